@@ -1,0 +1,15 @@
+find_package(PkgConfig REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+find_package(nlohmann_json REQUIRED)
+# OpenBLAS by name: FindBLAS would settle for the slow reference BLAS.
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
+# libzip's own CMake package fails unless its command-line tools are installed.
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio)
+find_library(VIEWFOLD_LBFGS_LIBRARY lbfgs REQUIRED)
+add_library(viewfold::lbfgs UNKNOWN IMPORTED)
+set_target_properties(viewfold::lbfgs PROPERTIES IMPORTED_LOCATION ${VIEWFOLD_LBFGS_LIBRARY})

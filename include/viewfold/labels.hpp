@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "viewfold/matrix.hpp"
+
+namespace viewfold {
+
+/// A class per sample. Every class has at least one sample. Empty labels mean "none".
+struct Labels {
+  std::vector<std::int32_t> codes;   ///< per sample, an index into `classes`
+  std::vector<std::string> classes;  ///< sorted: by value when numeric, else by bytes
+  std::vector<double> values;        ///< per class, when the labels are numbers; else empty
+
+  /// Throws InputError for NaN or infinity.
+  static Labels from_numbers(std::span<const double> numbers);
+  /// Text stays text: "01" and "1" are different classes.
+  static Labels from_text(std::span<const std::string> text);
+
+  [[nodiscard]] bool empty() const { return codes.empty(); }
+  [[nodiscard]] bool numeric() const { return !values.empty(); }
+  [[nodiscard]] Index size() const { return static_cast<Index>(codes.size()); }
+  [[nodiscard]] Index class_count() const { return static_cast<Index>(classes.size()); }
+  [[nodiscard]] const std::string& name_of(Index row) const { return classes[codes[row]]; }
+  [[nodiscard]] double value_of(Index row) const { return values[codes[row]]; }
+
+  /// The rows of each class, rising.
+  [[nodiscard]] std::vector<std::vector<Index>> members() const;
+
+  /// The labels of the given rows. Classes that no longer occur are dropped, so codes may change.
+  [[nodiscard]] Labels take_rows(std::span<const Index> chosen) const;
+};
+
+}  // namespace viewfold

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "viewfold/matrix.hpp"
+
+namespace viewfold {
+
+/// An option's value. Empty means "let the method choose". Text is parsed by the option's type,
+/// so "0.5", "true", "auto" and "0.1,0.3" all work where they make sense.
+using Value =
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<double>>;
+
+/// Options by name.
+using Settings = std::map<std::string, Value>;
+
+/// Text that parses back to the same value.
+std::string to_string(const Value& value);
+
+enum class OptionType : std::uint8_t { flag, integer, real, choice, real_per_view };
+
+struct OptionInfo {
+  std::string name;
+  OptionType type = OptionType::real;
+  std::string help;
+  Value default_value;
+  bool optional = false;  ///< whether the empty value is allowed
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+  bool excludes_lowest = false;
+  std::vector<std::string> choices;
+  std::vector<Value> grid;  ///< what tuning tries; empty when the option is not tuned
+
+  /// What the option accepts, such as "a number from 0 to 1, or auto".
+  [[nodiscard]] std::string accepted() const;
+
+  /// `value` in this option's own type. Throws InputError if it does not fit.
+  [[nodiscard]] Value checked(const Value& value) const;
+};
+
+/// One number for all views, one per view, or none for the automatic choice.
+using PerView = std::vector<double>;
+
+/// Ties the fields of an options struct to their names, ranges, help and tuning grids. Each struct
+/// does that once, in `declare`; parsing, validation and the reference all come from it.
+class OptionTable {
+ public:
+  OptionTable& add(std::string name, bool& field, std::string help);
+  OptionTable& add(std::string name, Index& field, std::string help);
+  OptionTable& add(std::string name, double& field, std::string help);
+  OptionTable& add(std::string name, std::optional<Index>& field, std::string help);
+  OptionTable& add(std::string name, std::optional<double>& field, std::string help);
+  OptionTable& add(std::string name, PerView& field, std::string help);
+
+  /// `choices` names the enumerators in order.
+  template <class Enum>
+  OptionTable& add(std::string name, Enum& field, std::vector<std::string> choices,
+                   std::string help) {
+    return add_choice(std::move(name), static_cast<std::size_t>(field), std::move(choices),
+                      std::move(help),
+                      [&field](std::size_t choice) { field = static_cast<Enum>(choice); });
+  }
+
+  // These qualify the option added last.
+  OptionTable& at_least(double lowest);
+  OptionTable& above(double lowest);
+  OptionTable& between(double lowest, double highest);
+  OptionTable& grid(std::initializer_list<Value> values);
+
+  /// The options, with each field's value when it was added as `default_value`.
+  [[nodiscard]] const std::vector<OptionInfo>& infos() const { return infos_; }
+  [[nodiscard]] Settings settings() const;
+
+  /// Checks and stores the settings that this table knows, and ignores the others.
+  void assign(const Settings& settings) const;
+
+ private:
+  OptionTable& add_choice(std::string name, std::size_t current, std::vector<std::string> choices,
+                          std::string help, std::function<void(std::size_t)> store);
+  OptionTable& append(OptionInfo info, std::function<void(const Value&)> store);
+
+  std::vector<OptionInfo> infos_;
+  std::vector<std::function<void(const Value&)>> stores_;
+};
+
+template <class Options>
+Settings to_settings(Options options) {
+  OptionTable table;
+  options.declare(table);
+  return table.settings();
+}
+
+template <class Options>
+Options from_settings(const Settings& settings) {
+  Options options;
+  OptionTable table;
+  options.declare(table);
+  table.assign(settings);
+  return options;
+}
+
+enum class Scale : std::uint8_t { automatic, view, feature, none };
+enum class Fusion : std::uint8_t { sum, concat };
+
+/// The options that every method has.
+struct CommonOptions {
+  Scale scale = Scale::automatic;
+  Fusion fusion = Fusion::sum;
+  std::optional<Index> pca;
+  Index reference_rows = 10000;
+  Index seed = 0;
+
+  void declare(OptionTable& table);
+};
+
+}  // namespace viewfold

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "viewfold/matrix.hpp"
+
+namespace viewfold {
+
+/// Numbers that live elsewhere, in any layout. Strides count elements.
+template <class T>
+struct DenseData {
+  const T* values = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 1;
+
+  [[nodiscard]] T operator()(Index row, Index col) const {
+    return values[(row * row_stride) + (col * col_stride)];
+  }
+};
+
+/// One description of the samples: a read-only matrix with a row per sample. Copies share the
+/// numbers. A default-constructed view is absent, which Model::transform allows.
+class View {
+ public:
+  using Data =
+      std::variant<std::monostate, DenseData<float>, DenseData<double>, const SparseMatrix*>;
+
+  View() = default;
+
+  // These take the matrix over; they are implicit so that `fit({x, y}, ...)` reads well.
+  View(Matrix matrix, std::string view_name = {});
+  View(MatrixF matrix, std::string view_name = {});
+  View(SparseMatrix matrix, std::string view_name = {});  ///< checks the structure
+
+  // These borrow. The numbers must outlive every copy of the view, unless `owner` holds them.
+  explicit View(DenseData<float> data, std::shared_ptr<const void> owner = {});
+  explicit View(DenseData<double> data, std::shared_ptr<const void> owner = {});
+
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] Index cols() const;
+  [[nodiscard]] bool absent() const { return std::holds_alternative<std::monostate>(data_); }
+  [[nodiscard]] bool is_sparse() const { return sparse() != nullptr; }
+  [[nodiscard]] bool is_float32() const { return std::holds_alternative<DenseData<float>>(data_); }
+  [[nodiscard]] const Data& data() const { return data_; }
+  [[nodiscard]] const SparseMatrix* sparse() const;  ///< null when dense
+
+  /// Copies of the given rows or columns, in that order and in the same storage type.
+  [[nodiscard]] View take_rows(std::span<const Index> chosen) const;
+  [[nodiscard]] View take_columns(std::span<const Index> chosen) const;
+
+  /// Rows [first, first + count). Dense views share their numbers with the result.
+  [[nodiscard]] View row_range(Index first, Index count) const;
+
+  /// Swaps samples and features, and forgets the feature names. Dense views share their numbers.
+  [[nodiscard]] View transposed() const;
+
+  [[nodiscard]] Matrix to_dense() const;
+
+  std::string name;                        ///< empty, or unique among the views
+  std::vector<std::string> feature_names;  ///< empty, or one per column
+
+ private:
+  [[nodiscard]] View named_like_this(View other) const;
+
+  Data data_;
+  std::shared_ptr<const void> owner_;
+};
+
+using Views = std::vector<View>;
+
+Views take_rows(const Views& views, std::span<const Index> chosen);
+
+/// The view's own name, or "view1", "view2", ... by position.
+std::string view_name(const Views& views, std::size_t position);
+
+}  // namespace viewfold

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+#include "viewfold/error.hpp"
+
+namespace viewfold {
+
+/// Refuses the user's input. Faults of our own throw std::logic_error instead.
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
+  throw InputError(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// Refuses, with the estimate, work that needs more memory than the process can have: the least
+/// of the machine's memory, its container's limit and the process's own limits.
+void require_memory(double bytes, std::string_view what);
+
+}  // namespace viewfold

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "viewfold/fit.hpp"
+
+namespace viewfold {
+
+/// Fits any number of methods and settings to one set of training rows, and keeps what they share
+/// (scaling, moments, graphs, factorisations) between them. Use it from one thread at a time.
+class Fitter {
+ public:
+  /// Checks the shapes. Sparse and dense numbers are shared with `views`, not copied.
+  Fitter(Views views, Labels labels);
+  ~Fitter();
+  Fitter(const Fitter&) = delete;
+  Fitter& operator=(const Fitter&) = delete;
+  Fitter(Fitter&&) noexcept;
+  Fitter& operator=(Fitter&&) noexcept;
+
+  enum class Detail : bool {
+    embedding_only,  ///< enough to transform: no loadings, correlations or reference rows
+    full
+  };
+
+  Model fit(std::string_view method, const Settings& settings, Detail detail = Detail::full);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace viewfold

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "linalg/products.hpp"
+
+// Factorisations on LAPACK, all in float64. Symmetric inputs are read from the lower triangle.
+namespace viewfold {
+
+/// Values fall, and column j of `vectors` belongs to value j.
+struct Eigenpairs {
+  Vector values;
+  Matrix vectors;
+};
+
+/// The `count` eigenpairs of a symmetric matrix with the largest values.
+Eigenpairs leading_eigenpairs(Matrix symmetric, Index count);
+
+Eigenpairs all_eigenpairs(Matrix symmetric);
+
+/// matrix = left diag(values) right^T, thin, with falling values.
+struct Svd {
+  Matrix left;
+  Vector values;
+  Matrix right;
+};
+
+Svd thin_svd(Matrix matrix);
+
+/// The `count` leading singular triplets, at the cost of one partial eigenproblem where that is
+/// accurate enough.
+Svd leading_svd(ConstBlock matrix, Index count);
+
+/// U V^T over the singular directions that are not null: the nearest matrix with orthonormal
+/// columns or rows.
+Matrix polar_factor(Matrix matrix);
+
+/// Lower-triangular L with L L^T = symmetric, or nothing if it is not positive definite.
+std::optional<Matrix> cholesky(Matrix symmetric);
+
+/// A factor of a positive semi-definite matrix: symmetric = factor factor^T, where `factor` has
+/// one column per pivot and its rows `pivots`, in that order, are lower triangular.
+struct RankFactor {
+  Matrix factor;
+  std::vector<Index> pivots;
+};
+
+/// Stops once no remaining diagonal entry exceeds `tolerance`.
+RankFactor pivoted_cholesky(Matrix symmetric, double tolerance);
+
+/// b = op(lower)^-1 b
+void solve_left(ConstBlock lower, Op op, Block b);
+
+/// b = b op(lower)^-1
+void solve_right(ConstBlock lower, Op op, Block b);
+
+/// The inverse of a matrix that is positive definite by construction.
+Matrix inverse_positive(Matrix symmetric);
+
+/// tall = q r, with orthonormal q and upper-triangular r.
+struct Qr {
+  Matrix q;
+  Matrix r;
+};
+
+Qr thin_qr(Matrix tall);
+
+}  // namespace viewfold

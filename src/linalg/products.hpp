@@ -1,0 +1,49 @@
+#pragma once
+
+#include <type_traits>
+
+#include "viewfold/matrix.hpp"
+
+// Matrix products on OpenBLAS, spread over our threads when large. Use these in place of Eigen's
+// operator*, which is built for the oldest processors. T is float or double.
+namespace viewfold {
+
+enum class Op : bool { plain, transpose };
+
+/// out = factor * op(a) op(b) + keep * out
+template <class T>
+void multiply(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
+              std::type_identity_t<T> factor = 1, std::type_identity_t<T> keep = 0);
+
+/// a b
+template <class T = double>
+MatrixOf<T> product(std::type_identity_t<ConstBlockOf<T>> a,
+                    std::type_identity_t<ConstBlockOf<T>> b);
+
+/// a^T b
+template <class T = double>
+MatrixOf<T> product_tn(std::type_identity_t<ConstBlockOf<T>> a,
+                       std::type_identity_t<ConstBlockOf<T>> b);
+
+/// a b^T
+template <class T = double>
+MatrixOf<T> product_nt(std::type_identity_t<ConstBlockOf<T>> a,
+                       std::type_identity_t<ConstBlockOf<T>> b);
+
+/// The lower triangle of out = op(a) op(a)^T + keep * out. What lies above it is unspecified.
+template <class T>
+void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T> keep = 0);
+
+/// Copies the lower triangle over the upper one.
+void mirror_lower(Block square);
+
+/// a^T a
+Matrix gram(ConstBlock a);
+
+/// a a^T
+Matrix outer_gram(ConstBlock a);
+
+/// sparse * dense
+Matrix product(const SparseMatrix& a, ConstBlock b);
+
+}  // namespace viewfold

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# One program per folder, from every source file in it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  set(own ${sources})
+  list(FILTER own INCLUDE REGEX "^${folder}/")
+  add_executable(${folder}_tests ${own})
+  # The tests' time goes into compiling them, not running them.
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${folder}_tests PRIVATE
+    VIEWFOLD_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+  target_link_libraries(${folder}_tests PRIVATE
+    viewfold $<TARGET_NAME_IF_EXISTS:viewfold_io> fmt::fmt GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
+endforeach()
