@@ -38,7 +38,6 @@ namespace {
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 
 RunScope::State*& current_run() {
-  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
   thread_local RunScope::State* state = nullptr;
   return state;
 }
