@@ -1,0 +1,133 @@
+#pragma once
+
+// Data files. Link viewfold::io. docs/data-files.md states the rules and the limits.
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "viewfold/model.hpp"
+
+namespace viewfold::io {
+
+/// How messages spell an option: `--header yes` or `header=True`.
+enum class Spelling : std::uint8_t { command_line, python };
+
+enum class Join : std::uint8_t {
+  exact,  ///< files with sample names must hold the same samples
+  inner   ///< keep the samples that every file holds
+};
+
+/// An empty option is worked out from the files; where they could be read two ways, the error
+/// names the option that settles it.
+struct LoadOptions {
+  /// Which views of one .mat or .npz file to take: names, or positions from 1.
+  std::vector<std::string> views;
+
+  /// Each is `FILE[:COLUMN]`, or a column or variable of the data files: its name, its position
+  /// from 1, or "last". "none" turns off the search for labels or splits in a .mat or .npz file.
+  std::string labels;
+  std::string groups;
+  std::string splits;
+
+  std::optional<bool> transpose;  ///< whether the views hold a sample per column
+  std::optional<bool> header;     ///< whether a table's first row names its columns
+  std::optional<bool> row_names;  ///< whether a table's first column names its rows
+  std::optional<char> decimal;    ///< '.' or ','
+  Join join = Join::exact;
+  Spelling spelling = Spelling::command_line;
+};
+
+/// A row per sample and a column per repeat: 1 is train, 2 is test and 0 is unused.
+using SplitMatrix = MatrixOf<std::int8_t>;
+
+/// Where a view came from.
+struct ViewSource {
+  std::string origin;       ///< such as "mrna.csv" or "Yale.mat: X{2}"
+  bool name_given = false;  ///< by the user, not taken from the file's or the variable's name
+  bool transposed = false;  ///< whether the file holds a sample per column
+};
+
+struct Dataset {
+  Views views;                      ///< all present, named, and with the same number of rows
+  std::vector<ViewSource> sources;  ///< one per view
+  Labels labels;                    ///< empty when there are none
+  Labels groups;
+  SplitMatrix splits;  ///< empty unless asked for, or found in a .mat or .npz file
+  std::vector<std::string> sample_names;  ///< empty, or one per row
+  std::vector<std::string> notes;         ///< what was understood and what was ignored, a line each
+
+  [[nodiscard]] Index rows() const { return views.empty() ? 0 : views.front().rows(); }
+};
+
+/// Reads one `[NAME=]FILE[:COLUMNS]` per view, or one .mat or .npz file that holds them all.
+/// A large .npy file of floats is mapped into memory, not read.
+Dataset load(const std::vector<std::string>& specs, const LoadOptions& options = {},
+             const Control& control = {});
+
+/// As `load`, for data that a model will transform: each view comes back under the name of the
+/// model's view that it stands for. A name that the user gave must be one of the model's; other
+/// views are recognised by their column names, their files' names, their order or their widths.
+Dataset load_for(const Model& model, const std::vector<std::string>& specs,
+                 const LoadOptions& options = {}, const Control& control = {});
+
+/// Whether `path` is a model file, of any format version, and not data. Never throws.
+bool is_model_file(const std::filesystem::path& path);
+
+// Writers choose the format by the extension (.csv, .tsv, .npy, .npz or .mat; "-" is CSV on
+// standard output), and replace a file atomically. `sample_names` may be empty.
+
+/// Throws what a writer would for a wrong extension or folder, so that no work is wasted.
+void check_output_path(const std::filesystem::path& path);
+
+/// Takes embeddings a block of rows at a time. Nothing replaces `path` before `finish`.
+class EmbeddingWriter {
+ public:
+  struct Part {
+    std::string name;  ///< the view's, or empty for the fused embedding
+    Index cols = 0;
+  };
+
+  /// A table holds the parts side by side, and .npz and .mat hold a variable each. Named parts of
+  /// `out.npy` go to `out.NAME.npy`, and the sample names to `out.samples.csv`.
+  EmbeddingWriter(const std::filesystem::path& path, Index rows, std::vector<Part> parts,
+                  std::vector<std::string> sample_names = {});
+  ~EmbeddingWriter();
+  EmbeddingWriter(const EmbeddingWriter&) = delete;
+  EmbeddingWriter& operator=(const EmbeddingWriter&) = delete;
+  EmbeddingWriter(EmbeddingWriter&&) = delete;
+  EmbeddingWriter& operator=(EmbeddingWriter&&) = delete;
+
+  /// The next rows: a matrix per part. Tables and .npy go straight to disk.
+  void append(std::span<const Matrix> blocks);
+
+  /// Returns the files that were written.
+  std::vector<std::filesystem::path> finish();
+
+  class Format;
+
+ private:
+  std::unique_ptr<Format> format_;
+};
+
+/// A table with each sample's predicted class and, when labels are numbers, the neighbours' mean.
+void write_predictions(const std::filesystem::path& path, const Predictions& predictions,
+                       const Labels& reference_labels,
+                       const std::vector<std::string>& sample_names = {});
+
+/// Writes what LoadOptions::splits reads.
+void write_splits(const std::filesystem::path& path, const SplitMatrix& splits,
+                  const std::vector<std::string>& sample_names = {});
+
+/// Replaces `path` with `text` atomically, whatever its extension.
+void write_text(const std::filesystem::path& path, std::string_view text);
+
+/// `text` as a CSV field: quoted where needed, and never a formula to a spreadsheet.
+std::string csv_field(std::string_view text);
+
+}  // namespace viewfold::io
