@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "viewfold/fit.hpp"
+
+// Compares methods on held-out rows. docs/evaluation.md defines each figure.
+namespace viewfold {
+
+enum class Metric : std::uint8_t {
+  accuracy,    ///< of a vote among the nearest training rows
+  mae,         ///< mean absolute error of their mean label
+  recall,      ///< how often a test row's partner in another view is among its nearest
+  clustering,  ///< accuracy and NMI of k-means on the test rows
+  time         ///< of the fit; fits then run one at a time and share nothing
+};
+
+std::string_view to_string(Metric metric);
+
+/// Throws InputError, listing the names, for an unknown one.
+Metric metric_named(std::string_view name);
+
+/// Rows count from 0.
+struct Split {
+  std::vector<Index> train;
+  std::vector<Index> test;
+  std::string protocol = "given splits";  ///< splits with the same text are averaged together
+};
+
+/// Splits from a row per sample and a column per split: 1 trains, 2 tests and 0 is left out.
+std::vector<Split> splits_from_roles(ConstBlock roles);
+Matrix roles_of(const std::vector<Split>& splits, Index n_samples);
+
+struct DataSet {
+  std::string name;
+  Views views;
+  Labels labels;
+  Labels groups;              ///< optional; a group is never on both sides of a split
+  std::vector<Split> splits;  ///< when given, they replace the ones that the options describe
+};
+
+/// One embedding per view and the fused one. Either may be left empty: the fused embedding is then
+/// the sum of the views, or there are no figures per view.
+struct Embedding {
+  std::vector<Matrix> views;
+  Matrix fused;
+};
+
+struct SplitEmbedding {
+  Embedding train;
+  Embedding test;
+};
+
+/// A row of the table: a method with its settings, or the user's own.
+struct Candidate {
+  std::string method;  ///< a method's name or "auto"; unused with `embed`
+  Settings settings;
+  std::string name;  ///< by default the method, with its settings where it occurs twice
+
+  /// Fits on the split's training rows of data set number `data_set`, and embeds both sides. Runs
+  /// on the calling thread. An InputError is reported in the row; other exceptions pass through.
+  std::function<SplitEmbedding(std::size_t data_set, const Split& split)> embed;
+};
+
+struct EvaluateOptions {
+  // At most one of these three; with none, five folds.
+  std::vector<Index> train_per_class;
+  std::optional<double> train_fraction;
+  std::optional<Index> folds;
+  std::optional<Index> repeats;  ///< 5 draws, or 1 round of folds
+
+  /// By default recall, with accuracy for classes or mae for labels that are measurements.
+  std::vector<Metric> metrics;
+  Index knn = 1;
+  std::vector<Index> recall_at{1};
+
+  Settings settings;  ///< for every method that has the option, raw included
+  bool tune = false;  ///< tunes each method but raw inside each training set, for the first metric
+  Index seed = 0;
+
+  bool curves = false;            ///< also scores the leading columns of each embedding
+  std::vector<Index> dimensions;  ///< how many; by default 1, 2, 3, 5, 10, 20, ... 100, 150, ...
+  bool best_on_test = false;      ///< puts the best point of the curve in the tables, as papers do
+  Index sample_rows = 0;          ///< test rows of the first split to keep in two dimensions
+};
+
+/// The splits that `evaluate` would use.
+std::vector<Split> make_splits(const DataSet& data, const EvaluateOptions& options);
+
+/// A score minus raw's on the same splits.
+struct Difference {
+  double mean = 0;
+  std::optional<double> noise;  ///< half the width of its 95% interval; none for one split
+  std::optional<double> p_value;
+  bool exceeds_noise = false;
+};
+
+struct Score {
+  enum class Of : std::uint8_t { fused, mean, view };
+
+  /// accuracy, mae, recall@K, kmeans_accuracy, nmi or fit_seconds. Shares run from 0 to 1.
+  std::string metric;
+  Of of = Of::fused;  ///< `mean` is over the views, or for recall over their ordered pairs
+  std::string view;
+  std::vector<double> values;  ///< per split
+  double mean = 0;
+  std::optional<double> deviation;  ///< the sample's; none for one split
+  std::optional<Difference> versus_raw;
+  std::vector<double> curve;  ///< the mean at each of Result::dimensions, or empty
+};
+
+/// Test rows on the two leading principal axes of their fused embedding.
+struct Sample {
+  std::vector<Index> rows;
+  std::vector<std::string> labels;  ///< empty without labels
+  Matrix points;
+};
+
+struct Choice {
+  std::string method;
+  Settings settings;  ///< the options that were fixed or moved from their defaults
+};
+
+struct Result {
+  std::string name;
+  std::string method;  ///< empty for the user's own
+  Settings settings;   ///< as given
+  std::string error;   ///< why there are no scores
+  std::vector<Score> scores;
+  std::vector<Index> dimensions;
+  std::vector<Choice> tuned;  ///< per split, when tuned
+  Sample sample;
+};
+
+/// All candidates on one data set under one protocol. Raw comes first.
+struct Comparison {
+  std::string data_set;
+  std::string protocol;
+  std::vector<std::string> view_names;
+  std::vector<Split> splits;
+  std::vector<Result> results;
+};
+
+struct Evaluation {
+  EvaluateOptions options;
+  std::vector<Comparison> comparisons;
+};
+
+/// Throws InputError for bad data or usage. A method that refuses one data set gets an `error`.
+Evaluation evaluate(const std::vector<DataSet>& data_sets, const std::vector<Candidate>& candidates,
+                    const EvaluateOptions& options = {}, const Control& control = {});
+
+std::string to_markdown(const Evaluation& evaluation);
+std::string to_latex(const Evaluation& evaluation);
+std::string to_csv(const Evaluation& evaluation);
+std::string to_json(const Evaluation& evaluation);
+
+}  // namespace viewfold
