@@ -46,11 +46,13 @@ set_source_files_properties(src/linalg/backend.cpp PROPERTIES
 target_link_libraries(viewfold
   PUBLIC Eigen3::Eigen
   PRIVATE fmt::fmt TBB::tbb PkgConfig::HWY PkgConfig::LAPACKE PkgConfig::OPENBLAS PkgConfig::ZIP
+          PkgConfig::UTF8PROC
           viewfold::lbfgs $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/io)
 viewfold_library(viewfold_io io io)
-target_link_libraries(viewfold_io PUBLIC viewfold PRIVATE fmt::fmt PkgConfig::MATIO)
+target_link_libraries(viewfold_io PUBLIC viewfold PRIVATE fmt::fmt PkgConfig::MATIO
+  PkgConfig::HDF5 PkgConfig::ZLIB)
 endif()
 
 if(VIEWFOLD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli)

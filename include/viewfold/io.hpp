@@ -61,6 +61,7 @@ struct Dataset {
   SplitMatrix splits;  ///< empty unless asked for, or found in a .mat or .npz file
   std::vector<std::string> sample_names;  ///< empty, or one per row
   std::vector<std::string> notes;         ///< what was understood and what was ignored, a line each
+  std::vector<std::filesystem::path> files;  ///< every file that was read
 
   [[nodiscard]] Index rows() const { return views.empty() ? 0 : views.front().rows(); }
 };
@@ -126,8 +127,5 @@ void write_splits(const std::filesystem::path& path, const SplitMatrix& splits,
 
 /// Replaces `path` with `text` atomically, whatever its extension.
 void write_text(const std::filesystem::path& path, std::string_view text);
-
-/// `text` as a CSV field: quoted where needed, and never a formula to a spreadsheet.
-std::string csv_field(std::string_view text);
 
 }  // namespace viewfold::io
