@@ -33,8 +33,8 @@ struct Split {
 };
 
 /// Splits from a row per sample and a column per split: 1 trains, 2 tests and 0 is left out.
-std::vector<Split> splits_from_roles(ConstBlock roles);
-Matrix roles_of(const std::vector<Split>& splits, Index n_samples);
+std::vector<Split> splits_from_roles(const MatrixOf<std::int8_t>& roles);
+MatrixOf<std::int8_t> roles_of(const std::vector<Split>& splits, Index n_samples);
 
 struct DataSet {
   std::string name;

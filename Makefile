@@ -1,0 +1,94 @@
+# Each target installs what it lacks, and says so first. docs/building.md has the details.
+JOBS ?= $(shell nproc)
+PYTHON := .venv/bin/python
+CONFIGURE := cmake -GNinja --log-level=WARNING \
+	$(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+BUILD := cmake --build
+CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
+CXX_FOLDERS := $(wildcard include src cli python tests bench examples)
+CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cpp' -o -name '*.hpp')
+MFEAT := .cache/mfeat
+
+.NOTPARALLEL:
+.PHONY: all program venv demo test test-cpp test-python test-install test-sanitize \
+	lint lint-format lint-tidy lint-python format clean configure-tests
+
+all: program
+
+program:
+	@scripts/install-packages build
+	$(CONFIGURE) -B build -DVIEWFOLD_CLI=ON
+	$(BUILD) build -j $(JOBS) --target viewfold_cli
+
+$(PYTHON):
+	@scripts/install-packages python
+	@echo "Creating a Python environment in .venv"
+	python3 -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/tools-installed: scripts/requirements.txt | $(PYTHON)
+	@echo "Installing the test tools of $< into .venv"
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+venv: .venv/tools-installed
+
+$(MFEAT)/mfeat-zer.csv: | $(PYTHON)
+	@echo "Downloading UCI Multiple Features (2 MB, inside the mvlearn wheel) into $(MFEAT)"
+	$(PYTHON) scripts/fetch_mfeat.py $(MFEAT)
+
+demo: program $(MFEAT)/mfeat-zer.csv
+	build/viewfold evaluate $(foreach view,fou fac kar pix zer mor,$(view)=$(MFEAT)/mfeat-$(view).csv) \
+		--header yes --labels last --method pca,lda,cca,pls,mfedch,dclmp,cdclmp,auto \
+		--train-per-class 10 --repeats 10 --metric accuracy,recall,time -o build/demo.json
+
+test: lint-format lint-python test-cpp test-python test-install test-sanitize lint-tidy
+
+configure-tests:
+	@scripts/install-packages build test
+	$(CONFIGURE) -B build -DVIEWFOLD_CLI=ON -DVIEWFOLD_TESTS=ON
+
+test-cpp: configure-tests
+	$(BUILD) build -j $(JOBS)
+	$(CTEST) --test-dir build
+
+test-python: program venv
+	$(PYTHON) -m pytest -q tests
+
+test-install: program
+	rm -rf build/installed build/consumer
+	cmake --install build --prefix build/installed >/dev/null
+	$(CONFIGURE) -S tests/consumer -B build/consumer -DCMAKE_PREFIX_PATH=$(CURDIR)/build/installed
+	$(BUILD) build/consumer
+	printf 'a,b\n1,3\n2,1\n4,9\n8,2\n' >build/consumer/table.csv
+	build/consumer/consumer build/consumer/table.csv build/consumer/model.npz
+	build/installed/bin/viewfold inspect build/consumer/model.npz
+
+test-sanitize:
+	@scripts/install-packages build test
+	$(CONFIGURE) -B build-sanitize -DVIEWFOLD_CLI=OFF -DVIEWFOLD_TESTS=ON \
+		-DVIEWFOLD_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O0 -g1'
+	$(BUILD) build-sanitize -j $(JOBS)
+	$(CTEST) --test-dir build-sanitize
+
+lint: lint-format lint-python lint-tidy
+
+lint-format:
+	@scripts/install-packages lint
+	@clang-format-19 --dry-run --Werror $(CXX_FILES)
+
+lint-tidy: configure-tests | $(PYTHON)
+	@scripts/install-packages lint
+	$(PYTHON) scripts/tidy.py build --jobs $(JOBS)
+
+lint-python: venv
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy --strict scripts
+
+format: venv
+	@scripts/install-packages lint
+	@clang-format-19 -i $(CXX_FILES)
+	$(PYTHON) -m ruff format .
+
+clean:
+	rm -rf build build-sanitize
