@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <cctype>
+#include <deque>
+#include <set>
+
+#include "archive/npy.hpp"
+#include "io/output.hpp"
+#include "io/wording.hpp"
+
+namespace viewfold::io {
+
+namespace fs = std::filesystem;
+using Part = EmbeddingWriter::Part;
+
+namespace {
+
+/// Names that are safe in a file's name and valid in MATLAB, and still differ.
+std::vector<std::string> safe_names(const std::vector<Part>& parts, bool for_matlab) {
+  constexpr std::size_t kLongestInMatlab = 56;  // of 63, leaving room for a number
+  std::vector<std::string> names;
+  std::set<std::string> used{"samples"};
+  for (const Part& part : parts) {
+    std::string name = part.name.empty() ? "embedding" : part.name;
+    for (char& character : name) {
+      const auto code = static_cast<unsigned char>(character);
+      const bool plain = code < 0x80 && std::isalnum(code) != 0;
+      character = plain || (!for_matlab && (code >= 0x80 || code == '-')) ? character : '_';
+    }
+    if (for_matlab) {
+      name = ((std::isalpha(name.front()) != 0 ? "" : "v") + name).substr(0, kLongestInMatlab);
+    }
+    while (!used.insert(lower_case(name)).second) {
+      name += fmt::format("_{}", names.size() + 1);
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+class EmbeddingWriter::Format {
+ public:
+  Format(fs::path path, Index rows, std::vector<Part> parts, std::vector<std::string> sample_names)
+      : path_(std::move(path)),
+        rows_(rows),
+        parts_(std::move(parts)),
+        names_(std::move(sample_names)) {
+    check_output_path(path_);
+    check_names(names_, rows_);
+    if (parts_.empty() ||
+        std::any_of(parts_.begin(), parts_.end(), [](const Part& part) { return part.cols < 1; })) {
+      fail("an embedding needs at least one column");
+    }
+    if (is_table(output_of(path_))) {
+      start_table();
+    } else if (output_of(path_) == Output::npy) {
+      start_npy_files();
+    } else {
+      for (const Part& part : parts_) {
+        require_memory(24.0 * static_cast<double>(rows_) * static_cast<double>(part.cols),
+                       "this output, unlike .csv and .npy,");
+        whole_.emplace_back(rows_, part.cols);
+      }
+    }
+  }
+
+  void append(std::span<const Matrix> blocks) {
+    const Index rows = blocks.empty() ? 0 : blocks.front().rows();
+    if (written_ + rows > rows_ ||
+        !std::equal(blocks.begin(), blocks.end(), parts_.begin(), parts_.end(),
+                    [&](const Matrix& block, const Part& part) {
+                      return block.rows() == rows && block.cols() == part.cols;
+                    })) {
+      fail("a block of embedded rows does not have the shape that was announced");
+    }
+    if (table_) {
+      append_text(*table_, blocks);
+    }
+    for (std::size_t part = 0; part < npy_files_.size(); ++part) {
+      npy_files_[part].write(archive::array_of(blocks[part]).bytes.data);
+    }
+    for (std::size_t part = 0; part < whole_.size(); ++part) {
+      whole_[part].middleRows(written_, rows) = blocks[part];
+    }
+    written_ += rows;
+  }
+
+  std::vector<fs::path> finish() {
+    if (written_ != rows_) {
+      fail("only {} of {} embedded rows were written", written_, rows_);
+    }
+    if (!npy_files_.empty()) {
+      return finish_npy_files();
+    }
+    if (table_) {
+      table_->commit();
+    } else {
+      archive::NamedArrays arrays;
+      for (const std::string& name : safe_names(parts_, output_of(path_) == Output::mat)) {
+        arrays.emplace_back(name, archive::array_of(whole_[arrays.size()]));
+      }
+      write_arrays(path_, std::move(arrays), names_);
+    }
+    return {path_};
+  }
+
+ private:
+  [[nodiscard]] fs::path beside(const std::string& ending) const {
+    return fs::path(path_).replace_extension(ending);
+  }
+
+  void start_table() {
+    std::vector<std::string> columns;
+    for (const Part& part : parts_) {
+      for (Index col = 1; col <= part.cols; ++col) {
+        columns.push_back(fmt::format("{}{}", part.name.empty() ? "z" : part.name + '_', col));
+      }
+    }
+    table_.emplace(path_, columns, names_);
+  }
+
+  static void append_text(TableFile& table, std::span<const Matrix> blocks) {
+    table.append(blocks.front().rows(), [&](std::string& text, Index row, char delimiter) {
+      for (const Matrix& block : blocks) {
+        for (const double number : block.row(row)) {
+          append_number(text, number);
+          text += delimiter;
+        }
+      }
+    });
+  }
+
+  void start_npy_files() {
+    for (const std::string& name : safe_names(parts_, false)) {
+      const Part& part = parts_[npy_files_.size()];
+      npy_files_.emplace_back(part.name.empty() ? path_ : beside(name + ".npy"))
+          .write(archive::npy_header({.shape = {rows_, part.cols}}));
+    }
+  }
+
+  std::vector<fs::path> finish_npy_files() {
+    std::vector<fs::path> paths;
+    std::optional<TableFile> samples;
+    if (!names_.empty()) {
+      samples.emplace(beside("samples.csv"), std::vector<std::string>(), names_);
+      samples->append(rows_, [](std::string& /*text*/, Index /*row*/, char /*delimiter*/) {});
+    }
+    for (archive::AtomicFile& file : npy_files_) {
+      file.commit();
+      paths.push_back(file.path());
+    }
+    if (samples) {
+      samples->commit();
+      paths.push_back(beside("samples.csv"));
+    }
+    return paths;
+  }
+
+  fs::path path_;
+  Index rows_;
+  std::vector<Part> parts_;
+  std::vector<std::string> names_;
+  Index written_ = 0;
+
+  // One of these three is in use.
+  std::optional<TableFile> table_;
+  std::deque<archive::AtomicFile> npy_files_;
+  std::vector<Matrix> whole_;
+};
+
+EmbeddingWriter::EmbeddingWriter(const fs::path& path, Index rows, std::vector<Part> parts,
+                                 std::vector<std::string> sample_names)
+    : format_(std::make_unique<Format>(path, rows, std::move(parts), std::move(sample_names))) {}
+
+EmbeddingWriter::~EmbeddingWriter() = default;
+
+void EmbeddingWriter::append(std::span<const Matrix> blocks) { format_->append(blocks); }
+
+std::vector<fs::path> EmbeddingWriter::finish() { return format_->finish(); }
+
+}  // namespace viewfold::io

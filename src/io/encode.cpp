@@ -1,0 +1,119 @@
+// Turns what was read into labels and splits, in the order of the samples.
+#include <algorithm>
+
+#include "io/loading.hpp"
+#include "io/wording.hpp"
+
+namespace viewfold::io {
+namespace {
+
+Index sample_count(const Rows& rows) {
+  return rows.order.empty() ? rows.count : std::ssize(rows.order);
+}
+
+Index row_of(const Rows& rows, Index sample) {
+  return rows.order.empty() ? sample : rows.order[sample];
+}
+
+std::string describe_sample(const Rows& rows, Index sample) {
+  const Index row = row_of(rows, sample);
+  return rows.names.empty() ? fmt::format("sample {}", row + 1)
+                            : "sample " + shown(rows.names[row]);
+}
+
+/// Codes such as 007, and numbers too long for a double, stay text.
+bool is_code(std::string_view text) {
+  return text.size() > 1 && text.find_first_not_of("0123456789") == std::string_view::npos &&
+         (text.front() == '0' || text.size() > 15);
+}
+
+/// Empty if they are classes with names.
+std::vector<double> as_numbers(const Values& values, const std::vector<std::string>& texts) {
+  std::vector<double> numbers;
+  std::optional<Index> odd_one;
+  for (Index sample = 0; sample < std::ssize(texts); ++sample) {
+    const std::string& text = texts[sample];
+    if (is_code(text)) {
+      return {};
+    }
+    if (const auto number = parse_number(text, values.style)) {
+      numbers.push_back(*number);
+    } else if (!odd_one) {
+      odd_one = sample;
+    }
+  }
+  if (!odd_one) {
+    return numbers;
+  }
+  // Classes 1, 2 and 3a are names. One stray cell among numbers is a slip.
+  const std::string& odd = texts[*odd_one];
+  if (parse_number(odd, kDecimalPoint) || parse_number(odd, kDecimalComma) ||
+      (numbers.size() >= 3 && numbers.size() + 1 == texts.size())) {
+    fail("the label of {}, {}, is not a plain number like the others; correct it",
+         describe_sample(values.rows, *odd_one), shown(odd));
+  }
+  return {};
+}
+
+std::int8_t split_code(std::optional<double> number) {
+  return number == 0.0 || number == 1.0 || number == 2.0 ? static_cast<std::int8_t>(*number) : -1;
+}
+
+std::int8_t split_code(std::string_view text, NumberStyle style) {
+  const std::string word = lower_case(text);
+  if (word == "train" || word == "test" || word == "unused") {
+    return split_code(word == "unused" ? 0 : (word == "train" ? 1 : 2));
+  }
+  return split_code(parse_number(text, style));
+}
+
+}  // namespace
+
+Labels to_labels(const Values& values) {
+  const Index samples = sample_count(values.rows);
+  if (values.texts.empty()) {
+    std::vector<double> numbers(samples);
+    for (Index sample = 0; sample < samples; ++sample) {
+      numbers[sample] = values.numbers(row_of(values.rows, sample), 0);
+    }
+    return Labels::from_numbers(numbers);
+  }
+  std::vector<std::string> texts(samples);
+  for (Index sample = 0; sample < samples; ++sample) {
+    texts[sample] = values.texts.front()[row_of(values.rows, sample)];
+    if (texts[sample].empty() || (values.parse_texts && is_missing(texts[sample]))) {
+      fail("the label of {} is missing ({}); give it a label or remove the sample",
+           describe_sample(values.rows, sample), shown(texts[sample]));
+    }
+  }
+  const std::vector<double> numbers =
+      values.parse_texts ? as_numbers(values, texts) : std::vector<double>();
+  return numbers.empty() ? Labels::from_text(texts) : Labels::from_numbers(numbers);
+}
+
+SplitMatrix to_splits(const Values& values) {
+  SplitMatrix splits(sample_count(values.rows), std::ssize(values.texts) + values.numbers.cols());
+  for (Index split = 0; split < splits.cols(); ++split) {
+    for (Index sample = 0; sample < splits.rows(); ++sample) {
+      const Index row = row_of(values.rows, sample);
+      const bool numeric = values.texts.empty();
+      splits(sample, split) = numeric ? split_code(values.numbers(row, split))
+                                      : split_code(values.texts[split][row], values.style);
+      if (splits(sample, split) < 0) {
+        fail("split {} has {} for {}; use 1 for train, 2 for test and 0 for unused", split + 1,
+             numeric ? fmt::format("{}", values.numbers(row, split))
+                     : shown(values.texts[split][row]),
+             describe_sample(values.rows, sample));
+      }
+    }
+    for (const int code : {1, 2}) {
+      if (!(splits.col(split).array() == static_cast<std::int8_t>(code)).any()) {
+        fail("split {} has no {} sample; use 1 for train, 2 for test and 0 for unused", split + 1,
+             code == 1 ? "training" : "test");
+      }
+    }
+  }
+  return splits;
+}
+
+}  // namespace viewfold::io

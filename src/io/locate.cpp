@@ -1,0 +1,172 @@
+// Where the labels, groups and splits are.
+#include <algorithm>
+
+#include "io/loading.hpp"
+#include "io/wording.hpp"
+
+namespace viewfold::io {
+namespace {
+
+/// A cell of labels holds a copy per view.
+const Variable* one_variable(const VariableList& found) {
+  for (const Variable* other : found) {
+    if (other != found.front() && !same_contents(*found.front(), *other)) {
+      fail("{} differ; name one of them", describe(found));
+    }
+  }
+  return found.front();
+}
+
+/// In a file that holds a view.
+std::optional<Annotation> look_in(const DataFile& file, const std::string& name, bool one_column) {
+  if (file.table) {
+    const Table& table = *file.table;
+    if (const auto col = find_column(name, table.width(), table.names())) {
+      return Annotation{.file = &file, .columns = {*col}};
+    }
+    if (!one_column && table.has_header() && name.ends_with('*')) {
+      return Annotation{.file = &file,
+                        .columns = select_columns(name, table.width(), table.names())};
+    }
+  } else if (const VariableList found = find_variables(file.variables, name); !found.empty()) {
+    return Annotation{.file = &file, .variable = one_variable(found)};
+  }
+  return std::nullopt;
+}
+
+VariableList variables_of(const DataFile& file) {
+  VariableList list;
+  for (const Variable& variable : file.variables) {
+    list.push_back(&variable);
+  }
+  return list;
+}
+
+const Variable* only_variable(const DataFile& file, bool splits) {
+  VariableList found = variables_of(file);
+  if (found.size() > 1) {
+    std::erase_if(found, [&](const Variable* variable) {
+      return !(splits ? means_splits : means_labels)(variable->base_name());
+    });
+  }
+  if (found.empty()) {
+    fail("it holds {}; choose one with FILE:NAME", describe(variables_of(file)));
+  }
+  return one_variable(found);
+}
+
+Annotation in_named_file(const DataFile& file, const std::string& selector, bool splits) {
+  if (file.table) {
+    if (selector.empty()) {
+      fail("it holds a view too; name the column, as FILE:COLUMN");
+    }
+    return {.file = &file,
+            .columns = select_columns(selector, file.table->width(), file.table->names())};
+  }
+  if (file.format == FileFormat::table) {
+    return {.file = &file, .selector = selector};
+  }
+  if (selector.empty()) {
+    return {.file = &file, .variable = only_variable(file, splits)};
+  }
+  const auto found = look_in(file, selector, !splits);
+  if (!found) {
+    fail("it has no array {}, only {}", shown(selector), describe(variables_of(file)));
+  }
+  return *found;
+}
+
+/// Text columns first, since labels are likeliest there.
+std::vector<std::string> names_on_offer(const Loading& loading) {
+  std::vector<std::string> texts;
+  std::vector<std::string> others;
+  for (const DataFile* file : loading.view_files) {
+    for (Index col = 0; file->table && col < std::ssize(file->table->names()); ++col) {
+      (file->table->columns()[col].numeric() ? others : texts).push_back(file->table->names()[col]);
+    }
+    for (const Variable& variable : file->variables) {
+      (variable.is_matrix() ? others : texts).push_back(variable.describe());
+    }
+  }
+  texts.insert(texts.end(), others.begin(), others.end());
+  return texts;
+}
+
+VariableList unused_variables(const Loading& loading, const DataFile& file) {
+  std::set<const Variable*> used = loading.claimed_variables();
+  for (const Piece& piece : loading.pieces) {
+    used.insert(piece.variable);
+    used.insert(piece.file == &file ? find_sample_names(file.variables, piece.rows.count)
+                                    : nullptr);
+  }
+  VariableList unused = variables_of(file);
+  std::erase_if(unused, [&](const Variable* variable) { return used.contains(variable); });
+  return unused;
+}
+
+void find_in_file(Loading& loading, const DataFile& file, Index samples) {
+  if (loading.options.splits.empty()) {
+    if (const Variable* splits = find_splits(unused_variables(loading, file), samples)) {
+      loading.splits.push_back({.file = &file, .variable = splits});
+    }
+  }
+  if (!loading.options.labels.empty()) {
+    return;
+  }
+  VariableList found;
+  try {
+    found = label_candidates(unused_variables(loading, file), samples);
+  } catch (const InputError& error) {
+    fail("{}; mend that, or pass {}", error.what(), loading.spell("labels", "none"));
+  }
+  if (found.size() > 1) {
+    fail("the labels could be {}; choose with {}, or pass {}", describe(found),
+         loading.spell("labels", found.front()->name), loading.spell("labels", "none"));
+  }
+  if (!found.empty()) {
+    loading.labels.push_back({.file = &file, .variable = found.front()});
+  }
+}
+
+}  // namespace
+
+std::vector<Annotation> locate(Loading& loading, std::string_view option,
+                               const std::string& value) {
+  if (value.empty() || value == "none") {
+    return {};
+  }
+  std::vector<Annotation> found;
+  for (const DataFile* file : loading.view_files) {
+    if (const auto place = archive::within(
+            file->path, [&] { return look_in(*file, value, option != "splits"); })) {
+      found.push_back(*place);
+    }
+  }
+  if (!found.empty()) {
+    return found;
+  }
+  const Spec spec = parse_spec(value);
+  if (!spec.exists) {
+    const std::vector<std::string> names = names_on_offer(loading);
+    fail("{}: there is no such file, and the data has no such column or variable{}",
+         loading.spell(option, value), names.empty() ? "" : "; it has " + listed(names));
+  }
+  const DataFile& file = loading.files.open(spec.path);
+  return {archive::within(file.path,
+                          [&] { return in_named_file(file, spec.selector, option == "splits"); })};
+}
+
+void find_annotations(Loading& loading) {
+  for (const DataFile* file : loading.view_files) {
+    const auto piece = std::find_if(loading.pieces.begin(), loading.pieces.end(),
+                                    [&](const Piece& other) { return other.file == file; });
+    if (loading.model == nullptr) {
+      archive::within(file->path, [&] { find_in_file(loading, *file, piece->rows.count); });
+    }
+    if (const VariableList unused = unused_variables(loading, *file); !unused.empty()) {
+      loading.notes.push_back(fmt::format("{}: ignored {}", file->path, describe(unused)));
+    }
+  }
+}
+
+}  // namespace viewfold::io

@@ -1,0 +1,176 @@
+#include "io/output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "archive/npy.hpp"
+#include "core/csv_field.hpp"
+#include "io/variables.hpp"
+#include "io/wording.hpp"
+#include "linalg/parallel.hpp"
+
+namespace viewfold::io {
+
+namespace fs = std::filesystem;
+
+Output output_of(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  if (std::error_code unknown; path == "-" || extension == ".csv" || fs::is_other(path, unknown)) {
+    return Output::csv;
+  }
+  if (extension == ".tsv") {
+    return Output::tsv;
+  }
+  if (extension == ".npy" || extension == ".npz") {
+    return extension == ".npy" ? Output::npy : Output::npz;
+  }
+  if (extension != ".mat") {
+    fail("cannot tell what to write to {}; end its name in .csv, .tsv, .npy, .npz or .mat",
+         path.string());
+  }
+  return Output::mat;
+}
+
+void append_number(std::string& text, double number) {
+  std::array<char, 32> digits{};  // the shortest that read back exactly
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+void check_names(const std::vector<std::string>& sample_names, Index rows) {
+  if (!sample_names.empty() && std::ssize(sample_names) != rows) {
+    fail("there are {} sample names for {} rows", sample_names.size(), rows);
+  }
+}
+
+TableFile::TableFile(const fs::path& path, const std::vector<std::string>& columns,
+                     const std::vector<std::string>& sample_names)
+    : file_(path),
+      delimiter_(output_of(path) == Output::tsv ? '\t' : ','),
+      names_(sample_names),
+      width_(std::ssize(columns)) {
+  std::vector<std::string> header(names_.empty() ? 0 : 1, "sample");
+  std::transform(columns.begin(), columns.end(), std::back_inserter(header), csv_field);
+  file_.write(fmt::format("{}\n", fmt::join(header, std::string(1, delimiter_))));
+}
+
+void TableFile::append(Index rows, const AddFields& add_fields) {
+  constexpr Index kCellsPerTask = 1 << 14;
+  constexpr Index kTasksAtOnce = 64;
+  const Index step = ceil_div(kCellsPerTask, width_ + 1);
+  for (Index first = 0; first < rows; first += step * kTasksAtOnce) {
+    std::vector<std::string> texts(std::min(kTasksAtOnce, ceil_div(rows - first, step)));
+    parallel_for(std::ssize(texts), [&](Index task) {
+      std::string text;
+      for (Index row = first + (task * step); row < std::min(rows, first + ((task + 1) * step));
+           ++row) {
+        if (!names_.empty()) {
+          text.append(csv_field(names_[written_ + row])).push_back(delimiter_);
+        }
+        add_fields(text, row, delimiter_);
+        text.back() = '\n';
+      }
+      texts[task] = std::move(text);
+    });
+    for (const std::string& text : texts) {
+      file_.write(text);
+    }
+  }
+  written_ += rows;
+}
+
+void write_arrays(const fs::path& path, archive::NamedArrays arrays,
+                  const std::vector<std::string>& sample_names) {
+  archive::AtomicFile file(path);
+  if (output_of(path) == Output::npy) {
+    file.write(archive::npy_header(arrays.front().second));
+    file.write(arrays.front().second.bytes.data);
+  } else {
+    if (!sample_names.empty()) {
+      arrays.emplace_back("samples", archive::text_array(sample_names));
+    }
+    file.write(output_of(path) == Output::mat ? mat_bytes(arrays).data
+                                              : std::string_view(archive::npz_bytes(arrays)));
+  }
+  file.commit();
+}
+
+void check_output_path(const fs::path& path) {
+  output_of(path);
+  std::error_code unknown;
+  if (fs::is_directory(path, unknown)) {
+    fail("cannot write {}: it is a folder", path.string());
+  }
+  if (path != "-" && !fs::is_other(path, unknown)) {
+    const archive::AtomicFile trial(path);
+  }
+}
+
+void write_predictions(const fs::path& path, const Predictions& predictions,
+                       const Labels& reference_labels,
+                       const std::vector<std::string>& sample_names) {
+  const Index rows = std::ssize(predictions.codes);
+  check_names(sample_names, rows);
+  const bool with_means = reference_labels.numeric() && predictions.means.size() == rows;
+  const auto class_of = [&](Index row) -> const std::string& {
+    return reference_labels.classes.at(predictions.codes[row]);
+  };
+  if (is_table(output_of(path))) {
+    std::vector<std::string> columns{"predicted", "mean"};
+    columns.resize(with_means ? 2 : 1);
+    TableFile table(path, columns, sample_names);
+    table.append(rows, [&](std::string& text, Index row, char delimiter) {
+      text.append(csv_field(class_of(row))).push_back(delimiter);
+      if (with_means) {
+        append_number(text, predictions.means[row]);
+        text += delimiter;
+      }
+    });
+    table.commit();
+    return;
+  }
+  std::vector<std::string> classes;
+  std::vector<double> values;
+  for (Index row = 0; row < rows; ++row) {
+    reference_labels.numeric()
+        ? values.push_back(reference_labels.values.at(predictions.codes[row]))
+        : classes.push_back(class_of(row));
+  }
+  archive::NamedArrays arrays{{"predicted", reference_labels.numeric()
+                                                ? archive::array_of(values)
+                                                : archive::text_array(classes)}};
+  if (with_means) {
+    arrays.emplace_back("mean", archive::array_of(predictions.means));
+  }
+  write_arrays(path, std::move(arrays), sample_names);
+}
+
+void write_splits(const fs::path& path, const SplitMatrix& splits,
+                  const std::vector<std::string>& sample_names) {
+  check_names(sample_names, splits.rows());
+  if (splits.size() == 0) {
+    fail("there are no splits to write");
+  }
+  if (!is_table(output_of(path))) {
+    const Matrix numbers = splits.cast<double>();
+    write_arrays(path, {{"splits", archive::array_of(numbers)}}, sample_names);
+    return;
+  }
+  std::vector<std::string> columns;
+  for (Index split = 1; split <= splits.cols(); ++split) {
+    columns.push_back(fmt::format("split{}", split));
+  }
+  TableFile table(path, columns, sample_names);
+  table.append(splits.rows(), [&](std::string& text, Index row, char delimiter) {
+    for (const std::int8_t code : splits.row(row)) {
+      text.append(std::to_string(code)).push_back(delimiter);
+    }
+  });
+  table.commit();
+}
+
+void write_text(const fs::path& path, std::string_view text) { archive::write_file(path, text); }
+
+}  // namespace viewfold::io

@@ -1,0 +1,174 @@
+// What the first rows say about the columns, the header and the decimal mark.
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include "io/table/head.hpp"
+#include "io/wording.hpp"
+
+namespace viewfold::io {
+namespace {
+
+bool is_whole(double number) { return number == std::floor(number); }
+
+bool has_digit(std::string_view text) {
+  return text.find_first_of("0123456789") != std::string_view::npos;
+}
+
+ColumnKind kind_of(const Head& head, Index first_row, Index col) {
+  Index numbers = 0;
+  Index decorated = 0;
+  Index texts = 0;
+  bool whole = true;
+  bool blank = true;
+  for (Index row = first_row; row < std::ssize(head.rows); ++row) {
+    const std::string_view cell = head.rows[row].cell(col);
+    blank = blank && cell.empty();
+    if (const auto number = parse_any_feature(cell)) {
+      ++numbers;
+      whole = whole && is_whole(*number) && cell.find_first_of(".,") == std::string_view::npos;
+    } else if (!is_missing(cell)) {
+      ++(is_decorated_number(cell) ? decorated : texts);
+    }
+  }
+  if (blank) {
+    return ColumnKind::empty;
+  }
+  // One number makes a column numeric, so that its other cells are reported and not ignored. Among
+  // sample names, a few may happen to be numbers.
+  if (texts > decorated + numbers && (numbers == 0 || col == 0)) {
+    return ColumnKind::text;
+  }
+  return whole ? ColumnKind::whole : ColumnKind::real;
+}
+
+bool is_mostly_distinct(const Head& head, Index first_row, Index col) {
+  std::set<std::string_view> cells;
+  for (Index row = first_row; row < std::ssize(head.rows); ++row) {
+    cells.insert(head.rows[row].cell(col));
+  }
+  return 3 * std::ssize(cells) >= 2 * (std::ssize(head.rows) - first_row);
+}
+
+std::vector<double> numbers_in(const HeadRow& row, const std::vector<ColumnProfile>& columns) {
+  std::vector<double> numbers;
+  for (Index col = 0; col < std::ssize(columns); ++col) {
+    if (const auto number = parse_any_feature(row.cell(col)); number && columns[col].numeric()) {
+      numbers.push_back(*number);
+    }
+  }
+  return numbers;
+}
+
+/// Like positions, years or wavelengths. A last column of labels may break the run.
+bool runs_like_names(std::vector<double> numbers) {
+  if (numbers.size() > 3) {
+    numbers.pop_back();
+  }
+  const auto never = [&](auto holds) {
+    return std::adjacent_find(numbers.begin(), numbers.end(), holds) == numbers.end();
+  };
+  if (numbers.size() >= 8) {
+    return never(std::greater_equal<>()) || never(std::less_equal<>());
+  }
+  if (numbers.size() < 3) {
+    return false;
+  }
+  const double step = numbers[1] - numbers[0];
+  return step > 0 && never([step](double a, double b) { return b - a != step; }) &&
+         (numbers.size() >= 5 || numbers[0] >= 100 || (step == 1 && numbers[0] <= 1));
+}
+
+/// Whether a first row of numbers is unlike every row below it.
+bool stands_out(const Head& head, const std::vector<ColumnProfile>& columns) {
+  const auto only_first = [&](const auto& holds) {
+    return holds(head.rows[0]) && std::none_of(head.rows.begin() + 1, head.rows.end(), holds);
+  };
+  const std::vector<double> first = numbers_in(head.rows[0], columns);
+  const bool distinct = std::set(first.begin(), first.end()).size() == first.size();
+  const auto reals = std::count_if(columns.begin(), columns.end(), [](const ColumnProfile& column) {
+    return column.kind == ColumnKind::real;
+  });
+  const auto all_whole = [&](const HeadRow& row) {
+    const std::vector<double> numbers = numbers_in(row, columns);
+    return std::all_of(numbers.begin(), numbers.end(), is_whole);
+  };
+  return (runs_like_names(first) && !runs_like_names(numbers_in(head.rows[1], columns))) ||
+         (distinct && !first.empty() && (reals >= 3 || (reals > 0 && first[0] == 0)) &&
+          only_first(all_whole)) ||
+         (columns[0].kind == ColumnKind::text && head.rows.size() > 3 &&
+          only_first([](const HeadRow& row) { return !has_digit(row.cell(0)); }));
+}
+
+}  // namespace
+
+std::vector<ColumnProfile> profile_columns(const Head& head, Index first_row, Index width) {
+  std::vector<ColumnProfile> columns(width);
+  for (Index col = 0; col < width; ++col) {
+    columns[col] = {.kind = kind_of(head, first_row, col),
+                    .mostly_distinct = col < 2 && is_mostly_distinct(head, first_row, col)};
+  }
+  return columns;
+}
+
+HeaderGuess guess_header(const Head& head) {
+  const HeadRow& first = head.rows.front();
+  if (head.rows.size() == 1 || head.width == 0) {
+    return parse_any_feature(first.cell(std::max<Index>(first.width() - 1, 0))) ||
+                   parse_any_feature(first.cell(0))
+               ? HeaderGuess::no
+               : HeaderGuess::unsure;
+  }
+  const std::vector<ColumnProfile> columns = profile_columns(head, 1, head.width);
+  Index numbers = 0;
+  Index texts = 0;
+  for (Index col = 0; col < head.width; ++col) {
+    const std::string_view cell = first.cell(col);
+    if (parse_any_feature(cell)) {
+      numbers += columns[col].numeric() ? 1 : 0;
+      continue;
+    }
+    const bool recurs = std::any_of(head.rows.begin() + 1, head.rows.end(),
+                                    [&](const HeadRow& row) { return row.cell(col) == cell; });
+    if (!recurs && (means_sample_names(cell) || means_label_column(cell))) {
+      return HeaderGuess::yes;
+    }
+    texts += columns[col].numeric() && !is_missing(cell) ? 1 : 0;
+  }
+  const bool names_below = columns[0].mostly_distinct && columns[0].kind != ColumnKind::real;
+  if (texts > numbers || (first.cell(0).empty() && names_below && first.width() > 1)) {
+    return HeaderGuess::yes;
+  }
+  const bool only_text = std::none_of(columns.begin(), columns.end(),
+                                      [](const ColumnProfile& column) { return column.numeric(); });
+  return texts > 0 || only_text || stands_out(head, columns) ? HeaderGuess::unsure
+                                                             : HeaderGuess::no;
+}
+
+std::optional<NumberStyle> guess_number_style(const Head& head, Index first_row) {
+  Index points = 0;
+  Index commas = 0;
+  bool point_may_group = false;
+  for (Index row = first_row; row < std::ssize(head.rows); ++row) {
+    for (const Field& field : head.rows[row].fields) {
+      const auto with_point = parse_number(field.text, kDecimalPoint);
+      const auto with_comma = parse_number(field.text, kDecimalComma);
+      points += with_point && !with_comma ? 1 : 0;
+      commas += with_comma && !with_point ? 1 : 0;
+      point_may_group = point_may_group || (with_point && with_comma && *with_point != *with_comma);
+    }
+    if (points + commas > 100) {
+      break;
+    }
+  }
+  if (points + commas > 0) {
+    return points >= commas ? kDecimalPoint : kDecimalComma;
+  }
+  if (point_may_group && head.delimiter == ';') {
+    return std::nullopt;
+  }
+  return NumberStyle{};
+}
+
+}  // namespace viewfold::io

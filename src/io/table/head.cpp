@@ -1,0 +1,176 @@
+// Finds the delimiter, and where the table starts.
+#include "io/table/head.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/fail.hpp"
+
+namespace viewfold::io {
+namespace {
+
+constexpr Index kMostColumns = 2'000'000;
+constexpr std::size_t kLongestLine = std::size_t{128} << 20;
+constexpr Index kHeadRows = 200;
+constexpr Index kHeadCells = 4000;
+constexpr Index kFewestHeadRows = 8;
+constexpr Index kTrialRows = 40;
+constexpr Index kTrialFields = 12;
+
+/// "#id,a,b" is a header and "#1,0.5,2" a sample; "# made on Monday, at ten" is neither.
+bool is_comment(std::string_view line) {
+  if (line.starts_with('#')) {
+    return line.starts_with("# ") || line.starts_with("##") ||
+           line.find_first_of(",;\t") == std::string_view::npos;
+  }
+  return line.starts_with("```") || line.starts_with("sep=") || line.starts_with("\"sep=");
+}
+
+/// Comments may hold a lone quote, so they are cut off by line, before any record is read.
+Index take_comments(std::string_view& text) {
+  for (Index count = 0;; ++count) {
+    text.remove_prefix(std::min(text.find_first_not_of("\r\n"), text.size()));
+    if (!is_comment(text.substr(0, line_end(text.substr(0, 4096), 0)))) {
+      return count;
+    }
+    text.remove_prefix(line_end(text, 0));
+  }
+}
+
+/// How the first rows look when cut at one delimiter.
+struct Trial {
+  char delimiter = kNoDelimiter;
+  Index rows = 0;
+  Index split_rows = 0;
+  Index numbers = 0;
+  std::set<std::string_view> first_fields;
+
+  [[nodiscard]] bool splits() const { return split_rows > 0 && 2 * split_rows >= rows; }
+};
+
+Trial try_delimiter(std::string_view text, char delimiter) {
+  Trial trial{.delimiter = delimiter};
+  Records records(text, delimiter);
+  for (std::string_view record; trial.rows < kTrialRows && records.next(record); ++trial.rows) {
+    Index count = 0;
+    for (Fields fields(record, delimiter); !fields.done() && count < kTrialFields; ++count) {
+      const std::string_view cell = fields.next().text;
+      trial.numbers += parse_any_feature(cell) ? 1 : 0;
+      if (count == 0) {
+        trial.first_fields.insert(cell);
+      }
+    }
+    trial.split_rows += count > 1 ? 1 : 0;
+  }
+  return trial;
+}
+
+char find_delimiter(std::string_view text, std::optional<char> decimal) {
+  text = text.substr(0, std::size_t{16} << 20);
+  std::optional<Trial> best;
+  for (const char delimiter : {'\t', ';', ',', '|'}) {
+    Trial trial = try_delimiter(text, delimiter);
+    if (delimiter == ',' && trial.splits() && (best || decimal == ',')) {
+      // Cutting numbers at their decimal commas makes more of them, and proves nothing.
+      const Index uncut = best ? best->numbers : try_delimiter(text, kNoDelimiter).numbers;
+      if (2 * uncut >= trial.rows) {
+        continue;
+      }
+    }
+    if (trial.splits() && (!best || trial.numbers > best->numbers)) {
+      best = std::move(trial);
+    }
+  }
+  if (best && best->numbers > 0) {
+    return best->delimiter;
+  }
+  // Spaces also occur inside labels such as "stage 2", which start alike.
+  const Trial spaces = try_delimiter(text, kSpaces);
+  const bool aligned =
+      spaces.numbers > spaces.rows || (!best && std::ssize(spaces.first_fields) == spaces.rows);
+  if (spaces.splits() && aligned) {
+    return kSpaces;
+  }
+  return best ? best->delimiter : kNoDelimiter;
+}
+
+HeadRow split(std::string_view record, char delimiter) {
+  HeadRow row{.record = record};
+  for (Fields fields(record, delimiter); !fields.done();) {
+    if (row.width() == kMostColumns) {
+      fail("it has more columns than the limit of {}; save it as .npy", kMostColumns);
+    }
+    row.fields.push_back(fields.next());
+  }
+  row.field_count = row.width();
+  while (!row.fields.empty() && row.fields.back().text.empty()) {
+    row.fields.pop_back();
+  }
+  return row;
+}
+
+Index usual_width(const std::vector<HeadRow>& rows) {
+  std::map<Index, Index> counts;
+  for (std::size_t row = rows.size() / 2; row < rows.size(); ++row) {
+    ++counts[rows[row].width()];
+  }
+  return std::max_element(counts.rbegin(), counts.rend(),
+                          [](const auto& a, const auto& b) { return a.second < b.second; })
+      ->first;
+}
+
+Index count_numbers(const HeadRow& row) {
+  return std::count_if(row.fields.begin(), row.fields.end(),
+                       [](const Field& field) { return parse_any_feature(field.text); });
+}
+
+/// A title, a remark or a row of group names. Only a row that names the columns shows that what
+/// stands above it is no sample.
+bool is_title(const HeadRow& row, const HeadRow& below, Index width) {
+  const auto filled = [](const HeadRow& of) {
+    return std::count_if(of.fields.begin(), of.fields.end(),
+                         [](const Field& field) { return !field.text.empty(); });
+  };
+  if (width < 2 || filled(row) >= width || count_numbers(row) > 1 ||
+      parse_any_feature(row.cell(0))) {
+    return false;
+  }
+  if (2 * count_numbers(below) < filled(below)) {
+    // A header above rows of text may lack only the name of its first column.
+    return filled(row) < width - 1 || (!row.cell(0).empty() && row.field_count != width - 1) ||
+           (count_numbers(below) == 0 && width > 2 && !row.cell(0).empty());
+  }
+  return row.field_count == 1 && width > 2;
+}
+
+}  // namespace
+
+Head read_head(std::string_view text, std::optional<char> decimal) {
+  const std::string_view start = text.substr(0, kLongestLine);
+  if (text.size() > kLongestLine && start.find('\n') == std::string_view::npos &&
+      start.find('\r') == std::string_view::npos) {
+    fail("its first line is longer than the limit of {} MiB", kLongestLine >> 20);
+  }
+  const Index comments = take_comments(text);
+  Head head{.delimiter = find_delimiter(text, decimal), .lines_skipped = comments};
+  Records records(text, head.delimiter);
+  Index cells = 0;
+  for (std::string_view record;
+       std::ssize(head.rows) < kHeadRows && cells < kHeadCells && records.next(record);) {
+    // A very wide table still shows a few rows.
+    cells += std::min(head.rows.emplace_back(split(record, head.delimiter)).field_count,
+                      kHeadCells / kFewestHeadRows);
+  }
+  if (head.rows.empty()) {
+    fail("it is empty");
+  }
+  head.width = usual_width(head.rows);
+  while (head.rows.size() > 1 && is_title(head.rows[0], head.rows[1], head.width)) {
+    head.rows.erase(head.rows.begin());
+    ++head.lines_skipped;
+  }
+  return head;
+}
+
+}  // namespace viewfold::io

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "archive/file.hpp"
+#include "io/table/head.hpp"
+#include "viewfold/io.hpp"
+
+namespace viewfold::io {
+
+struct Cells {
+  Index rows = 0;
+  Matrix numbers;
+  std::vector<std::vector<std::string>> texts;  ///< per column asked for
+};
+
+/// Delimited text. Its form comes from the first rows; `read` then checks every row against it.
+class Table {
+ public:
+  /// Without `header`, the first row names the columns only if that is clear.
+  Table(archive::Bytes file, std::optional<bool> header, const LoadOptions& options);
+
+  [[nodiscard]] HeaderGuess header_guess() const { return header_guess_; }
+  [[nodiscard]] bool has_header() const { return !names_.empty(); }
+  [[nodiscard]] const Head& head() const { return head_; }
+  [[nodiscard]] Index width() const { return std::ssize(columns_); }
+  [[nodiscard]] const std::vector<ColumnProfile>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] NumberStyle number_style() const { return style_; }
+
+  /// Such as `column 3 ("age")`.
+  [[nodiscard]] std::string describe_column(Index col) const;
+
+  /// The delimiter, the decimal mark and the header, in words.
+  [[nodiscard]] std::string describe() const;
+
+  /// One parallel pass that keeps only the given columns. No column may be given twice.
+  [[nodiscard]] Cells read(std::span<const Index> number_columns,
+                           std::span<const Index> text_columns) const;
+
+ private:
+  class RowReader;
+
+  void read_names();
+  [[nodiscard]] Index line_of(const char* place) const;
+
+  archive::Bytes file_;
+  std::string_view body_;
+  Spelling spelling_;
+  Head head_;
+  HeaderGuess header_guess_;
+  NumberStyle style_;
+  std::vector<std::string> names_;  // empty, or one per column
+  std::vector<ColumnProfile> columns_;
+};
+
+}  // namespace viewfold::io
