@@ -8,23 +8,32 @@
 namespace viewfold::io {
 namespace {
 
-/// In a table of labels, groups or splits.
-std::optional<Index> key_column(const Table& table) {
-  if (table.width() < 2) {
-    return std::nullopt;
-  }
-  for (Index col = 0; col < std::ssize(table.names()); ++col) {
-    if (means_sample_names(table.names()[col]) ||
-        (col == 0 && (table.names()[0].empty() || means_identifier(table.names()[0])))) {
+/// The sample names in a table of labels, groups or splits. Bare numbers are names only where the
+/// views have such names.
+std::optional<Index> key_column(const Loading& loading, const Table& table,
+                                const std::vector<Index>& chosen = {}) {
+  std::vector<Index> columns = index_run(0, table.width() > 1 ? table.width() : 0);
+  std::erase_if(columns,
+                [&](Index col) { return std::count(chosen.begin(), chosen.end(), col) > 0; });
+  for (const Index col : table.has_header() ? columns : std::vector<Index>()) {
+    const std::string& name = table.names()[col];
+    if (means_sample_names(name) || (col == 0 && (name.empty() || means_identifier(name)))) {
       return col;
     }
   }
-  for (const Index col : {0, 1}) {
+  const std::string_view last_key = table.head().rows.back().cell(0);
+  const bool views_named =
+      std::any_of(loading.pieces.begin(), loading.pieces.end(), [&](const Piece& piece) {
+        const std::vector<std::string>& names = piece.rows.names;
+        return !names.empty() && (loading.options.join == Join::inner ||
+                                  std::count(names.begin(), names.end(), last_key) > 0);
+      });
+  const bool few_rows = table.head().rows.size() < 5;  // then codes may look distinct too
+  for (const Index col : columns) {
     const ColumnProfile& column = table.columns()[col];
-    const bool few_rows = table.head().rows.size() < 5;  // then codes may look distinct too
     if (column.mostly_distinct &&
         (column.kind == ColumnKind::text ||
-         (column.kind == ColumnKind::whole && col == 0 && (!few_rows || table.width() == 2)))) {
+         (column.kind == ColumnKind::whole && views_named && (!few_rows || table.width() == 2)))) {
       return col;
     }
   }
@@ -41,7 +50,7 @@ bool has_header(const Loading& loading, const DataFile& file, const Table& bare)
   if (plainly && bare.width() > 1) {
     return true;
   }
-  const std::optional<Index> key = key_column(bare);
+  const std::optional<Index> key = key_column(loading, bare);
   const std::vector<std::string> cells = read_column(bare, key.value_or(0));
   for (const Piece& piece : loading.pieces) {
     if (const std::vector<std::string>& names = piece.rows.names; key && !names.empty()) {
@@ -59,11 +68,30 @@ bool has_header(const Loading& loading, const DataFile& file, const Table& bare)
          (plainly || (cells.front().size() > 3 && stem.ends_with(lower_case(cells.front()))));
 }
 
-std::vector<Index> value_columns(const Table& table, std::optional<Index> key, bool one_column) {
-  std::vector<Index> columns = index_run(0, table.width());
-  std::erase_if(columns, [&](Index col) {
-    return col == key || (table.columns()[col].kind == ColumnKind::empty && table.width() > 2);
+/// Text that cannot be what is looked for: the same in every row, or no word for a split.
+bool is_remark(const Table& table, Index col, bool one_column) {
+  if (table.columns()[col].kind != ColumnKind::text) {
+    return false;
+  }
+  const std::vector<std::string> cells = read_column(table, col);
+  return std::all_of(cells.begin(), cells.end(), [&](const std::string& cell) {
+    return one_column ? cell == cells.front()
+                      : lower_case(cell) != "train" && lower_case(cell) != "test";
   });
+}
+
+std::vector<Index> value_columns(const Table& table, std::optional<Index> key, bool one_column) {
+  constexpr std::size_t kMostChecked = 100;  // each check is a pass over the file
+  std::vector<Index> columns = index_run(0, table.width());
+  std::erase(columns, key.value_or(-1));
+  if (columns.size() > 1 && columns.size() <= kMostChecked) {
+    std::erase_if(columns, [&](Index col) {
+      return table.columns()[col].kind == ColumnKind::empty || is_remark(table, col, one_column);
+    });
+  }
+  if (columns.empty()) {
+    fail("it has no column of values");
+  }
   if (!one_column || columns.size() == 1) {
     return columns;
   }
@@ -125,13 +153,10 @@ Values read_own_table(const Loading& loading, const Annotation& annotation, bool
   const bool by_name =
       !selector.empty() && selector != "last" && !parse_position(selector.substr(0, 1));
   const Table table(file.bytes, by_name || has_header(loading, file, bare), loading.options);
-  const std::optional<Index> key = key_column(table);
-  const std::vector<Index> columns = selector.empty()
-                                         ? value_columns(table, key, one_column)
-                                         : select_columns(selector, table.width(), table.names());
-  if (columns.empty()) {
-    fail("it has no column of values");
-  }
+  const std::vector<Index> columns =
+      selector.empty() ? value_columns(table, key_column(loading, table), one_column)
+                       : select_columns(selector, table.width(), table.names());
+  const std::optional<Index> key = key_column(loading, table, columns);
   Values values = read_columns(file, table, columns, key);
   if (!loading.options.row_names.value_or(true)) {
     values.rows.names.clear();

@@ -30,6 +30,7 @@ bool is_code(std::string_view text) {
 /// Empty if they are classes with names.
 std::vector<double> as_numbers(const Values& values, const std::vector<std::string>& texts) {
   std::vector<double> numbers;
+  std::set<std::string_view> others;
   std::optional<Index> odd_one;
   for (Index sample = 0; sample < std::ssize(texts); ++sample) {
     const std::string& text = texts[sample];
@@ -38,17 +39,18 @@ std::vector<double> as_numbers(const Values& values, const std::vector<std::stri
     }
     if (const auto number = parse_number(text, values.style)) {
       numbers.push_back(*number);
-    } else if (!odd_one) {
-      odd_one = sample;
+    } else {
+      others.insert(text);
+      odd_one = odd_one.value_or(sample);
     }
   }
   if (!odd_one) {
     return numbers;
   }
-  // Classes 1, 2 and 3a are names. One stray cell among numbers is a slip.
+  // Classes 1, 2 and 3a are names, since 3a recurs. Stray cells among numbers are slips.
   const std::string& odd = texts[*odd_one];
   if (parse_number(odd, kDecimalPoint) || parse_number(odd, kDecimalComma) ||
-      (numbers.size() >= 3 && numbers.size() + 1 == texts.size())) {
+      (numbers.size() >= 3 && numbers.size() + others.size() == texts.size())) {
     fail("the label of {}, {}, is not a plain number like the others; correct it",
          describe_sample(values.rows, *odd_one), shown(odd));
   }

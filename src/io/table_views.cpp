@@ -38,12 +38,32 @@ bool first_column_is_key(const Loading& loading, const Table& table) {
                      });
 }
 
+bool first_column_names_rows(const Loading& loading, const Table& table) {
+  const ColumnProfile& first = table.columns()[0];
+  const std::string_view name = name_of(table, 0);
+  const bool named = table.has_header() && (name.empty() || means_sample_names(name) ||
+                                            (first.mostly_distinct && means_identifier(name)));
+  switch (first.kind) {
+    case ColumnKind::text:
+      return named || first.mostly_distinct;
+    case ColumnKind::whole:
+      return named || (first.mostly_distinct && first_column_is_key(loading, table));
+    case ColumnKind::real:
+      return named && first.mostly_distinct && lower_case(name) != "index";
+    default:
+      return false;
+  }
+}
+
 void check_header(const Loading& loading, const Table& table) {
   const bool any_numbers =
       std::any_of(table.columns().begin(), table.columns().end(),
                   [](const ColumnProfile& column) { return column.numeric(); });
   if (!any_numbers) {
-    fail("it has no rows of numbers; it starts with {}", shown(table.head().rows[0].record));
+    fail(
+        "it has no rows of numbers, and starts with {}; if it holds labels, give it beside the "
+        "views with {}",
+        shown(table.head().rows[0].record), loading.spell("labels", "FILE"));
   }
   if (table.header_guess() == HeaderGuess::unsure && !loading.options.header) {
     fail(
@@ -154,27 +174,29 @@ std::optional<Index> names_column(const Loading& loading, const DataFile& file) 
   if (table.width() < 2) {
     return std::nullopt;
   }
-  const ColumnProfile& first = table.columns()[0];
-  const bool named =
-      table.has_header() && (table.names()[0].empty() || means_sample_names(table.names()[0]) ||
-                             (first.mostly_distinct && means_identifier(table.names()[0])));
-  if (!claimed.contains(0) &&
-      ((first.kind == ColumnKind::text && (named || first.mostly_distinct)) ||
-       (first.kind == ColumnKind::whole &&
-        (named || (first.mostly_distinct && first_column_is_key(loading, table)))) ||
-       (first.kind == ColumnKind::real && named && first.mostly_distinct &&
-        !table.names()[0].empty() && lower_case(table.names()[0]) != "index"))) {
+  if (!claimed.contains(0) && first_column_names_rows(loading, table)) {
     return 0;
   }
+  std::vector<Index> distinct_texts;
   for (Index col = 1; col < table.width(); ++col) {
-    const ColumnKind kind = table.columns()[col].kind;
+    const ColumnProfile& column = table.columns()[col];
     const std::string_view name = name_of(table, col);
-    if (!claimed.contains(col) && means_sample_names(name) &&
-        (kind == ColumnKind::text || (kind == ColumnKind::whole && means_identifier(name)))) {
+    if (claimed.contains(col)) {
+      continue;
+    }
+    if (means_sample_names(name) &&
+        (column.kind == ColumnKind::text ||
+         (column.kind == ColumnKind::whole && means_identifier(name)))) {
       return col;
     }
+    if (column.mostly_distinct) {
+      distinct_texts.push_back(col);
+    }
   }
-  return std::nullopt;
+  // In a few rows, classes are distinct too.
+  return distinct_texts.size() == 1 && table.head().rows.size() >= 8
+             ? std::optional(distinct_texts.front())
+             : std::nullopt;
 }
 
 Piece table_piece(Loading& loading, const DataFile& file, const std::string& selector) {

@@ -106,8 +106,10 @@ bool stands_out(const Head& head, const std::vector<ColumnProfile>& columns) {
 std::vector<ColumnProfile> profile_columns(const Head& head, Index first_row, Index width) {
   std::vector<ColumnProfile> columns(width);
   for (Index col = 0; col < width; ++col) {
-    columns[col] = {.kind = kind_of(head, first_row, col),
-                    .mostly_distinct = col < 2 && is_mostly_distinct(head, first_row, col)};
+    const ColumnKind kind = kind_of(head, first_row, col);
+    columns[col] = {.kind = kind,
+                    .mostly_distinct = (col == 0 || kind == ColumnKind::text) &&
+                                       is_mostly_distinct(head, first_row, col)};
   }
   return columns;
 }
@@ -149,14 +151,17 @@ HeaderGuess guess_header(const Head& head) {
 std::optional<NumberStyle> guess_number_style(const Head& head, Index first_row) {
   Index points = 0;
   Index commas = 0;
-  bool point_may_group = false;
+  bool may_group = false;
+  bool hundreds = false;  // beside 1.234, a plain 987 is what thousands would look like
   for (Index row = first_row; row < std::ssize(head.rows); ++row) {
     for (const Field& field : head.rows[row].fields) {
       const auto with_point = parse_number(field.text, kDecimalPoint);
       const auto with_comma = parse_number(field.text, kDecimalComma);
       points += with_point && !with_comma ? 1 : 0;
       commas += with_comma && !with_point ? 1 : 0;
-      point_may_group = point_may_group || (with_point && with_comma && *with_point != *with_comma);
+      may_group = may_group || (with_point && with_comma && *with_point != *with_comma);
+      hundreds = hundreds || (with_point && with_point == with_comma && field.text.size() == 3 &&
+                              &field != &head.rows[row].fields.front());
     }
     if (points + commas > 100) {
       break;
@@ -165,7 +170,7 @@ std::optional<NumberStyle> guess_number_style(const Head& head, Index first_row)
   if (points + commas > 0) {
     return points >= commas ? kDecimalPoint : kDecimalComma;
   }
-  if (point_may_group && head.delimiter == ';') {
+  if (may_group && (head.delimiter == ';' || (head.delimiter == '\t' && hundreds))) {
     return std::nullopt;
   }
   return NumberStyle{};

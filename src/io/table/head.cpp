@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "archive/text.hpp"
 #include "core/fail.hpp"
 
 namespace viewfold::io {
@@ -22,7 +23,7 @@ constexpr Index kTrialFields = 12;
 bool is_comment(std::string_view line) {
   if (line.starts_with('#')) {
     return line.starts_with("# ") || line.starts_with("##") ||
-           line.find_first_of(",;\t") == std::string_view::npos;
+           line.find_first_of(",;|\t") == std::string_view::npos;
   }
   return line.starts_with("```") || line.starts_with("sep=") || line.starts_with("\"sep=");
 }
@@ -73,7 +74,7 @@ char find_delimiter(std::string_view text, std::optional<char> decimal) {
     Trial trial = try_delimiter(text, delimiter);
     if (delimiter == ',' && trial.splits() && (best || decimal == ',')) {
       // Cutting numbers at their decimal commas makes more of them, and proves nothing.
-      const Index uncut = best ? best->numbers : try_delimiter(text, kNoDelimiter).numbers;
+      const Index uncut = best ? best->numbers : try_delimiter(text, kSpaces).numbers;
       if (2 * uncut >= trial.rows) {
         continue;
       }
@@ -141,7 +142,7 @@ bool is_title(const HeadRow& row, const HeadRow& below, Index width) {
     return filled(row) < width - 1 || (!row.cell(0).empty() && row.field_count != width - 1) ||
            (count_numbers(below) == 0 && width > 2 && !row.cell(0).empty());
   }
-  return row.field_count == 1 && width > 2;
+  return row.field_count == 1 && (width > 2 || below.record.find('.') != std::string_view::npos);
 }
 
 }  // namespace
@@ -158,6 +159,9 @@ Head read_head(std::string_view text, std::optional<char> decimal) {
   Index cells = 0;
   for (std::string_view record;
        std::ssize(head.rows) < kHeadRows && cells < kHeadCells && records.next(record);) {
+    if (records.in_quotes()) {
+      fail("a quote is never closed, in the row that starts {}", archive::shown(record));
+    }
     // A very wide table still shows a few rows.
     cells += std::min(head.rows.emplace_back(split(record, head.delimiter)).field_count,
                       kHeadCells / kFewestHeadRows);

@@ -35,7 +35,7 @@ enum class ColumnKind : std::uint8_t { empty, text, whole, real };
 
 struct ColumnProfile {
   ColumnKind kind = ColumnKind::empty;
-  bool mostly_distinct = false;  ///< as names are; only looked at in the first two columns
+  bool mostly_distinct = false;  ///< as names are; looked at for text and in the first column
 
   [[nodiscard]] bool numeric() const {
     return kind == ColumnKind::whole || kind == ColumnKind::real;
