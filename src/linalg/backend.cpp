@@ -1,3 +1,7 @@
+// clang-format off
+#include "linalg/simd_targets.hpp"
+// clang-format on
+
 #include <cblas.h>
 #include <fmt/core.h>
 #include <hwy/targets.h>

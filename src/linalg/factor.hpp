@@ -36,6 +36,10 @@ Svd leading_svd(ConstBlock matrix, Index count);
 /// columns or rows.
 Matrix polar_factor(Matrix matrix);
 
+/// Settles the sign that a factorisation leaves open: flips each column, in all the matrices at
+/// once, so that its largest entry is positive.
+void fix_signs(const std::vector<Matrix*>& matrices);
+
 /// Lower-triangular L with L L^T = symmetric, or nothing if it is not positive definite.
 std::optional<Matrix> cholesky(Matrix symmetric);
 
@@ -58,12 +62,7 @@ void solve_right(ConstBlock lower, Op op, Block b);
 /// The inverse of a matrix that is positive definite by construction.
 Matrix inverse_positive(Matrix symmetric);
 
-/// tall = q r, with orthonormal q and upper-triangular r.
-struct Qr {
-  Matrix q;
-  Matrix r;
-};
-
-Qr thin_qr(Matrix tall);
+/// Q of the thin QR factorisation: its first j columns span the first j of `tall`.
+Matrix orthonormal_columns(Matrix tall);
 
 }  // namespace viewfold

@@ -15,6 +15,11 @@ template <class T>
 void multiply(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
               std::type_identity_t<T> factor = 1, std::type_identity_t<T> keep = 0);
 
+/// out = factor * op(a) op(b) on this thread, for a tile that has to stay in its cache.
+template <class T>
+void multiply_serial(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
+                     std::type_identity_t<T> factor = 1);
+
 /// a b
 template <class T = double>
 MatrixOf<T> product(std::type_identity_t<ConstBlockOf<T>> a,

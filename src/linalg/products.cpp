@@ -1,0 +1,231 @@
+#include "linalg/products.hpp"
+
+#include <cblas.h>
+
+#include <limits>
+
+#include "core/fail.hpp"
+#include "linalg/parallel.hpp"
+
+namespace viewfold {
+namespace {
+
+// Below this many multiply-adds, waking a second thread costs more than it saves.
+constexpr double kParallelWork = 6e6;
+// A deep product with a result this small is cut along its depth, not across the result.
+constexpr Index kSmallResult = Index{1} << 18;
+constexpr Index kDepthPerTask = 2048;
+
+blasint blas_size(Index size) {
+  if (size > std::numeric_limits<blasint>::max()) {
+    fail("a matrix side of {} is more than BLAS can address", size);
+  }
+  return static_cast<blasint>(size);
+}
+
+template <class Matrix>
+blasint stride_of(const Matrix& matrix) {
+  return blas_size(std::max<Index>({matrix.outerStride(), matrix.cols(), 1}));
+}
+
+CBLAS_TRANSPOSE blas_op(Op op) { return op == Op::plain ? CblasNoTrans : CblasTrans; }
+
+Op flipped(Op op) { return op == Op::plain ? Op::transpose : Op::plain; }
+
+/// The given rows of op(a), still to be read through `op`.
+template <class T>
+ConstBlockOf<T> rows_of(const ConstBlockOf<T>& a, Op op, Range rows) {
+  return op == Op::plain ? a.block(rows.first, 0, rows.count, a.cols())
+                         : a.block(0, rows.first, a.rows(), rows.count);
+}
+
+template <class T>
+Index depth_of(const ConstBlockOf<T>& a, Op op) {
+  return op == Op::plain ? a.cols() : a.rows();
+}
+
+template <class T>
+auto for_type(auto single, auto twice) {
+  if constexpr (std::is_same_v<T, float>) {
+    return single;
+  } else {
+    return twice;
+  }
+}
+
+template <class T>
+void gemm(const ConstBlockOf<T>& a, Op op_a, const ConstBlockOf<T>& b, Op op_b, BlockOf<T> out,
+          T factor, T keep) {
+  for_type<T>(cblas_sgemm, cblas_dgemm)(
+      CblasRowMajor, blas_op(op_a), blas_op(op_b), blas_size(out.rows()), blas_size(out.cols()),
+      blas_size(depth_of(a, op_a)), factor, a.data(), stride_of(a), b.data(), stride_of(b), keep,
+      out.data(), stride_of(out));
+}
+
+template <class T>
+void syrk(const ConstBlockOf<T>& a, Op op, BlockOf<T> out, T keep) {
+  for_type<T>(cblas_ssyrk, cblas_dsyrk)(CblasRowMajor, CblasLower, blas_op(op),
+                                        blas_size(out.rows()), blas_size(depth_of(a, op)), T{1},
+                                        a.data(), stride_of(a), keep, out.data(), stride_of(out));
+}
+
+/// Each task packs the other operand again, so tasks are as large as still leaves several.
+Index task_side(Index side) { return std::clamp<Index>(ceil_div(side, 4), 96, 768); }
+
+bool is_deep(Index depth, Index result_size) {
+  return depth > kDepthPerTask && result_size <= kSmallResult;
+}
+
+/// out = keep * out + the sum of what `add(part of the depth, total)` adds to its totals.
+template <class T>
+void sum_over_depth(Index depth, BlockOf<T> out, T keep,
+                    const std::function<void(Range, MatrixOf<T>&)>& add) {
+  const Index parts = ceil_div(depth, kDepthPerTask);
+  const MatrixOf<T> sum = parallel_fold<MatrixOf<T>>(
+      parts, fold_parts(out.size()), MatrixOf<T>::Zero(out.rows(), out.cols()),
+      [&](MatrixOf<T>& total, Index part) { add(even_part(depth, parts, part), total); },
+      [](MatrixOf<T>& total, const MatrixOf<T>& part) { total += part; });
+  if (keep == 0) {
+    out = sum;
+  } else {
+    out = (keep * out) + sum;
+  }
+}
+
+}  // namespace
+
+template <class T>
+void multiply(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
+              std::type_identity_t<T> factor, std::type_identity_t<T> keep) {
+  const Index depth = depth_of(a, op_a);
+  if (depth != depth_of(b, flipped(op_b)) || out.rows() != depth_of(a, flipped(op_a)) ||
+      out.cols() != depth_of(b, op_b)) {
+    throw std::logic_error("multiply: the shapes do not fit");
+  }
+  if (static_cast<double>(out.size()) * static_cast<double>(depth) < kParallelWork) {
+    gemm<T>(a, op_a, b, op_b, out, factor, keep);
+  } else if (is_deep(depth, out.size())) {
+    sum_over_depth<T>(depth, out, keep, [&](Range part, MatrixOf<T>& total) {
+      gemm<T>(rows_of(a, flipped(op_a), part), op_a, rows_of(b, op_b, part), op_b, total, factor,
+              1);
+    });
+  } else if (out.rows() >= out.cols()) {
+    parallel_ranges(out.rows(), task_side(out.rows()), [&](Range rows) {
+      gemm<T>(rows_of(a, op_a, rows), op_a, b, op_b, out.middleRows(rows.first, rows.count), factor,
+              keep);
+    });
+  } else {
+    parallel_ranges(out.cols(), task_side(out.cols()), [&](Range cols) {
+      gemm<T>(a, op_a, rows_of(b, flipped(op_b), cols), op_b,
+              out.middleCols(cols.first, cols.count), factor, keep);
+    });
+  }
+}
+
+template <class T>
+void multiply_serial(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
+                     std::type_identity_t<T> factor) {
+  gemm<T>(a, op_a, b, op_b, out, factor, 0);
+}
+
+template <class T>
+MatrixOf<T> product(std::type_identity_t<ConstBlockOf<T>> a,
+                    std::type_identity_t<ConstBlockOf<T>> b) {
+  MatrixOf<T> out(a.rows(), b.cols());
+  multiply<T>(a, Op::plain, b, Op::plain, out);
+  return out;
+}
+
+template <class T>
+MatrixOf<T> product_tn(std::type_identity_t<ConstBlockOf<T>> a,
+                       std::type_identity_t<ConstBlockOf<T>> b) {
+  MatrixOf<T> out(a.cols(), b.cols());
+  multiply<T>(a, Op::transpose, b, Op::plain, out);
+  return out;
+}
+
+template <class T>
+MatrixOf<T> product_nt(std::type_identity_t<ConstBlockOf<T>> a,
+                       std::type_identity_t<ConstBlockOf<T>> b) {
+  MatrixOf<T> out(a.rows(), b.rows());
+  multiply<T>(a, Op::plain, b, Op::transpose, out);
+  return out;
+}
+
+template <class T>
+void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T> keep) {
+  const Index side = out.rows();
+  const Index depth = depth_of(a, op);
+  if (is_deep(depth, out.size())) {
+    sum_over_depth<T>(depth, out, keep, [&](Range part, MatrixOf<T>& total) {
+      syrk<T>(rows_of(a, flipped(op), part), op, total, 1);
+    });
+    return;
+  }
+  const bool small = static_cast<double>(out.size()) * static_cast<double>(depth) < kParallelWork;
+  const Index bands = small ? 1 : ceil_div(side, std::max<Index>(task_side(side), 256));
+  parallel_for(bands * bands, [&](Index tile) {
+    const Range rows = even_part(side, bands, tile / bands);
+    const Range cols = even_part(side, bands, tile % bands);
+    auto target = out.block(rows.first, cols.first, rows.count, cols.count);
+    if (rows.first == cols.first) {
+      syrk<T>(rows_of(a, op, rows), op, target, keep);
+    } else if (rows.first > cols.first) {
+      gemm<T>(rows_of(a, op, rows), op, rows_of(a, op, cols), flipped(op), target, 1, keep);
+    }
+  });
+}
+
+void mirror_lower(Block square) {
+  constexpr Index kTile = 32;  // keeps the column-wise reads in cache
+  for (Index first = 0; first < square.rows(); first += kTile) {
+    const Index end = std::min(first + kTile, square.rows());
+    for (Index col = first + 1; col < square.cols(); ++col) {
+      for (Index row = first; row < std::min(end, col); ++row) {
+        square(row, col) = square(col, row);
+      }
+    }
+  }
+}
+
+Matrix gram(ConstBlock a) {
+  Matrix out(a.cols(), a.cols());
+  lower_gram<double>(a, Op::transpose, out);
+  mirror_lower(out);
+  return out;
+}
+
+Matrix outer_gram(ConstBlock a) {
+  Matrix out(a.rows(), a.rows());
+  lower_gram<double>(a, Op::plain, out);
+  mirror_lower(out);
+  return out;
+}
+
+Matrix product(const SparseMatrix& a, ConstBlock b) {
+  Matrix out = Matrix::Zero(a.rows(), b.cols());
+  parallel_ranges(a.rows(), 1024, [&](Range rows) {
+    for (Index row = rows.first; row < rows.end(); ++row) {
+      for (std::int64_t at = a.starts[row]; at < a.starts[row + 1]; ++at) {
+        out.row(row) += a.values[at] * b.row(a.columns[at]);
+      }
+    }
+  });
+  return out;
+}
+
+template void multiply<float>(ConstBlockOf<float>, Op, ConstBlockOf<float>, Op, BlockOf<float>,
+                              float, float);
+template void multiply<double>(ConstBlock, Op, ConstBlock, Op, Block, double, double);
+template void multiply_serial<float>(ConstBlockOf<float>, Op, ConstBlockOf<float>, Op,
+                                     BlockOf<float>, float);
+template MatrixF product<float>(ConstBlockOf<float>, ConstBlockOf<float>);
+template Matrix product<double>(ConstBlock, ConstBlock);
+template MatrixF product_tn<float>(ConstBlockOf<float>, ConstBlockOf<float>);
+template Matrix product_tn<double>(ConstBlock, ConstBlock);
+template MatrixF product_nt<float>(ConstBlockOf<float>, ConstBlockOf<float>);
+template Matrix product_nt<double>(ConstBlock, ConstBlock);
+template void lower_gram<float>(ConstBlockOf<float>, Op, BlockOf<float>, float);
+template void lower_gram<double>(ConstBlock, Op, Block, double);
+
+}  // namespace viewfold

@@ -1,0 +1,206 @@
+#include "linalg/simd.hpp"
+
+#include <algorithm>
+
+#include "linalg/simd_targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "linalg/simd.cpp"
+#include <hwy/foreach_target.h>  // must come before highway.h
+// clang-format off
+#include <hwy/highway.h>
+#include <hwy/contrib/math/math-inl.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace viewfold::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The compiler vectorises the plain loops here for each target.
+template <class In, class Out>
+HWY_INLINE void standardise(const In* HWY_RESTRICT x, const double* HWY_RESTRICT mean,
+                            const double* HWY_RESTRICT scale, Size size, Out* HWY_RESTRICT out) {
+  for (Size at = 0; at < size; ++at) {
+    out[at] = static_cast<Out>((x[at] - mean[at]) * scale[at]);
+  }
+}
+
+template <class T>
+HWY_INLINE void add_scaled(const T* HWY_RESTRICT x, T weight, Size size, T* HWY_RESTRICT out) {
+  for (Size at = 0; at < size; ++at) {
+    out[at] += weight * x[at];
+  }
+}
+
+template <class D>
+HWY_INLINE auto load_wide(D tag, const float* x) {
+  return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, D>(), x));
+}
+
+template <class D>
+HWY_INLINE auto load_wide(D tag, const double* x) {
+  return hn::LoadU(tag, x);
+}
+
+template <class D, class T>
+HWY_INLINE void add_strip(D tag, const T* x, Size rows, Size col, Size stride,
+                          const ColumnTotals& totals) {
+  const auto shift = hn::LoadU(tag, totals.shift + col);
+  auto sum = hn::LoadU(tag, totals.sum + col);
+  auto squares = hn::LoadU(tag, totals.sum_of_squares + col);
+  auto least = hn::LoadU(tag, totals.least + col);
+  auto greatest = hn::LoadU(tag, totals.greatest + col);
+  for (Size row = 0; row < rows; ++row) {
+    const auto value = load_wide(tag, x + (row * stride) + col);
+    const auto shifted = hn::Sub(value, shift);
+    sum = hn::Add(sum, shifted);
+    squares = hn::MulAdd(shifted, shifted, squares);
+    least = hn::Min(least, value);
+    greatest = hn::Max(greatest, value);
+  }
+  hn::StoreU(sum, tag, totals.sum + col);
+  hn::StoreU(squares, tag, totals.sum_of_squares + col);
+  hn::StoreU(least, tag, totals.least + col);
+  hn::StoreU(greatest, tag, totals.greatest + col);
+}
+
+template <class T>
+HWY_INLINE void add_to_totals(const T* x, Size rows, Size cols, Size stride,
+                              const ColumnTotals& totals) {
+  constexpr Size kRowsInRegisters = 8;
+  const hn::ScalableTag<double> tag;
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  for (Size first = 0; first < rows; first += kRowsInRegisters) {
+    const Size count = std::min(kRowsInRegisters, rows - first);
+    const T* strip = x + (first * stride);
+    Size col = 0;
+    for (; col + lanes <= cols; col += lanes) {
+      add_strip(tag, strip, count, col, stride, totals);
+    }
+    for (; col < cols; ++col) {
+      add_strip(hn::CappedTag<double, 1>(), strip, count, col, stride, totals);
+    }
+  }
+}
+
+template <class D>
+HWY_INLINE void exp_lanes(D tag, double* x) {
+  hn::StoreU(hn::Exp(tag, hn::Min(hn::LoadU(tag, x), hn::Zero(tag))), tag, x);
+}
+
+void exp_of_negative(double* x, Size size) {
+  const hn::ScalableTag<double> tag;
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  Size at = 0;
+  for (; at + lanes <= size; at += lanes) {
+    exp_lanes(tag, x + at);
+  }
+  for (; at < size; ++at) {
+    exp_lanes(hn::CappedTag<double, 1>(), x + at);
+  }
+}
+
+template <class D>
+HWY_INLINE auto within_limit(D tag, const LimitScan& scan, float row_limit, Size at) {
+  const auto value =
+      hn::Add(hn::Add(hn::LoadU(tag, scan.products + at), hn::Set(tag, scan.row_term)),
+              hn::LoadU(tag, scan.column_terms + at));
+  return hn::Le(value, hn::Max(hn::Set(tag, row_limit), hn::LoadU(tag, scan.column_limits + at)));
+}
+
+Size next_within_limit(const LimitScan& scan, float row_limit, Size first, Size end) {
+  const hn::ScalableTag<float> tag;
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  for (; first + lanes <= end; first += lanes) {
+    const auto found = within_limit(tag, scan, row_limit, first);
+    if (!hn::AllFalse(tag, found)) {
+      return first + hn::FindFirstTrue(tag, found);
+    }
+  }
+  const hn::CappedTag<float, 1> one;
+  while (first < end && hn::AllFalse(one, within_limit(one, scan, row_limit, first))) {
+    ++first;
+  }
+  return first;
+}
+
+// Highway dispatches plain functions only.
+void standardise_ff(const float* x, const double* mean, const double* scale, Size size,
+                    float* out) {
+  standardise(x, mean, scale, size, out);
+}
+void standardise_fd(const float* x, const double* mean, const double* scale, Size size,
+                    double* out) {
+  standardise(x, mean, scale, size, out);
+}
+void standardise_df(const double* x, const double* mean, const double* scale, Size size,
+                    float* out) {
+  standardise(x, mean, scale, size, out);
+}
+void standardise_dd(const double* x, const double* mean, const double* scale, Size size,
+                    double* out) {
+  standardise(x, mean, scale, size, out);
+}
+void add_scaled_f(const float* x, float weight, Size size, float* out) {
+  add_scaled(x, weight, size, out);
+}
+void add_scaled_d(const double* x, double weight, Size size, double* out) {
+  add_scaled(x, weight, size, out);
+}
+void add_to_totals_f(const float* x, Size rows, Size cols, Size stride,
+                     const ColumnTotals& totals) {
+  add_to_totals(x, rows, cols, stride, totals);
+}
+void add_to_totals_d(const double* x, Size rows, Size cols, Size stride,
+                     const ColumnTotals& totals) {
+  add_to_totals(x, rows, cols, stride, totals);
+}
+
+}  // namespace viewfold::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace viewfold::simd {
+
+HWY_EXPORT(standardise_ff);
+HWY_EXPORT(standardise_fd);
+HWY_EXPORT(standardise_df);
+HWY_EXPORT(standardise_dd);
+HWY_EXPORT(add_scaled_f);
+HWY_EXPORT(add_scaled_d);
+HWY_EXPORT(add_to_totals_f);
+HWY_EXPORT(add_to_totals_d);
+HWY_EXPORT(exp_of_negative);
+HWY_EXPORT(next_within_limit);
+
+void standardise(const float* x, const double* mean, const double* scale, Size size, float* out) {
+  HWY_DYNAMIC_DISPATCH(standardise_ff)(x, mean, scale, size, out);
+}
+void standardise(const float* x, const double* mean, const double* scale, Size size, double* out) {
+  HWY_DYNAMIC_DISPATCH(standardise_fd)(x, mean, scale, size, out);
+}
+void standardise(const double* x, const double* mean, const double* scale, Size size, float* out) {
+  HWY_DYNAMIC_DISPATCH(standardise_df)(x, mean, scale, size, out);
+}
+void standardise(const double* x, const double* mean, const double* scale, Size size, double* out) {
+  HWY_DYNAMIC_DISPATCH(standardise_dd)(x, mean, scale, size, out);
+}
+void add_scaled(const float* x, float weight, Size size, float* out) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_f)(x, weight, size, out);
+}
+void add_scaled(const double* x, double weight, Size size, double* out) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_d)(x, weight, size, out);
+}
+void add_to_totals(const float* x, Size rows, Size cols, Size stride, const ColumnTotals& totals) {
+  HWY_DYNAMIC_DISPATCH(add_to_totals_f)(x, rows, cols, stride, totals);
+}
+void add_to_totals(const double* x, Size rows, Size cols, Size stride, const ColumnTotals& totals) {
+  HWY_DYNAMIC_DISPATCH(add_to_totals_d)(x, rows, cols, stride, totals);
+}
+void exp_of_negative(double* x, Size size) { HWY_DYNAMIC_DISPATCH(exp_of_negative)(x, size); }
+Size next_within_limit(const LimitScan& scan, float row_limit, Size first, Size end) {
+  return HWY_DYNAMIC_DISPATCH(next_within_limit)(scan, row_limit, first, end);
+}
+
+}  // namespace viewfold::simd
+#endif

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+
+// Loops over plain arrays, compiled for each instruction set and chosen at run time.
+namespace viewfold::simd {
+
+using Size = std::ptrdiff_t;
+
+/// out = (x - mean) * scale
+void standardise(const float* x, const double* mean, const double* scale, Size size, float* out);
+void standardise(const float* x, const double* mean, const double* scale, Size size, double* out);
+void standardise(const double* x, const double* mean, const double* scale, Size size, float* out);
+void standardise(const double* x, const double* mean, const double* scale, Size size, double* out);
+
+/// out += weight * x
+void add_scaled(const float* x, float weight, Size size, float* out);
+void add_scaled(const double* x, double weight, Size size, double* out);
+
+/// One running value per column. Sums are of x - shift.
+struct ColumnTotals {
+  const double* shift;
+  double* sum;
+  double* sum_of_squares;
+  double* least;
+  double* greatest;
+};
+
+void add_to_totals(const float* x, Size rows, Size cols, Size stride, const ColumnTotals& totals);
+void add_to_totals(const double* x, Size rows, Size cols, Size stride, const ColumnTotals& totals);
+
+/// x = exp(min(x, 0))
+void exp_of_negative(double* x, Size size);
+
+/// The first j in [first, end) for which row_term + column_terms[j] + products[j] is at most
+/// row_limit or column_limits[j]; `end` if there is none.
+struct LimitScan {
+  const float* products;
+  const float* column_terms;
+  const float* column_limits;
+  float row_term;
+};
+
+Size next_within_limit(const LimitScan& scan, float row_limit, Size first, Size end);
+
+}  // namespace viewfold::simd
