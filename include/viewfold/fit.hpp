@@ -22,8 +22,9 @@ struct MethodInfo {
   bool needs_labels = false;
   bool two_views_only = false;
   bool yardstick = false;  ///< works on the concatenation: views are not aligned, and one will do
+  bool from_moments = false;  ///< needs no rows, only their moments, so it can be fitted in pieces
   Provenance provenance = Provenance::published;
-  std::string source;  ///< the publication, and what is ours where reconstructed
+  std::string source;               ///< the publication, and what is ours where reconstructed
   std::vector<OptionInfo> options;  ///< the method's own, then the common ones
 };
 
@@ -40,6 +41,9 @@ Settings resolve_settings(std::string_view method, const Settings& settings);
 /// Fits a method by name. Unsupervised methods use labels only to be able to predict.
 Model fit(const Views& views, const Labels& labels, std::string_view method,
           const Settings& settings = {}, const Control& control = {});
+
+/// A method's entry in the registry; internal.
+struct Method;
 
 template <class Options>
 concept MethodOptions = std::convertible_to<decltype(Options::kMethod), std::string_view>;

@@ -1,0 +1,83 @@
+#include "core/embed.hpp"
+
+#include "linalg/products.hpp"
+#include "linalg/simd.hpp"
+
+namespace viewfold {
+namespace {
+
+// Models with unit rows scale their weights so that training rows embed at a length near 1.
+constexpr double kZeroLength = 1e-9;
+
+}  // namespace
+
+Embedder::Embedder(const ViewModel& model, bool unit_rows, ScaledView rows)
+    : model_(&model), unit_rows_(unit_rows), rows_(std::move(rows)) {
+  const double work = static_cast<double>(rows_.rows()) * static_cast<double>(model.weights.size());
+  if (model.landmarks.size() == 0 && use_float32(rows_.source(), work)) {
+    single_weights_ = model.weights.cast<float>();
+  }
+}
+
+void Embedder::embed(RowSet rows, Block out) const {
+  const ViewModel& model = *model_;
+  if (model.weights.size() == 0) {
+    rows_.load<double>(rows, out);
+  } else if (model.landmarks.size() > 0) {
+    parallel_ranges(rows.size(), 256, [&](Range part) {
+      Matrix block = rows_.load(rows.part(part));
+      if (model.basis.size() > 0) {
+        block = product(block, model.basis);
+      }
+      block = gaussian_kernel(block, model.landmarks, model.bandwidth);
+      block.rowwise() -= model.offset.transpose();
+      multiply<double>(block, Op::plain, model.weights, Op::plain,
+                       out.middleRows(part.first, part.count));
+    });
+  } else if (single_weights_.size() > 0) {
+    MatrixF single(out.rows(), out.cols());
+    rows_.project<float>(rows, single_weights_, single);
+    out = single.cast<double>();
+  } else {
+    rows_.project<double>(rows, model.weights, out);
+  }
+  if (unit_rows_) {
+    normalise_rows<double>(out, kZeroLength);
+  }
+}
+
+Matrix Embedder::embed(RowSet rows) const {
+  Matrix out(rows.size(), model_->component_count());
+  embed(rows, out);
+  return out;
+}
+
+Matrix gaussian_kernel(ConstBlock rows, ConstBlock landmarks, double bandwidth) {
+  Matrix kernel(rows.rows(), landmarks.rows());
+  multiply<double>(rows, Op::plain, landmarks, Op::transpose, kernel, 2 / bandwidth);
+  const Vector landmark_terms = landmarks.rowwise().squaredNorm() / bandwidth;
+  parallel_ranges(rows.rows(), 256, [&](Range part) {
+    for (Index row = part.first; row < part.end(); ++row) {
+      kernel.row(row).array() -=
+          landmark_terms.array().transpose() + (rows.row(row).squaredNorm() / bandwidth);
+      simd::exp_of_negative(kernel.row(row).data(), kernel.cols());
+    }
+  });
+  return kernel;
+}
+
+template <class T>
+VectorOf<T> normalise_rows(BlockOf<T> rows, double least) {
+  VectorOf<T> factors(rows.rows());
+  for (Index row = 0; row < rows.rows(); ++row) {
+    const T length = rows.row(row).norm();
+    factors(row) = length > least ? 1 / length : 0;
+    rows.row(row) *= factors(row);
+  }
+  return factors;
+}
+
+template VectorOf<float> normalise_rows<float>(BlockOf<float>, double);
+template Vector normalise_rows<double>(Block, double);
+
+}  // namespace viewfold

@@ -1,0 +1,150 @@
+#include "core/moments.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/scaled_view.hpp"
+#include "linalg/products.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr Index kBlockRows = 1024;
+
+std::vector<Range> columns_of(const std::vector<ColumnStats>& views) {
+  std::vector<Index> widths;
+  widths.reserve(views.size());
+  for (const ColumnStats& view : views) {
+    widths.push_back(view.mean.size());
+  }
+  return side_by_side(widths);
+}
+
+/// Merges rows with the given statistics whose centred products are units * products * units.
+template <class T>
+void absorb(Moments& total, const std::vector<ColumnStats>& views, const MatrixOf<T>& products,
+            const Vector& units) {
+  const auto before = static_cast<double>(total.count());
+  const auto added = static_cast<double>(views.front().count);
+  Vector step = Vector::Zero(units.size());
+  if (total.count() == 0) {
+    total.views.resize(views.size());
+    total.products = Matrix::Zero(units.size(), units.size());
+  }
+  const std::vector<Range> columns = columns_of(views);
+  for (std::size_t view = 0; view < views.size(); ++view) {
+    if (before > 0) {
+      step.segment(columns[view].first, columns[view].count) =
+          views[view].mean - total.views[view].mean;
+    }
+    total.views[view].merge(views[view]);
+  }
+  const double weight = before * added / (before + added);
+  parallel_ranges(units.size(), 512, [&](Range rows) {
+    for (Index row = rows.first; row < rows.end(); ++row) {
+      const double step_factor = weight * step(row);
+      for (Index col = 0; col <= row; ++col) {
+        total.products(row, col) +=
+            (units(row) * units(col) * products(row, col)) + (step_factor * step(col));
+      }
+    }
+  });
+}
+
+template <class T>
+void absorb_block(Moments& total, const Views& views, Range rows, Index width) {
+  Views parts;
+  std::vector<ColumnStats> stats;
+  for (const View& view : views) {
+    parts.push_back(view.row_range(rows.first, rows.count));
+    stats.push_back(ColumnStats::of(parts.back()));
+  }
+  const std::vector<Range> columns = columns_of(stats);
+  MatrixOf<T> block(rows.count, width);
+  Vector units(width);
+  for (std::size_t view = 0; view < views.size(); ++view) {
+    // Columns are brought to about unit size, so that float32 neither overflows nor underflows.
+    const Vector spread = stats[view].greatest - stats[view].least;
+    units.segment(columns[view].first, columns[view].count) = spread;
+    const ScaledView scaled(parts[view], stats[view].mean,
+                            (spread.array() > 1e-300).select(spread.cwiseInverse(), 0));
+    scaled.load<T>(scaled.all_rows(), block.middleCols(columns[view].first, columns[view].count));
+  }
+  MatrixOf<T> products(width, width);
+  lower_gram<T>(block, Op::transpose, products);
+  absorb(total, stats, products, units);
+}
+
+Moments sparse_moments(const Views& views, Index width) {
+  Moments moments{.products = Matrix::Zero(width, width)};
+  std::vector<ScaledView> centred;
+  for (const View& view : views) {
+    moments.views.push_back(ColumnStats::of(view));
+    centred.emplace_back(view, moments.views.back().mean, Vector::Ones(view.cols()));
+  }
+  const std::vector<Range> columns = columns_of(moments.views);
+  for (std::size_t m = 0; m < views.size(); ++m) {
+    for (std::size_t v = 0; v <= m; ++v) {
+      moments.products.block(columns[m].first, columns[v].first, columns[m].count,
+                             columns[v].count) = centred[m].cross_product(centred[v]);
+    }
+  }
+  return moments;
+}
+
+}  // namespace
+
+std::vector<Range> side_by_side(const std::vector<Index>& widths) {
+  std::vector<Range> ranges;
+  ranges.reserve(widths.size());
+  for (const Index width : widths) {
+    ranges.push_back({ranges.empty() ? 0 : ranges.back().end(), width});
+  }
+  return ranges;
+}
+
+Moments Moments::of(const Views& views, Precision precision) {
+  const Index rows = views.front().rows();
+  Index width = 0;
+  Views unnamed = views;  // feature names would be copied for every block
+  for (View& view : unnamed) {
+    width += view.cols();
+    view.feature_names.clear();
+  }
+  const double numbers = static_cast<double>(width) * static_cast<double>(width);
+  require_memory(4 * 8 * numbers, fmt::format("working with the covariance of {} columns", width));
+  if (std::any_of(views.begin(), views.end(), [](const View& view) { return view.is_sparse(); })) {
+    return sparse_moments(unnamed, width);
+  }
+  const bool single = precision == Precision::as_stored &&
+                      std::all_of(views.begin(), views.end(), [&](const View& view) {
+                        return use_float32(view, numbers * static_cast<double>(rows));
+                      });
+  const Index blocks = ceil_div(rows, kBlockRows);
+  Stage stage("covariance", rows);
+  Moments moments = parallel_fold(
+      blocks, fold_parts(width * width), Moments{},
+      [&](Moments& total, Index block) {
+        const Range part = even_part(rows, blocks, block);
+        (single ? absorb_block<float> : absorb_block<double>)(total, unnamed, part, width);
+        stage.advance(part.count);
+      },
+      [](Moments& total, const Moments& part) { total.merge(part); });
+  moments.single = single;
+  return moments;
+}
+
+void Moments::merge(const Moments& other) {
+  if (other.count() > 0) {
+    absorb(*this, other.views, other.products, Vector::Ones(other.products.rows()));
+    single = single || other.single;
+  }
+}
+
+Matrix Moments::gram(const Vector& factors) const {
+  Matrix result = factors.asDiagonal() * products * factors.asDiagonal();
+  mirror_lower(result);
+  return result;
+}
+
+}  // namespace viewfold

@@ -1,0 +1,269 @@
+#include "core/scaled_view.hpp"
+
+#include "core/dense.hpp"
+#include "core/fail.hpp"
+#include "linalg/products.hpp"
+#include "linalg/simd.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr Index kSparseRowsPerTask = 512;
+
+/// out += weight * (row `row` of `matrix`)
+template <class T>
+void add_sparse_row(const SparseMatrix& matrix, Index row, double weight, T* out) {
+  for (std::int64_t at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
+    out[matrix.columns[at]] += static_cast<T>(weight * matrix.values[at]);
+  }
+}
+
+}  // namespace
+
+SparseMatrix class_membership(const Labels& labels) {
+  return transposed({.cols = labels.class_count(),
+                     .starts = index_run(0, labels.size() + 1),
+                     .columns = labels.codes,
+                     .values = std::vector<double>(labels.size(), 1)});
+}
+
+bool use_float32(const View& view, double work) {
+  constexpr double kLargeWork = 5e7;
+  return view.is_float32() && work >= kLargeWork;
+}
+
+ScaledView::ScaledView(View view, Vector mean, Vector scale)
+    : view_(std::move(view)), mean_(std::move(mean)), scale_(std::move(scale)) {
+  if (!view_.is_sparse()) {
+    return;
+  }
+  Shifted shifted{*view_.sparse(), mean_.cwiseProduct(scale_)};
+  std::vector<Index> stored(cols(), 0);
+  for (const std::int32_t col : shifted.entries.columns) {
+    ++stored[col];
+  }
+  // Only a column without zeros can have a mean that dwarfs its spread. Centring those in place
+  // adds no entries and leaves no cancellation in the offsets.
+  for (std::size_t at = 0; at < shifted.entries.values.size(); ++at) {
+    const Index col = shifted.entries.columns[at];
+    double& value = shifted.entries.values[at];
+    if (stored[col] == rows()) {
+      value -= mean_(col);
+      shifted.offset(col) = 0;
+    }
+    value *= scale_(col);
+  }
+  sparse_ = std::make_shared<const Shifted>(std::move(shifted));
+}
+
+ScaledView::ScaledView(const View& view)
+    : ScaledView(view, Vector::Zero(view.cols()), Vector::Ones(view.cols())) {}
+
+Index ScaledView::block_rows() const {
+  constexpr Index kCachedNumbers = Index{1} << 16;
+  return std::clamp<Index>(kCachedNumbers / cols(), 64, 1024);
+}
+
+template <class T>
+void ScaledView::load_columns(RowSet rows, Range columns, BlockOf<T> out) const {
+  const double* mean = mean_.data() + columns.first;
+  const double* scale = scale_.data() + columns.first;
+  with_dense(view_, [&](const auto& data) {
+    const auto* values = data.values + (columns.first * data.col_stride);
+    if (data.col_stride == 1) {
+      for (Index row = 0; row < rows.size(); ++row) {
+        simd::standardise(values + (rows[row] * data.row_stride), mean, scale, columns.count,
+                          out.row(row).data());
+      }
+      return;
+    }
+    constexpr Index kTile = 16;  // rows that share cache lines when the layout is by columns
+    for (Index first = 0; first < rows.size(); first += kTile) {
+      for (Index col = 0; col < columns.count; ++col) {
+        for (Index row = first; row < std::min(first + kTile, rows.size()); ++row) {
+          const double value = values[(rows[row] * data.row_stride) + (col * data.col_stride)];
+          out(row, col) = static_cast<T>((value - mean[col]) * scale[col]);
+        }
+      }
+    }
+  });
+}
+
+template <class T>
+void ScaledView::load(RowSet rows, BlockOf<T> out) const {
+  if (!sparse_) {
+    load_columns<T>(rows, {0, cols()}, out);
+    return;
+  }
+  for (Index row = 0; row < rows.size(); ++row) {
+    out.row(row) = -sparse_->offset.cast<T>();
+    add_sparse_row(sparse_->entries, rows[row], 1, out.row(row).data());
+  }
+}
+
+Matrix ScaledView::load(RowSet rows) const {
+  require_memory(8.0 * static_cast<double>(rows.size() * cols()), "a dense copy of the rows");
+  Matrix out(rows.size(), cols());
+  load<double>(rows, out);
+  return out;
+}
+
+template <class T>
+void ScaledView::project(RowSet rows, ConstBlockOf<T> weights, BlockOf<T> out) const {
+  if (!sparse_) {
+    parallel_ranges(rows.size(), block_rows(), [&](Range part) {
+      MatrixOf<T> block(part.count, cols());
+      load<T>(rows.part(part), block);
+      multiply<T>(block, Op::plain, weights, Op::plain, out.middleRows(part.first, part.count));
+    });
+    return;
+  }
+  const MatrixOf<T> base = product<T>(MatrixOf<T>(-sparse_->offset.cast<T>().transpose()), weights);
+  const SparseMatrix& entries = sparse_->entries;
+  parallel_ranges(rows.size(), kSparseRowsPerTask, [&](Range part) {
+    for (Index row = part.first; row < part.end(); ++row) {
+      out.row(row) = base;
+      for (auto at = entries.starts[rows[row]]; at < entries.starts[rows[row] + 1]; ++at) {
+        simd::add_scaled(weights.row(entries.columns[at]).data(),
+                         static_cast<T>(entries.values[at]), out.cols(), out.row(row).data());
+      }
+    }
+  });
+}
+
+Matrix ScaledView::project(ConstBlock weights) const {
+  require_memory(8.0 * static_cast<double>(rows() * weights.cols()), "a projection of the rows");
+  Matrix out(rows(), weights.cols());
+  project<double>(all_rows(), weights, out);
+  return out;
+}
+
+template <class T>
+void ScaledView::back_project(RowSet rows, ConstBlockOf<T> scores, BlockOf<T> out) const {
+  if (sparse_) {
+    const SparseMatrix& entries = sparse_->entries;
+    for (Index row = 0; row < rows.size(); ++row) {
+      for (auto at = entries.starts[rows[row]]; at < entries.starts[rows[row] + 1]; ++at) {
+        simd::add_scaled(scores.row(row).data(), static_cast<T>(entries.values[at]), out.cols(),
+                         out.row(entries.columns[at]).data());
+      }
+    }
+    multiply<T>(MatrixOf<T>(sparse_->offset.cast<T>()), Op::plain,
+                MatrixOf<T>(scores.colwise().sum()), Op::plain, out, -1, 1);
+    return;
+  }
+  constexpr Index kColumnsPerTask = 512;
+  constexpr Index kRowsPerLoad = 256;
+  parallel_ranges(cols(), kColumnsPerTask, [&](Range columns) {
+    MatrixOf<T> block(std::min(kRowsPerLoad, rows.size()), columns.count);
+    for (Index first = 0; first < rows.size(); first += kRowsPerLoad) {
+      const Index count = std::min(kRowsPerLoad, rows.size() - first);
+      load_columns<T>(rows.part({first, count}), columns, block.topRows(count));
+      multiply<T>(block.topRows(count), Op::transpose, scores.middleRows(first, count), Op::plain,
+                  out.middleRows(columns.first, columns.count), 1, 1);
+    }
+  });
+}
+
+Matrix ScaledView::back_project(RowSet rows, ConstBlock scores) const {
+  const Index parts = std::min(ceil_div(rows.size(), 2048), fold_parts(cols() * scores.cols()));
+  return parallel_fold<Matrix>(
+      parts, parts, Matrix::Zero(cols(), scores.cols()),
+      [&](Matrix& total, Index index) {
+        const Range part = even_part(rows.size(), parts, index);
+        back_project<double>(rows.part(part), scores.middleRows(part.first, part.count), total);
+      },
+      [](Matrix& total, const Matrix& part) { total += part; });
+}
+
+Matrix ScaledView::combine(const SparseMatrix& mix, Range rows) const {
+  Matrix out = Matrix::Zero(rows.count, cols());
+  constexpr Index kNumbersPerTask = Index{1} << 18;
+  const Index mixed = std::max<Index>(mix.starts[rows.end()] - mix.starts[rows.first], 1);
+  parallel_ranges(rows.count, kNumbersPerTask * rows.count / (mixed * cols()), [&](Range part) {
+    Matrix loaded(1, cols());
+    for (Index row = part.first; row < part.end(); ++row) {
+      double total_weight = 0;
+      for (auto at = mix.starts[rows.first + row]; at < mix.starts[rows.first + row + 1]; ++at) {
+        total_weight += mix.values[at];
+        if (sparse_) {
+          add_sparse_row(sparse_->entries, mix.columns[at], mix.values[at], out.row(row).data());
+        } else {
+          load<double>(Range{mix.columns[at], 1}, loaded);
+          simd::add_scaled(loaded.data(), mix.values[at], cols(), out.row(row).data());
+        }
+      }
+      if (sparse_) {
+        out.row(row) -= total_weight * sparse_->offset;
+      }
+    }
+  });
+  return out;
+}
+
+Matrix ScaledView::cross_product(const ScaledView& other) const {
+  if (sparse_) {
+    // The offset drops out, since the columns of `other` sum to zero.
+    return other.combine(transposed(sparse_->entries), {0, cols()});
+  }
+  if (other.sparse_) {
+    return other.cross_product(*this).transpose();
+  }
+  Matrix out = Matrix::Zero(cols(), other.cols());
+  for (Index first = 0; first < rows(); first += other.block_rows()) {
+    const Range part{first, std::min(other.block_rows(), rows() - first)};
+    back_project<double>(part, other.load(part), out);
+  }
+  return out;
+}
+
+template <class T>
+Matrix ScaledView::dense_outer_gram() const {
+  const Index panels = ceil_div(cols(), 512);
+  Matrix out = parallel_fold<Matrix>(
+      panels, fold_parts(rows() * rows()), Matrix::Zero(rows(), rows()),
+      [&](Matrix& total, Index index) {
+        const Range columns = even_part(cols(), panels, index);
+        MatrixOf<T> panel(rows(), columns.count);
+        load_columns<T>(all_rows(), columns, panel);
+        if constexpr (std::is_same_v<T, double>) {
+          lower_gram<T>(panel, Op::plain, total, 1);
+        } else {
+          MatrixOf<T> part(rows(), rows());
+          lower_gram<T>(panel, Op::plain, part);
+          total.template triangularView<Eigen::Lower>() += part.template cast<double>();
+        }
+      },
+      [](Matrix& total, const Matrix& part) { total += part; });
+  mirror_lower(out);
+  return out;
+}
+
+Matrix ScaledView::outer_gram(bool single) const {
+  if (!sparse_) {
+    return single ? dense_outer_gram<float>() : dense_outer_gram<double>();
+  }
+  const SparseMatrix& entries = sparse_->entries;
+  const Vector along_offset = product(entries, Matrix(sparse_->offset));
+  const double offset_square = sparse_->offset.squaredNorm();
+  const SparseMatrix by_column = transposed(entries);
+  Matrix out(rows(), rows());
+  parallel_ranges(rows(), 64, [&](Range part) {
+    for (Index row = part.first; row < part.end(); ++row) {
+      out.row(row) = (offset_square - along_offset(row)) - along_offset.array();
+      for (std::int64_t at = entries.starts[row]; at < entries.starts[row + 1]; ++at) {
+        add_sparse_row(by_column, entries.columns[at], entries.values[at], out.row(row).data());
+      }
+    }
+  });
+  return out;
+}
+
+template void ScaledView::load<float>(RowSet, BlockOf<float>) const;
+template void ScaledView::load<double>(RowSet, Block) const;
+template void ScaledView::project<float>(RowSet, ConstBlockOf<float>, BlockOf<float>) const;
+template void ScaledView::project<double>(RowSet, ConstBlock, Block) const;
+template void ScaledView::back_project<float>(RowSet, ConstBlockOf<float>, BlockOf<float>) const;
+template void ScaledView::back_project<double>(RowSet, ConstBlock, Block) const;
+
+}  // namespace viewfold

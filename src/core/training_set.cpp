@@ -1,0 +1,170 @@
+#include "core/training_set.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "linalg/factor.hpp"
+
+namespace viewfold {
+namespace {
+
+/// Z Z^T = F F^T for a centred view, whose rank is therefore below n.
+RankFactor factor_rows(const ScaledView& view, bool unscaled) {
+  const auto rows = static_cast<double>(view.rows());
+  require_memory(3 * 8 * rows * rows, fmt::format("the row space of {} rows", view.rows()));
+  const auto factor = [&](bool single, double tolerance) {
+    Matrix products = view.outer_gram(single);
+    const double largest = products.diagonal().maxCoeff();
+    return pivoted_cholesky(std::move(products), tolerance * largest);
+  };
+  RankFactor result;
+  // float32 products can confirm that the rank is full, but cannot find a lower one, and could
+  // overflow on unscaled data.
+  if (!unscaled && use_float32(view.source(), rows * rows * static_cast<double>(view.cols()))) {
+    result = factor(true, 1e-4);
+  }
+  if (std::ssize(result.pivots) < view.rows() - 1) {
+    result = factor(false, 1e-12);
+  }
+  if (std::ssize(result.pivots) == view.rows()) {
+    result.pivots.pop_back();
+    result.factor.conservativeResize(view.rows(), view.rows() - 1);
+  }
+  return result;
+}
+
+}  // namespace
+
+TrainingSet::TrainingSet(Views views, Labels labels, Scale scale)
+    : views_(std::move(views)),
+      labels_(std::move(labels)),
+      scale_(scale),
+      rows_(views_.front().rows()),
+      stats_(views_.size()),
+      scaled_(views_.size()),
+      wide_(views_.size()) {}
+
+TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scale scale)
+    : TrainingSet(std::move(views), class_means.classes, scale) {
+  rows_ = moments.count();
+  class_means_ = std::move(class_means);
+  stats_.assign(moments.views.begin(), moments.views.end());
+  moments_ = std::move(moments);
+}
+
+const ColumnStats& TrainingSet::stats(std::size_t m) {
+  std::optional<ColumnStats>& stats = stats_[m];
+  return stats ? *stats : stats.emplace(ColumnStats::of(views_[m]));
+}
+
+const ScaledView& TrainingSet::view(std::size_t m) {
+  std::optional<ScaledView>& scaled = scaled_[m];
+  if (scaled) {
+    return *scaled;
+  }
+  if (!stats(m).finite()) {
+    require_finite(views_[m], name(m));
+  }
+  return scaled.emplace(views_[m], stats(m).mean, column_factors(stats(m), scale_, name(m)));
+}
+
+Vector TrainingSet::column_squares(std::size_t m) {
+  return view(m).scale().cwiseAbs2().cwiseProduct(stats(m).squares);
+}
+
+Index TrainingSet::feature_count(std::size_t m) { return (view(m).scale().array() > 0).count(); }
+
+double TrainingSet::mean_squared_distance(std::size_t m) {
+  return 2 * column_squares(m).sum() / static_cast<double>(rows_ - 1);
+}
+
+const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
+  std::optional<WideBasis>& basis = wide_[m];
+  if (basis) {
+    return *basis;
+  }
+  RankFactor rows = factor_rows(view(m), scale_ == Scale::none);
+  Matrix lower = rows.factor(rows.pivots, Eigen::all);
+  return basis.emplace(WideBasis{ScaledView(View(std::move(rows.factor))), std::move(rows.pivots),
+                                 std::move(lower)});
+}
+
+const ScaledView& TrainingSet::compact(std::size_t m) {
+  return is_wide(m) ? wide_basis(m).coordinates : view(m);
+}
+
+Matrix TrainingSet::expand(std::size_t m, Matrix weights) {
+  if (!is_wide(m)) {
+    return weights;
+  }
+  const WideBasis& basis = wide_basis(m);
+  solve_left(basis.lower, Op::transpose, weights);
+  return view(m).back_project(basis.pivots, weights);
+}
+
+void TrainingSet::take_moments(Moments::Precision precision) {
+  Views sources = views_;
+  parallel_for(std::ssize(views_), [&](Index m) {
+    if (is_wide(m)) {
+      sources[m] = compact(m).source();
+    }
+  });
+  const Moments& moments = moments_.emplace(Moments::of(sources, precision));
+  gram_.reset();
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    if (!stats_[m]) {
+      stats_[m] = moments.views[m];  // saves a pass over the rows
+    }
+  }
+}
+
+const Moments& TrainingSet::moments() {
+  if (!moments_) {
+    take_moments(Moments::Precision::as_stored);
+  }
+  return moments_.value();
+}
+
+bool TrainingSet::promote_moments() {
+  if (!has_rows() || !moments().single) {
+    return false;
+  }
+  take_moments(Moments::Precision::float64);
+  return true;
+}
+
+const std::shared_ptr<const Matrix>& TrainingSet::shared_gram() {
+  if (gram_) {
+    return gram_;
+  }
+  const Moments& raw = moments();
+  std::vector<ScaledView> compacts;
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    compacts.push_back(compact(m));
+  }
+  return gram_ = std::make_shared<const Matrix>(raw.gram(joined_scales(compacts)));
+}
+
+std::vector<Range> TrainingSet::compact_columns() {
+  std::vector<Index> widths;
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    widths.push_back(compact(m).cols());
+  }
+  return side_by_side(widths);
+}
+
+bool is_negligible(const PerView& shrinkage) {
+  return std::any_of(shrinkage.begin(), shrinkage.end(),
+                     [](double amount) { return amount < 1e-6; });
+}
+
+Vector joined_scales(const std::vector<ScaledView>& views) {
+  Vector joined;
+  for (const ScaledView& view : views) {
+    joined.conservativeResize(joined.size() + view.cols());
+    joined.tail(view.cols()) = view.scale();
+  }
+  return joined;
+}
+
+}  // namespace viewfold
