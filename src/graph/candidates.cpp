@@ -1,0 +1,144 @@
+#include "graph/candidates.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "core/fail.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr double kRelativeTie = 1e-7;
+constexpr double kZeroDistance = 1e-13;  // relative to the query's squared length
+constexpr float kUnderflow = 1e-30F;
+
+Index first_capacity(Index k) { return (2 * k) + 2; }
+
+}  // namespace
+
+double estimate_error(Index dimensions) {
+  return static_cast<double>(dimensions + 8) * std::numeric_limits<float>::epsilon();
+}
+
+void keep_nearest(Measured& found, Index k, double floor) {
+  if (std::ssize(found) > k + kMostTies) {
+    std::nth_element(found.begin(), found.begin() + k + kMostTies, found.end());
+    found.resize(k + kMostTies);
+  }
+  std::sort(found.begin(), found.end());
+  if (std::ssize(found) > k) {
+    const double limit = (found[k - 1].first * (1 + kRelativeTie)) + floor;
+    const auto beyond = std::find_if(found.begin() + k, found.end(),
+                                     [&](const auto& entry) { return entry.first > limit; });
+    found.erase(beyond, found.end());
+  }
+}
+
+Neighbours gather(const std::vector<Measured>& by_row, Index reference_rows) {
+  Neighbours result{.cols = reference_rows};
+  for (const Measured& found : by_row) {
+    result.starts.push_back(result.starts.back() + std::ssize(found));
+  }
+  result.columns.reserve(result.starts.back());
+  result.values.reserve(result.starts.back());
+  for (const Measured& found : by_row) {
+    for (const auto& [distance, row] : found) {
+      result.columns.push_back(row);
+      result.values.push_back(distance);
+    }
+  }
+  return result;
+}
+
+Candidates::Candidates(const Side& queries, const Side& reference, Index k)
+    : queries_(&queries),
+      reference_(&reference),
+      k_(std::min(k, reference.order.size())),
+      error_(static_cast<float>(estimate_error(queries.view->cols()))) {
+  const Index count = queries.order.size();
+  require_memory(static_cast<double>(count) * static_cast<double>(k_) * 48,
+                 fmt::format("finding {} neighbours of {} rows", k_, count));
+  entries_.resize(count);
+  limits_.assign(count, std::numeric_limits<float>::max());
+}
+
+void Candidates::offer(Index query, Index reference, float lower_bound) {
+  if (lower_bound > limits_[query]) {
+    return;
+  }
+  std::vector<Entry>& entries = entries_[query];
+  entries.reserve(first_capacity(k_));
+  entries.push_back({lower_bound, static_cast<std::int32_t>(reference)});
+  if (entries.size() < entries.capacity()) {
+    return;
+  }
+  tighten(query);
+  if (std::ssize(entries) > 2 * (k_ + kMostTies)) {
+    // The bounds cannot tell these rows apart, so measure them now rather than hold them all.
+    const Measured measured = measure(query);
+    entries.clear();
+    for (const auto& [distance, row] : measured) {
+      entries.push_back({static_cast<float>(distance), row});
+    }
+  }
+  if (4 * entries.size() > 3 * entries.capacity()) {
+    entries.reserve(2 * entries.capacity());
+  }
+}
+
+void Candidates::tighten(Index query) {
+  std::vector<Entry>& entries = entries_[query];
+  if (std::ssize(entries) <= k_) {
+    return;
+  }
+  const auto upper_bound = [&](const Entry& entry) {
+    return entry.lower_bound + kUnderflow +
+           (2 * error_ *
+            (queries_->squared_lengths[query] + reference_->squared_lengths[entry.reference]));
+  };
+  const auto kth = entries.begin() + (k_ - 1);
+  std::nth_element(entries.begin(), kth, entries.end(),
+                   [](const Entry& a, const Entry& b) { return a.lower_bound < b.lower_bound; });
+  // Any k rows bound the k-th distance from above.
+  float limit = 0;
+  for (auto entry = entries.begin(); entry <= kth; ++entry) {
+    limit = std::max(limit, upper_bound(*entry));
+  }
+  limits_[query] = std::min(limits_[query], limit);
+  std::erase_if(entries, [&](const Entry& entry) { return entry.lower_bound > limits_[query]; });
+}
+
+Measured Candidates::measure(Index query) const {
+  const Matrix own = queries_->view->load(queries_->order.part({query, 1}));
+  Matrix other(1, own.cols());
+  Measured found;
+  found.reserve(entries_[query].size());
+  for (const Entry& entry : entries_[query]) {
+    reference_->view->load<double>(reference_->order.part({entry.reference, 1}), other);
+    found.emplace_back((other - own).squaredNorm(), entry.reference);
+  }
+  keep_nearest(found, k_, kZeroDistance * own.squaredNorm());
+  return found;
+}
+
+Neighbours Candidates::finish(double factor) {
+  const Index count = queries_->order.size();
+  std::vector<Measured> by_row(count);
+  parallel_ranges(count, 256, [&](Range queries) {
+    for (Index query = queries.first; query < queries.end(); ++query) {
+      tighten(query);
+      Measured found = measure(query);
+      entries_[query] = std::vector<Entry>();
+      for (auto& [distance, row] : found) {
+        distance *= factor;
+        row = static_cast<std::int32_t>(reference_->order[row]);
+      }
+      by_row[queries_->order[query]] = std::move(found);
+    }
+  });
+  return gather(by_row, reference_->order.size());
+}
+
+}  // namespace viewfold

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/scaled_view.hpp"
+#include "graph/neighbours.hpp"
+
+namespace viewfold {
+
+/// Squared distances estimated by float32 products are wrong by at most this times the sum of the
+/// two squared lengths. It is twice the textbook bound, which also covers the tolerance for ties.
+double estimate_error(Index dimensions);
+
+/// Distances from one query, each with its row.
+using Measured = std::vector<std::pair<double, std::int32_t>>;
+
+/// Keeps the k nearest of `found`, and those that tie with the k-th, nearest first. `floor` is the
+/// distance that counts as zero.
+void keep_nearest(Measured& found, Index k, double floor);
+
+Neighbours gather(const std::vector<Measured>& by_row, Index reference_rows);
+
+/// For each query, the reference rows that could still be among its k nearest, judged by lower
+/// bounds on their distances. Only those are ever measured exactly. Different queries may be served
+/// from different threads.
+class Candidates {
+ public:
+  /// One side of a search, with its rows in the order that the search uses.
+  struct Side {
+    const ScaledView* view;
+    RowSet order;
+    std::vector<float> squared_lengths;
+  };
+
+  Candidates(const Side& queries, const Side& reference, Index k);
+
+  /// Per query, a lower bound above this rules a row out.
+  [[nodiscard]] const float* limits() const { return limits_.data(); }
+
+  void offer(Index query, Index reference, float lower_bound);
+
+  /// The neighbours by original row numbers, with squared distances times `factor`.
+  [[nodiscard]] Neighbours finish(double factor);
+
+ private:
+  struct Entry {
+    float lower_bound;
+    std::int32_t reference;
+  };
+
+  void tighten(Index query);
+  [[nodiscard]] Measured measure(Index query) const;
+
+  const Side* queries_;
+  const Side* reference_;
+  Index k_;
+  float error_;
+  std::vector<std::vector<Entry>> entries_;
+  std::vector<float> limits_;
+};
+
+}  // namespace viewfold

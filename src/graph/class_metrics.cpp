@@ -1,0 +1,56 @@
+#include "graph/class_metrics.hpp"
+
+#include <algorithm>
+
+#include "core/embed.hpp"
+#include "graph/candidates.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr double kZeroShare = 1e-9;  // of the longest row
+
+/// No matrix product gives this metric, so every pair is measured.
+Neighbours nearest_city_block(const Matrix& rows, Index k) {
+  const double floor = kZeroShare * rows.rowwise().lpNorm<1>().maxCoeff();
+  std::vector<Measured> by_row(rows.rows());
+  parallel_ranges(rows.rows(), 32, [&](Range part) {
+    Measured found;
+    for (Index row = part.first; row < part.end(); ++row) {
+      found.clear();
+      for (Index other = 0; other < rows.rows(); ++other) {
+        if (other != row) {
+          found.emplace_back((rows.row(row) - rows.row(other)).lpNorm<1>(), other);
+        }
+      }
+      keep_nearest(found, k, floor);
+      by_row[row] = found;
+    }
+  });
+  return gather(by_row, rows.rows());
+}
+
+}  // namespace
+
+Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k, Metric metric) {
+  const std::vector<std::vector<Index>> classes = labels.members();
+  std::vector<Measured> by_row(rows.rows());
+  parallel_for(std::ssize(classes), [&](Index code) {
+    const std::vector<Index>& members = classes[code];
+    Matrix own = rows.load(members);
+    if (metric == Metric::cosine) {
+      normalise_rows<double>(own, kZeroShare * own.rowwise().norm().maxCoeff());
+    }
+    const Neighbours found = metric == Metric::city_block
+                                 ? nearest_city_block(own, k)
+                                 : nearest_others(ScaledView(View(std::move(own))), k);
+    for (Index row = 0; row < found.rows(); ++row) {
+      for (std::int64_t at = found.starts[row]; at < found.starts[row + 1]; ++at) {
+        by_row[members[row]].emplace_back(found.values[at], members[found.columns[at]]);
+      }
+    }
+  });
+  return gather(by_row, rows.rows());
+}
+
+}  // namespace viewfold

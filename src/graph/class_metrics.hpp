@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/neighbours.hpp"
+
+namespace viewfold {
+
+enum class Metric : std::uint8_t { euclidean, city_block, cosine };
+
+/// For each row, the k nearest other rows of its own class. The values rise with the metric's
+/// distance. One class at a time is held densely.
+Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k, Metric metric);
+
+}  // namespace viewfold

@@ -1,0 +1,112 @@
+#include "graph/graphs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "linalg/products.hpp"
+
+namespace viewfold {
+namespace {
+
+/// The edges with rising columns in each row, as a Graph has them.
+Graph by_column(const Neighbours& neighbours) { return transposed(transposed(neighbours)); }
+
+/// Joins two graphs edge by edge; a missing edge counts as 0, and a result of 0 is no edge.
+template <class Join>
+Graph joined(const Graph& a, const Graph& b, Join join) {
+  Graph result{.cols = a.cols};
+  result.columns.reserve(a.columns.size() + b.columns.size());
+  result.values.reserve(result.columns.capacity());
+  for (Index row = 0; row < a.rows(); ++row) {
+    std::int64_t in_a = a.starts[row];
+    std::int64_t in_b = b.starts[row];
+    while (in_a < a.starts[row + 1] || in_b < b.starts[row + 1]) {
+      const Index col_a = in_a < a.starts[row + 1] ? a.columns[in_a] : a.cols;
+      const Index col_b = in_b < b.starts[row + 1] ? b.columns[in_b] : a.cols;
+      const double value =
+          join(col_a <= col_b ? a.values[in_a++] : 0, col_b <= col_a ? b.values[in_b++] : 0);
+      if (value != 0) {
+        result.columns.push_back(static_cast<std::int32_t>(std::min(col_a, col_b)));
+        result.values.push_back(value);
+      }
+    }
+    result.starts.push_back(std::ssize(result.columns));
+  }
+  return result;
+}
+
+Matrix sum_over_blocks(const ScaledView& a, const ScaledView& b,
+                       const std::function<void(Range, Matrix&)>& add) {
+  const Index blocks = ceil_div(a.rows(), std::max<Index>(b.block_rows(), 256));
+  return parallel_fold<Matrix>(
+      blocks, fold_parts(a.cols() * b.cols()), Matrix::Zero(a.cols(), b.cols()),
+      [&](Matrix& total, Index block) { add(even_part(a.rows(), blocks, block), total); },
+      [](Matrix& total, const Matrix& part) { total += part; });
+}
+
+}  // namespace
+
+Graph heat_graph(const Neighbours& neighbours, double bandwidth) {
+  Graph incoming = transposed(neighbours);
+  for (double& value : incoming.values) {
+    value = std::exp(-value / bandwidth);
+  }
+  return joined(incoming, transposed(incoming), [](double a, double b) { return std::max(a, b); });
+}
+
+Graph directed_graph(const Neighbours& neighbours) {
+  Graph graph = by_column(neighbours);
+  std::fill(graph.values.begin(), graph.values.end(), 1.0);
+  return graph;
+}
+
+Graph diagonal_graph(const Vector& diagonal) {
+  Graph graph{.cols = diagonal.size(),
+              .starts = std::vector<std::int64_t>(diagonal.size() + 1),
+              .columns = std::vector<std::int32_t>(diagonal.size()),
+              .values = {diagonal.begin(), diagonal.end()}};
+  std::iota(graph.starts.begin(), graph.starts.end(), 0);
+  std::iota(graph.columns.begin(), graph.columns.end(), 0);
+  return graph;
+}
+
+Graph graph_sum(const Graph& a, const Graph& b, double weight) {
+  return joined(a, b, [weight](double x, double y) { return x + (weight * y); });
+}
+
+Graph shared_edges(const Graph& a, const Graph& b) { return joined(a, b, std::multiplies<>()); }
+
+Graph scaled(Graph graph, double factor) {
+  for (double& value : graph.values) {
+    value *= factor;
+  }
+  return graph;
+}
+
+Vector degrees(const Graph& graph) {
+  Vector sums(graph.rows());
+  for (Index row = 0; row < graph.rows(); ++row) {
+    sums(row) = std::accumulate(graph.values.begin() + graph.starts[row],
+                                graph.values.begin() + graph.starts[row + 1], 0.0);
+  }
+  return sums;
+}
+
+Graph laplacian(const Graph& graph) { return graph_sum(diagonal_graph(degrees(graph)), graph, -1); }
+
+Matrix graph_product(const ScaledView& a, const Graph& graph, const ScaledView& b) {
+  return sum_over_blocks(a, b, [&](Range rows, Matrix& total) {
+    a.back_project<double>(rows, b.combine(graph, rows), total);
+  });
+}
+
+Matrix graph_product(const Graph& left, const ScaledView& a, const Graph& right,
+                     const ScaledView& b) {
+  return sum_over_blocks(a, b, [&](Range rows, Matrix& total) {
+    multiply<double>(a.combine(left, rows), Op::transpose, b.combine(right, rows), Op::plain, total,
+                     1, 1);
+  });
+}
+
+}  // namespace viewfold
