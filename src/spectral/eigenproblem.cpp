@@ -1,0 +1,133 @@
+#include "spectral/eigenproblem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/factor.hpp"
+#include "spectral/shrinkage.hpp"
+
+namespace viewfold {
+namespace {
+
+/// The Cholesky factors of the diagonal blocks of B. There are none when B is a multiple of I.
+struct Whitening {
+  std::vector<Range> ranges;
+  std::vector<Matrix> factors;
+  std::vector<double> shrinkage;
+};
+
+Whitening whitening_for(const RowSpace& space, const Eigenproblem& problem) {
+  Whitening result;
+  if (!problem.constraint) {
+    return result;
+  }
+  for (std::size_t m = 0; m < space.view_count(); ++m) {
+    result.factors.push_back(problem.constraint(m));
+    result.ranges.push_back(space.columns(m));
+  }
+  result.shrinkage = shrink_constraints(space, result.factors, problem.shrinkage);
+  if (problem.coupling.size() > 0) {
+    result.factors = {problem.coupling +
+                      space.assemble([&](std::size_t m) { return result.factors[m]; }, nullptr)};
+    result.ranges = {{0, space.width()}};
+  }
+  parallel_for(std::ssize(result.factors), [&](Index m) {
+    result.factors[m] = constraint_factor(std::move(result.factors[m]));
+  });
+  return result;
+}
+
+/// With two views and no diagonal blocks the eigenvectors are pairs of singular vectors, which
+/// cost an eighth as much.
+Eigenpairs from_cross_block(Matrix cross, const Whitening& whitening, Index count) {
+  if (!whitening.factors.empty()) {
+    solve_left(whitening.factors[0], Op::plain, cross);
+    solve_right(whitening.factors[1], Op::transpose, cross);
+  }
+  const Svd svd = leading_svd(cross, count);
+  Eigenpairs pairs{svd.values, Matrix(cross.rows() + cross.cols(), count)};
+  pairs.vectors << svd.left, svd.right;
+  pairs.vectors /= std::sqrt(2.0);
+  return pairs;
+}
+
+Eigenpairs from_whole_matrix(Matrix objective, const Whitening& whitening, Index count) {
+  // Only the lower triangle is read.
+  for (std::size_t m = 0; m < whitening.factors.size(); ++m) {
+    const Range own = whitening.ranges[m];
+    solve_left(whitening.factors[m], Op::plain,
+               objective.block(own.first, 0, own.count, own.end()));
+    solve_right(whitening.factors[m], Op::transpose,
+                objective.block(own.first, own.first, objective.rows() - own.first, own.count));
+  }
+  return leading_eigenpairs(std::move(objective), count);
+}
+
+}  // namespace
+
+Solution solve(const RowSpace& space, const Eigenproblem& problem, const Components& components) {
+  Index count = components.count();
+  const Whitening whitening = whitening_for(space, problem);
+  const Eigenpairs pairs =
+      space.view_count() == 2 && !problem.diagonal
+          ? from_cross_block(problem.cross(0, 1), whitening, count)
+          : from_whole_matrix(space.assemble(problem.diagonal, problem.cross), whitening, count);
+  if (!problem.keep_negative) {
+    constexpr double kNull = 1e-9;
+    const Index found = (pairs.values.array() > kNull * std::abs(pairs.values(0))).count();
+    if (found < count) {
+      count = components.within(found, "the number of directions that the views share").count();
+    }
+  }
+
+  Matrix directions = pairs.vectors.leftCols(count);
+  for (std::size_t m = 0; m < whitening.factors.size(); ++m) {
+    solve_left(whitening.factors[m], Op::transpose,
+               directions.middleRows(whitening.ranges[m].first, whitening.ranges[m].count));
+  }
+  const auto views = static_cast<double>(space.view_count());
+  directions *= std::sqrt(problem.constraint ? views * space.rows() : views);
+  Solution solution = space.solution(directions);
+  solution.summary.shrinkage = whitening.shrinkage;
+  return solution;
+}
+
+RowSpace::DiagonalBlock total_scatter(const RowSpace& space) {
+  return diagonal_of(space, space.gram());
+}
+
+RowSpace::DiagonalBlock diagonal_of(const RowSpace& space, const Matrix& matrix) {
+  return [&](std::size_t m) -> Matrix { return space.block(matrix, m, m); };
+}
+
+RowSpace::CrossBlock cross_of(const RowSpace& space, const Matrix& matrix) {
+  return [&](std::size_t m, std::size_t v) -> Matrix { return space.block(matrix, m, v); };
+}
+
+Components paired_components(const RowSpace& space, std::optional<Index> asked, Index preferred) {
+  Index largest = 0;
+  for (std::size_t m = 0; m < space.view_count(); ++m) {
+    largest = std::max(largest, space.rank(m));
+  }
+  return Components{asked, preferred, space.width() - largest,
+                    space.view_count() == 2 ? "the smaller rank of the two views"
+                                            : "the summed ranks of all views but the largest"}
+      .within(space.data().rows() - 1, "one less than the number of rows");
+}
+
+Components joint_components(const RowSpace& space, std::optional<Index> asked) {
+  return Components{asked, kUsualComponents, space.width(), "the summed ranks of the views"}.within(
+      space.data().rows() - 1, "one less than the number of rows");
+}
+
+Components local_class_components(const RowSpace& space, std::optional<Index> asked) {
+  return paired_components(space, asked, std::max<Index>(space.class_counts().size() - 1, 10));
+}
+
+Components class_components(const RowSpace& space, std::optional<Index> asked) {
+  const Index most = space.class_counts().size() - 1;
+  return Components{asked, most, most, "one less than the number of classes"}.within(
+      space.width(), "the summed ranks of the views");
+}
+
+}  // namespace viewfold

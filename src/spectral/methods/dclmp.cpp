@@ -1,0 +1,126 @@
+#include "viewfold/methods/dclmp.hpp"
+
+#include "linalg/factor.hpp"
+#include "spectral/geodesic.hpp"
+#include "spectral/view_graphs.hpp"
+
+namespace viewfold {
+namespace {
+
+struct Scatters {
+  Matrix within;   // S
+  Matrix between;  // D
+};
+
+/// The weighted mean of (x_i - x_j)(x_i - x_j)^T over the neighbours of each row.
+Matrix neighbour_scatter(const RowSpace& space, std::size_t m, const Neighbours& neighbours) {
+  const Graph graph = heat_graph(neighbours, space.data().mean_squared_distance(m));
+  const double total = degrees(graph).sum();
+  return space.through(m, laplacian(graph), m) * (total > 0 ? 2 / total : 0);
+}
+
+const Scatters& manifold_scatters(const RowSpace& space, Index k) {
+  return space.data().cached<Scatters>("manifold scatters", {static_cast<double>(k)}, [&] {
+    const std::vector<ClassNeighbours>& found = class_neighbours(space.data(), k);
+    return Scatters{
+        space.assemble([&](std::size_t m) { return neighbour_scatter(space, m, found[m].same); },
+                       nullptr),
+        space.assemble([&](std::size_t m) { return neighbour_scatter(space, m, found[m].other); },
+                       nullptr)};
+  });
+}
+
+/// L is 1 / n_k within class k and, symmetrised, -1 / (n - n_k) across classes. As the rows are
+/// centred, all that lies outside class k sums to minus the class, so L is never formed.
+const Matrix& signed_disagreement(const RowSpace& space) {
+  return space.data().cached<Matrix>("signed disagreement", {}, [&] {
+    const Vector& inside = space.class_counts();
+    const Vector outside = space.rows() - inside.array();
+    const Vector odds = inside.cwiseQuotient(outside);
+    const Vector class_degrees = (1 - odds.sum() + odds.array()) / 2;
+    const Graph row_degrees = diagonal_graph(class_degrees(space.data().labels().codes));
+    return disagreement(
+        space, [&](std::size_t m) { return space.through(m, row_degrees, m); },
+        space.class_scatter(inside.cwiseInverse() + outside.cwiseInverse()));
+  });
+}
+
+Solution fit_dclmp(TrainingSet& data, const DclmpOptions& options) {
+  const RowSpace& space = RowSpace::of(data);
+  const Index count =
+      Components{options.n_components, std::max<Index>(30, data.labels().class_count() - 1),
+                 space.width() - 1, "one less than the summed ranks of the views"}
+          .count();
+  const Scatters& scatters = manifold_scatters(space, options.n_neighbors);
+  const Matrix gain = (options.between_weight * scatters.between) -
+                      (options.within_weight * scatters.within) - signed_disagreement(space);
+  return space.solution(leading_eigenpairs(gain, count).vectors);
+}
+
+Solution fit_cdclmp(TrainingSet& data, const CdclmpOptions& options) {
+  const RowSpace& space = RowSpace::of(data);
+  const std::vector<double> key{static_cast<double>(options.n_neighbors), options.gamma,
+                                options.alpha, options.prior};
+  const auto& geodesic = data.cached<Geodesic>("cdclmp", key, [&] {
+    const Scatters& scatters = manifold_scatters(space, options.n_neighbors);
+    // L keeps only its within-class part here: with the signed one, S' can be indefinite.
+    const Matrix apart =
+        disagreement(space, [&](std::size_t m) { return space.gram(m, m); }, space.between_class());
+    // Where every row has copies in other classes D is zero, and the data's own spread stands in.
+    const double spread = scatters.between.trace() > 0 ? scatters.between.trace()
+                                                       : space.gram().trace() / space.rows();
+    return regularised_geodesic((1 - options.gamma) * (scatters.within + (options.alpha * apart)),
+                                options.gamma * scatters.between, options.prior,
+                                spread / static_cast<double>(space.width()));
+  });
+  return geodesic_solution(space, geodesic, options.t, options.n_components);
+}
+
+constexpr const char* kSource =
+    "Tian, Zhang, Xia, Xu and Ma 2023, doi:10.3934/era.2023275. The solution follows the paper's "
+    "prose; the label graph, the normalisation and the truncation are ours.";
+
+}  // namespace
+
+void DclmpOptions::declare(OptionTable& table) {
+  add_components(table, n_components,
+                 "the larger of 30 and classes - 1, but below the summed ranks of the views");
+  add_neighbours(table, n_neighbors);
+  table.add("within_weight", within_weight, "Weight of the scatter among same-class neighbours.")
+      .at_least(0)
+      .grid({0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0});
+  table.add("between_weight", between_weight, "Weight of the scatter among other-class neighbours.")
+      .at_least(0)
+      .grid({0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0});
+}
+
+Method DclmpOptions::method() {
+  return make_method(
+      fit_dclmp,
+      {.class_name = "DCLMP",
+       .summary = "Aligns classes across views and keeps each view's neighbourhoods apart.",
+       .needs_labels = true,
+       .provenance = Provenance::reconstructed,
+       .source = kSource});
+}
+
+void CdclmpOptions::declare(OptionTable& table) {
+  add_components(table, n_components, "all of them: the summed ranks of the views");
+  add_neighbours(table, n_neighbors);
+  add_geodesic_position(table, t);
+  table.add("gamma", gamma, "Share of the between-class scatter against the within-class terms.")
+      .between(0, 1)
+      .grid({0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0});
+  add_alignment_weight(table, alpha);
+  add_prior(table, prior);
+}
+
+Method CdclmpOptions::method() {
+  return make_method(fit_cdclmp, {.class_name = "CDCLMP",
+                                  .summary = "DCLMP as a metric in geodesic space, in closed form.",
+                                  .needs_labels = true,
+                                  .provenance = Provenance::reconstructed,
+                                  .source = kSource});
+}
+
+}  // namespace viewfold

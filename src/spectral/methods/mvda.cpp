@@ -1,0 +1,37 @@
+#include "spectral/eigenproblem.hpp"
+#include "viewfold/methods/supervised.hpp"
+
+namespace viewfold {
+namespace {
+
+Solution fit_mvda(TrainingSet& data, const MvdaOptions& options) {
+  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  // All the views' embeddings count as samples of one data set. Its within-class scatter is each
+  // view's own, which is what shrinks, plus that of the views' class means about their average.
+  const Matrix between = space.between_class() / static_cast<double>(space.view_count());
+  return solve(
+      space,
+      {.diagonal = diagonal_of(space, between),
+       .cross = cross_of(space, between),
+       .constraint = [&](std::size_t m) { return space.within_class(m); },
+       .shrinkage = options.shrinkage,
+       .coupling = space.assemble(diagonal_of(space, space.between_class()), nullptr) - between},
+      class_components(space, options.n_components));
+}
+
+}  // namespace
+
+void MvdaOptions::declare(OptionTable& table) {
+  add_components(table, n_components, kClassComponentsHelp);
+  add_shrinkage(table, shrinkage);
+}
+
+Method MvdaOptions::method() {
+  return make_method(fit_mvda, {.class_name = "MvDA",
+                                .summary = "One LDA over the embeddings of all views together.",
+                                .needs_labels = true,
+                                .from_moments = true,
+                                .source = "Kan, Shan, Zhang, Lao and Chen 2012"});
+}
+
+}  // namespace viewfold
