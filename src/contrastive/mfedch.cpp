@@ -1,0 +1,80 @@
+#include "viewfold/methods/mfedch.hpp"
+
+#include "contrastive/anchored_solver.hpp"
+#include "contrastive/paper_solver.hpp"
+
+namespace viewfold {
+namespace {
+
+Solution fit_mfedch(TrainingSet& data, const MfedchOptions& options) {
+  return options.solver == Solver::paper ? solve_as_in_paper(data, options)
+                                         : solve_anchored(data, options);
+}
+
+}  // namespace
+
+void MfedchOptions::declare(OptionTable& table) {
+  add_components(table, n_components, "40, or as many as the data allows");
+  table.add("solver", solver, {"anchored", "paper"},
+            "anchored needs no n x n matrix and cannot collapse. paper is Algorithm 1, for "
+            "reproducing the paper; with it, scale=auto means none.");
+  table.add(
+      "sample_loss", sample_loss,
+      {"cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"},
+      "The sample-level head. All but cmc are our adaptations of image losses to linear views.");
+  table.add("tau_sample", tau_sample, "Temperature of the sample-level head.")
+      .between(0.001, 1e6)
+      .grid({0.1, 0.2, 0.5, 1.0, 10.0});
+  table.add("tau_structure", tau_structure, "Temperature of the structural head.")
+      .between(0.001, 1e6)
+      .grid({0.1, 1.0, 10.0});
+  table.add("structure_weight", structure_weight, "Weight of the structural head; 0 turns it off.")
+      .at_least(0)
+      .grid({0.0, 1.0, 3.0});
+  table.add("alpha", alpha, "Weight of the reconstruction error in the structural head.").above(0);
+  table.add("beta", beta, "Weight of the size of W in the structural head.").above(0);
+  table
+      .add("anchor", anchor,
+           "Pull towards the starting weights. Smaller favours cross-view retrieval, larger "
+           "classification.")
+      .at_least(0)
+      .grid({0.1, 0.5, 2.0, 8.0, 32.0});
+  table
+      .add("batch_size", batch_size,
+           "Above this many rows, negatives come from a row's own block of at most this many.")
+      .between(2, 1 << 20);
+  table.add("max_iter", max_iter, "The most steps of the optimiser.").at_least(0);
+  table
+      .add("tol", tol,
+           "Stop when a step moves the loss by less. auto is 1e-5, or 1e-3 for solver=paper. "
+           "Losses after simclr always take max_iter steps.")
+      .at_least(0);
+  table
+      .add("learning_rate", learning_rate,
+           "Adam's step. auto is 0.001 for solver=paper, and 0.02 of the weights' length for the "
+           "losses after simclr. cmc and simclr use L-BFGS.")
+      .above(0);
+  table
+      .add("momentum", momentum,
+           "How slowly the keys of moco, mochi, pcl, hcsc and byol follow the weights.")
+      .between(0, 1);
+}
+
+Method MfedchOptions::method() {
+  Method mfedch = make_method(
+      fit_mfedch,
+      {.class_name = "MFEDCH",
+       .summary =
+           "Two contrastive heads: one aligns the samples across views, one their structure.",
+       .source = "Zhang et al. 2023, arXiv:2302.03932; the anchored solver is ours"});
+  mfedch.nested = false;
+  mfedch.adjust = [](const Settings& settings, CommonOptions& common) {
+    if (from_settings<MfedchOptions>(settings).solver == Solver::paper &&
+        common.scale == Scale::automatic) {
+      common.scale = Scale::none;
+    }
+  };
+  return mfedch;
+}
+
+}  // namespace viewfold

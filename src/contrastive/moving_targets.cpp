@@ -1,0 +1,170 @@
+#include "contrastive/moving_targets.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "contrastive/optimisers.hpp"
+#include "contrastive/targets.hpp"
+#include "core/embed.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr double kUsualRate = 0.02;  // of the weights' length, per step
+constexpr Index kStepsPerClustering = 20;
+
+/// What one block of rows remembers from step to step.
+struct Memory {
+  Random random;
+  std::vector<Matrix> bank;                     // InvP, per view
+  std::vector<std::vector<Prototypes>> levels;  // PCL and HCSC, per view
+  Matrix predictor_gradient;                    // BYOL and SimSiam
+};
+
+class MovingLoss {
+ public:
+  MovingLoss(const Blocks& blocks, const Matrix& start, const MfedchOptions& options, Index seed)
+      : blocks_(&blocks),
+        options_(options),
+        key_weights_(start),
+        predictors_(Matrix::Identity(start.cols(), start.cols())
+                        .replicate(std::ssize(blocks.columns()), 1)) {
+    for (Index block = 0; block < blocks.count(); ++block) {
+      memories_.push_back({Random(seed, block + 1)});
+    }
+  }
+
+  double operator()(Index block, Batch<double>& batch) {
+    Memory& memory = memories_[block];
+    const std::vector<Matrix> keys = current_keys(block, batch);
+    memory.predictor_gradient.setZero(predictors_.rows(), predictors_.cols());
+    double loss = 0;
+    for (std::size_t m = 0; m < keys.size(); ++m) {
+      for (std::size_t v = 0; v < keys.size(); ++v) {
+        if (v != m) {
+          loss += predicts() ? prediction(batch, m, keys[v], memory)
+                             : contrast(batch, m, keys[v], v, memory);
+        }
+      }
+    }
+    return loss + structure_head(batch, options_);
+  }
+
+  /// Moves the targets after a step. `remaining` falls from 1 to 0 over the fit.
+  void advance(const Matrix& weights, double rate, double remaining) {
+    ++step_;
+    const double lag = (1 - options_.momentum) * (is(SampleLoss::byol) ? remaining : 1);
+    key_weights_ += lag * (weights - key_weights_);
+    if (predicts()) {
+      Matrix gradient = Matrix::Zero(predictors_.rows(), predictors_.cols());
+      for (const Memory& memory : memories_) {
+        gradient += memory.predictor_gradient / static_cast<double>(memories_.size());
+      }
+      predictor_optimiser_.step(predictors_, gradient, rate * std::sqrt(predictors_.rows()));
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is(SampleLoss loss) const { return options_.sample_loss == loss; }
+  [[nodiscard]] bool predicts() const { return is(SampleLoss::byol) || is(SampleLoss::simsiam); }
+
+  std::vector<Matrix> current_keys(Index block, const Batch<double>& batch) {
+    Memory& memory = memories_[block];
+    if (is(SampleLoss::simsiam)) {
+      return batch.z;
+    }
+    if (is(SampleLoss::invp)) {
+      std::vector<Matrix> keys = step_ == 0 ? batch.z : std::move(memory.bank);
+      memory.bank = keys;
+      for (std::size_t m = 0; m < keys.size(); ++m) {
+        memory.bank[m] += batch.z[m];  // momentum 0.5, once the rows are at unit length again
+        normalise_rows<double>(memory.bank[m], 1e-12);
+      }
+      return keys;
+    }
+    std::vector<Matrix> keys = blocks_->unit_rows(block, key_weights_);
+    if ((is(SampleLoss::pcl) || is(SampleLoss::hcsc)) && step_ % kStepsPerClustering == 0) {
+      memory.levels.clear();
+      // Every view gets the same draws, so that their order does not change the clusters.
+      const Index seed = memory.random.below(Index{1} << 31);
+      for (const Matrix& own : keys) {
+        Random random(seed);
+        memory.levels.push_back(cluster_levels(own, is(SampleLoss::hcsc), random));
+      }
+    }
+    memory.random = Random(memory.random.below(Index{1} << 62));  // fresh draws for this step
+    return keys;
+  }
+
+  double prediction(Batch<double>& batch, std::size_t m, const Matrix& targets,
+                    Memory& memory) const {
+    const Index width = predictors_.cols();
+    const Index first = static_cast<Index>(m) * width;
+    const bool byol = is(SampleLoss::byol);
+    return (byol ? 2 : 0) + add_prediction(batch.z[m], predictors_.middleRows(first, width),
+                                           targets, byol ? 2 : 0.5, batch.gradient[m],
+                                           memory.predictor_gradient.middleRows(first, width));
+  }
+
+  double contrast(Batch<double>& batch, std::size_t m, const Matrix& keys, std::size_t v,
+                  const Memory& memory) const {
+    Random random = memory.random;  // likewise the same for every pair of views
+    std::vector<Contrast> terms;
+    if (is(SampleLoss::mochi)) {
+      terms.push_back(mixing_term(batch.z[m], keys, random));
+    } else if (is(SampleLoss::pcl)) {
+      terms = prototype_terms(keys, memory.levels[v]);
+    } else if (is(SampleLoss::hcsc)) {
+      terms = selective_terms(keys, memory.levels[v], options_.tau_sample, random);
+    } else {
+      terms.push_back(instance_term(keys));
+    }
+    if (is(SampleLoss::invp)) {
+      terms.push_back(propagation_term(batch.z[m], keys));
+    }
+    double loss = 0;
+    for (const Contrast& term : terms) {
+      loss += add_contrast(term, batch.z[m], options_.tau_sample, batch.gradient[m]);
+    }
+    return loss;
+  }
+
+  const Blocks* blocks_;
+  MfedchOptions options_;
+  Matrix key_weights_;
+  Matrix predictors_;  // d x d per view, stacked; they are discarded after the fit
+  Adam predictor_optimiser_{Adam::Scaling::whole};
+  std::vector<Memory> memories_;
+  Index step_ = 0;
+};
+
+}  // namespace
+
+Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
+                              Index seed) {
+  MovingLoss heads(blocks, weights, options, seed);
+  const Objective objective = anchored(
+      [&](ConstBlock at, Block gradient) {
+        return blocks.evaluate<double>(std::ref(heads), at, gradient);
+      },
+      weights, blocks.columns(), options.anchor);
+  const double length = weights.norm();
+  Adam optimiser(Adam::Scaling::whole);
+  Matrix gradient(weights.rows(), weights.cols());
+  Summary summary{.loss_history = {objective(weights, gradient)},
+                  .evaluations = options.max_iter + 1,
+                  .stop_reason = "took the max_iter steps of its schedule"};
+  Stage stage("mfedch", options.max_iter);
+  for (Index step = 0; step < options.max_iter; ++step) {
+    const double done = static_cast<double>(step) / static_cast<double>(options.max_iter);
+    const double remaining = (1 + std::cos(std::numbers::pi * done)) / 2;
+    const double rate = options.learning_rate.value_or(kUsualRate) * remaining;
+    optimiser.step(weights, gradient, rate * length);
+    heads.advance(weights, rate, remaining);
+    summary.loss_history.push_back(objective(weights, gradient));
+    stage.advance();
+  }
+  return summary;
+}
+
+}  // namespace viewfold

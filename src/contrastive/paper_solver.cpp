@@ -1,0 +1,140 @@
+#include "contrastive/paper_solver.hpp"
+
+#include <cmath>
+
+#include "contrastive/optimisers.hpp"
+#include "core/embed.hpp"
+#include "core/fail.hpp"
+#include "core/principal_axes.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr double kPaperRate = 1e-3;
+constexpr double kPaperTolerance = 1e-3;
+constexpr Index kPreferredComponents = 40;
+
+/// CMC on rows of any length; sets `gradients`.
+double cosine_head(const std::vector<Matrix>& rows, double temperature,
+                   std::vector<Matrix>& gradients) {
+  Batch<double> batch{rows, rows};
+  std::vector<Vector> factors;
+  for (std::size_t m = 0; m < rows.size(); ++m) {
+    factors.push_back(
+        normalise_rows<double>(batch.z[m], 1e-9 * rows[m].norm() / std::sqrt(rows[m].rows())));
+    batch.gradient[m].setZero();
+  }
+  const double loss = cmc_head(batch, temperature);
+  for (std::size_t m = 0; m < rows.size(); ++m) {
+    through_normalisation(batch.z[m], factors[m], batch.gradient[m]);
+  }
+  gradients = std::move(batch.gradient);
+  return loss;
+}
+
+/// (I + X X^T)^-1 X X^T, through the eigenvalues, which stays accurate for large X.
+Matrix ridge_reconstruction(const ScaledView& view) {
+  const Eigenpairs pairs = all_eigenpairs(view.outer_gram(false));
+  const auto values =
+      (pairs.values.array() > 1e-13 * pairs.values(0)).select(pairs.values.array(), 0);
+  const Vector kept = (values / (1 + values)).sqrt();
+  return outer_gram(pairs.vectors * kept.asDiagonal());
+}
+
+std::vector<Matrix> principal_bases(TrainingSet& data, std::optional<Index> asked) {
+  std::vector<Matrix> bases;
+  Components components{asked, kPreferredComponents, data.rows()};
+  for (std::size_t m = 0; m < data.view_count(); ++m) {
+    bases.push_back(view_axes(data, m, asked.value_or(kPreferredComponents)));
+    components = components.within(bases.back().cols(), "the smallest rank of the views");
+  }
+  for (Matrix& basis : bases) {
+    basis.conservativeResize(Eigen::NoChange, components.count());
+  }
+  return bases;
+}
+
+/// The contrastive terms ignore the size of P and the reconstruction term rewards a small one, so
+/// Adam can shrink an embedding until only its own jitter is left.
+void refuse_collapse(const TrainingSet& data, const std::vector<Matrix>& start,
+                     const std::vector<Matrix>& end) {
+  constexpr double kLeastShare = 0.25;
+  for (std::size_t m = 0; m < start.size(); ++m) {
+    const double share = end[m].norm() / start[m].norm();
+    if (!(share >= kLeastShare)) {
+      fail(
+          "the paper's solver collapsed: it shrank the embedding of view '{}' to {:.0f}% of its "
+          "size. "
+          "Use solver=anchored, the default, which cannot collapse this way",
+          data.name(m), 100 * share);
+    }
+  }
+}
+
+}  // namespace
+
+PaperLoss::PaperLoss(const std::vector<Matrix>& y, const std::vector<Matrix>& w,
+                     const MfedchOptions& options) {
+  const double weight = options.structure_weight;
+  value = cosine_head(y, options.tau_sample, y_gradient) +
+          (weight * cosine_head(w, options.tau_structure, w_gradient));
+  for (std::size_t m = 0; m < y.size(); ++m) {
+    const Matrix residual = y[m] - product(w[m], y[m]);
+    value +=
+        weight * ((options.alpha * residual.squaredNorm()) + (options.beta * w[m].squaredNorm()));
+    y_gradient[m] += 2 * weight * options.alpha * (residual - product_tn(w[m], residual));
+    w_gradient[m] = weight * (w_gradient[m] + (2 * options.beta * w[m]) -
+                              (2 * options.alpha * product_nt(residual, y[m])));
+  }
+}
+
+Solution solve_as_in_paper(TrainingSet& data, const MfedchOptions& options) {
+  if (options.sample_loss != SampleLoss::cmc) {
+    fail("solver=paper has only sample_loss=cmc; use solver=anchored for the others");
+  }
+  const std::size_t views = data.view_count();
+  const auto n = static_cast<double>(data.rows());
+  require_memory(10 * 8 * n * n * static_cast<double>(views),
+                 "solver=paper, which holds n x n matrices (solver=anchored does not),");
+  Solution solution{.weights = principal_bases(data, options.n_components)};
+  std::vector<Matrix> y;
+  std::vector<Matrix> w;
+  for (std::size_t m = 0; m < views; ++m) {
+    y.push_back(data.view(m).project(solution.weights[m]));
+    w.push_back(ridge_reconstruction(data.view(m)));
+  }
+  const std::vector<Matrix> start = y;
+  const double rate = options.learning_rate.value_or(kPaperRate);
+  std::vector<Adam> w_optimisers(views, Adam(Adam::Scaling::per_entry));
+  std::vector<Adam> p_optimisers = w_optimisers;
+
+  PaperLoss loss(y, w, options);
+  Summary& summary = solution.summary;
+  summary = {.loss_history = {loss.value}, .evaluations = 1, .stop_reason = "reached max_iter"};
+  Stage stage("mfedch", options.max_iter);
+  for (Index round = 0; round < options.max_iter; ++round) {
+    for (std::size_t m = 0; m < views; ++m) {
+      w_optimisers[m].step(w[m], loss.w_gradient[m], rate);
+    }
+    loss = PaperLoss(y, w, options);
+    for (std::size_t m = 0; m < views; ++m) {
+      const ScaledView& view = data.view(m);
+      p_optimisers[m].step(solution.weights[m],
+                           view.back_project(view.all_rows(), loss.y_gradient[m]), rate);
+      y[m] = view.project(solution.weights[m]);
+    }
+    loss = PaperLoss(y, w, options);
+    summary.evaluations += 2;
+    const double change = std::abs(loss.value - summary.loss_history.back());
+    summary.loss_history.push_back(loss.value);
+    stage.advance();
+    if (change <= options.tol.value_or(kPaperTolerance)) {
+      summary.stop_reason = "converged";
+      break;
+    }
+  }
+  refuse_collapse(data, start, y);
+  return solution;
+}
+
+}  // namespace viewfold
