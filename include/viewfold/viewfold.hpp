@@ -1,0 +1,12 @@
+#pragma once
+
+// Everything in viewfold::viewfold. Data files are in <viewfold/io.hpp> and viewfold::io.
+#include "viewfold/error.hpp"
+#include "viewfold/evaluate.hpp"
+#include "viewfold/fit.hpp"
+#include "viewfold/methods/dclmp.hpp"
+#include "viewfold/methods/mfedch.hpp"
+#include "viewfold/methods/supervised.hpp"
+#include "viewfold/methods/unsupervised.hpp"
+#include "viewfold/methods/yardsticks.hpp"
+#include "viewfold/tune.hpp"

@@ -1,0 +1,79 @@
+#include "fit/assemble.hpp"
+
+#include "core/fail.hpp"
+#include "fit/describe.hpp"
+#include "linalg/factor.hpp"
+
+namespace viewfold {
+namespace {
+
+ViewModel view_model(TrainingSet& data, std::size_t m, Solution& solution, Matrix basis) {
+  ViewModel view{.name = data.name(m),
+                 .feature_names = data.views()[m].feature_names,
+                 .mean = data.view(m).mean(),
+                 .scale = data.view(m).scale(),
+                 .weights = std::move(solution.weights[m])};
+  if (!view.weights.allFinite()) {
+    fail("the fit did not stay finite; the data or an option is too extreme in scale");
+  }
+  if (!solution.kernels.empty()) {
+    view.basis = std::move(basis);
+    view.landmarks = std::move(solution.kernels[m].landmarks);
+    view.bandwidth = solution.kernels[m].bandwidth;
+    view.offset = std::move(solution.kernels[m].offset);
+    return view;
+  }
+  if (basis.size() > 0) {
+    view.weights = view.weights.size() > 0 ? product(basis, view.weights) : std::move(basis);
+  }
+  for (Index col = 0; col < view.weights.rows(); ++col) {
+    if (view.scale(col) == 0) {
+      view.weights.row(col).setZero();
+    }
+  }
+  return view;
+}
+
+}  // namespace
+
+CommonOptions common_options(const Method& method, const Settings& settings) {
+  auto common = from_settings<CommonOptions>(settings);
+  if (method.adjust) {
+    method.adjust(settings, common);
+  }
+  return common;
+}
+
+Model assemble_model(const Method& method, const Settings& settings, TrainingSet& data,
+                     Solution solution, const std::vector<Matrix>& bases, Fitter::Detail detail) {
+  const CommonOptions common = common_options(method, settings);
+  const bool learned = solution.weights.front().size() > 0;
+  Model model{.method = method.info.name,
+              .settings = settings,
+              .fusion = common.fusion,
+              .unit_rows = solution.unit_rows,
+              .summary = std::move(solution.summary)};
+  model.summary.n_samples = data.rows();
+  for (std::size_t m = 0; m < data.view_count(); ++m) {
+    model.views.push_back(view_model(data, m, solution, bases.empty() ? Matrix() : bases[m]));
+  }
+  if (learned) {
+    std::vector<Matrix*> weights;
+    weights.reserve(model.views.size());
+    for (ViewModel& view : model.views) {
+      weights.push_back(&view.weights);
+    }
+    fix_signs(weights);
+  }
+  if (detail == Fitter::Detail::full) {
+    if (learned) {
+      describe_scores(model, data);
+    }
+    if (!data.labels().empty() && common.reference_rows > 0) {
+      keep_reference(model, data, common.reference_rows);
+    }
+  }
+  return model;
+}
+
+}  // namespace viewfold

@@ -1,0 +1,104 @@
+#include "fit/checks.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "core/fail.hpp"
+
+namespace viewfold {
+namespace {
+
+void check_view(const Views& views, std::size_t m) {
+  const View& view = views[m];
+  const std::string name = view_name(views, m);
+  if (view.absent()) {
+    fail("view '{}' is absent; fitting needs every view", name);
+  }
+  if (view.cols() == 0) {
+    fail("view '{}' has no columns", name);
+  }
+  if (view.rows() != views.front().rows()) {
+    fail("view '{}' has {} rows but view '{}' has {}; every view needs a row per sample", name,
+         view.rows(), view_name(views, 0), views.front().rows());
+  }
+  constexpr Index kMost = std::numeric_limits<std::int32_t>::max();
+  if (view.rows() > kMost || view.cols() > kMost) {
+    fail("view '{}' is {} x {}, and the limit is {} rows or columns at a time", name, view.rows(),
+         view.cols(), kMost);
+  }
+  // Means, scales, weights and loadings all have a row per column, however sparse the view is.
+  require_memory(256 * static_cast<double>(view.cols()),
+                 fmt::format("a model of the {} columns of view '{}'", view.cols(), name));
+  if (!view.feature_names.empty() && std::ssize(view.feature_names) != view.cols()) {
+    fail("view '{}' has {} columns but {} feature names", name, view.cols(),
+         view.feature_names.size());
+  }
+}
+
+void check_labels(const Labels& labels, Index rows) {
+  if (!labels.empty() && labels.size() != rows) {
+    fail("there are {} labels for {} rows; give one label per row", labels.size(), rows);
+  }
+  std::vector<bool> used(labels.classes.size());
+  for (const std::int32_t code : labels.codes) {
+    if (code < 0 || code >= labels.class_count()) {
+      fail("the label code {} names none of the {} classes", code, labels.class_count());
+    }
+    used[code] = true;
+  }
+  if (std::find(used.begin(), used.end(), false) != used.end() ||
+      (labels.numeric() && labels.values.size() != labels.classes.size())) {
+    fail("the labels' classes do not match their codes; make them with from_text or from_numbers");
+  }
+}
+
+}  // namespace
+
+void check_shapes(const Views& views, const Labels& labels) {
+  if (views.empty()) {
+    fail("no view was given");
+  }
+  std::set<std::string> names;
+  for (std::size_t m = 0; m < views.size(); ++m) {
+    check_view(views, m);
+    if (!names.insert(view_name(views, m)).second) {
+      fail("two views are named '{}'; give each its own name", view_name(views, m));
+    }
+  }
+  check_labels(labels, views.front().rows());
+}
+
+void check_suits(const MethodInfo& method, const TrainingSet& data) {
+  if (data.rows() < 2) {
+    fail("fitting needs at least 2 samples, but there {}",
+         data.rows() == 1 ? "is 1 sample" : "are none");
+  }
+  if (data.view_count() < 2 && !method.yardstick) {
+    fail("{} needs at least two views, but one was given; add a view or split this one by columns",
+         method.name);
+  }
+  if (data.view_count() > 2 && method.two_views_only) {
+    fail("{} is defined for two views only, but {} were given; pick two, or use another method",
+         method.name, data.view_count());
+  }
+  if (!method.needs_labels) {
+    return;
+  }
+  if (data.labels().empty()) {
+    fail("{} needs labels; give a class for each row, or use a method that needs none",
+         method.name);
+  }
+  if (data.labels().class_count() == 1) {
+    fail("{} needs at least two classes, but every row is of one class, '{}'", method.name,
+         data.labels().classes.front());
+  }
+  if (data.labels().class_count() == data.rows()) {
+    fail(
+        "{} needs a class with at least two rows, but every row has its own label; group the "
+        "labels into classes, or use a method that needs none",
+        method.name);
+  }
+}
+
+}  // namespace viewfold

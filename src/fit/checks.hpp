@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/training_set.hpp"
+#include "viewfold/fit.hpp"
+
+// What every fit asks of its input, before any arithmetic.
+namespace viewfold {
+
+/// Every view is present and named once, and views and labels agree on the number of rows.
+void check_shapes(const Views& views, const Labels& labels);
+
+/// There are enough rows, views and classes for the method.
+void check_suits(const MethodInfo& method, const TrainingSet& data);
+
+}  // namespace viewfold

@@ -1,0 +1,156 @@
+#include "fit/describe.hpp"
+
+#include <algorithm>
+
+#include "core/embed.hpp"
+#include "core/fail.hpp"
+#include "core/random.hpp"
+#include "linalg/products.hpp"
+
+namespace viewfold {
+namespace {
+
+/// Sums over the training rows of products of the scores Y_m, which are centred but for unit rows.
+struct ScoreSums {
+  Matrix totals;                     // row m: the sums of Y_m
+  Matrix products;                   // row m V + v, for v <= m: the sums of Y_m o Y_v
+  std::vector<Matrix> with_columns;  // Z_m^T Y_m, for linear maps
+
+  ScoreSums() = default;
+  explicit ScoreSums(const Model& model) {
+    const Index views = std::ssize(model.views);
+    totals.setZero(views, model.views.front().component_count());
+    products.setZero(views * views, totals.cols());
+    for (const ViewModel& view : model.views) {
+      with_columns.emplace_back(
+          Matrix::Zero(view.landmarks.size() > 0 ? 0 : view.feature_count(), totals.cols()));
+    }
+  }
+
+  void merge(const ScoreSums& other) {
+    totals += other.totals;
+    products += other.products;
+    for (std::size_t m = 0; m < with_columns.size(); ++m) {
+      with_columns[m] += other.with_columns[m];
+    }
+  }
+};
+
+ScoreSums sums_from_gram(const Model& model, TrainingSet& data) {
+  ScoreSums sums(model);
+  const std::vector<Range> columns = data.compact_columns();
+  const Index views = std::ssize(model.views);
+  for (Index m = 0; m < views; ++m) {
+    for (Index v = 0; v <= m; ++v) {
+      sums.with_columns[m] = product(
+          data.gram().block(columns[m].first, columns[v].first, columns[m].count, columns[v].count),
+          model.views[v].weights);
+      sums.products.row((m * views) + v) =
+          sums.with_columns[m].cwiseProduct(model.views[m].weights).colwise().sum();
+    }
+  }
+  return sums;
+}
+
+ScoreSums sums_from_rows(const Model& model, TrainingSet& data) {
+  const Index views = std::ssize(model.views);
+  std::vector<Embedder> embedders;
+  Index numbers = 0;
+  for (Index m = 0; m < views; ++m) {
+    embedders.emplace_back(model.views[m], model.unit_rows, data.view(m));
+    numbers += model.views[m].weights.size();
+  }
+  const Index blocks = ceil_div(data.rows(), 1024);
+  return parallel_fold(
+      blocks, fold_parts(numbers), ScoreSums(model),
+      [&](ScoreSums& sums, Index block) {
+        const Range rows = even_part(data.rows(), blocks, block);
+        std::vector<Matrix> scores;
+        for (Index m = 0; m < views; ++m) {
+          scores.push_back(embedders[m].embed(rows));
+          sums.totals.row(m) += scores[m].colwise().sum();
+          for (Index v = 0; v <= m; ++v) {
+            sums.products.row((m * views) + v) += scores[m].cwiseProduct(scores[v]).colwise().sum();
+          }
+          if (sums.with_columns[m].size() > 0) {
+            data.view(m).back_project<double>(rows, scores[m], sums.with_columns[m]);
+          }
+        }
+      },
+      [](ScoreSums& total, const ScoreSums& part) { total.merge(part); });
+}
+
+bool gram_is_enough(const Model& model, const TrainingSet& data) {
+  // Without shrinkage the weights can be so large that the Gram matrix has too few digits.
+  bool enough = data.has_gram() && !model.unit_rows && !is_negligible(model.summary.shrinkage);
+  for (std::size_t m = 0; m < data.view_count(); ++m) {
+    enough = enough && !data.is_wide(m) && model.views[m].landmarks.size() == 0;
+  }
+  return enough || !data.has_rows();
+}
+
+Vector inverse_lengths(const Vector& squares) {
+  return (squares.array() > 0).select(squares.array().rsqrt(), 0);
+}
+
+/// A seeded sample of the rows that misses no class if it can help it.
+std::vector<Index> reference_sample(const Labels& labels, Index most, Index seed) {
+  std::vector<Index> rows = Random(seed).permutation(labels.size());
+  std::vector<bool> seen(labels.classes.size());
+  std::vector<bool> first_of_class(rows.size());
+  for (const Index row : rows) {
+    first_of_class[row] = !seen[labels.codes[row]];
+    seen[labels.codes[row]] = true;
+  }
+  std::stable_partition(rows.begin(), rows.end(), [&](Index row) { return first_of_class[row]; });
+  rows.resize(std::min(most, labels.size()));
+  std::sort(rows.begin(), rows.end());
+  return rows;
+}
+
+}  // namespace
+
+void describe_scores(Model& model, TrainingSet& data) {
+  const ScoreSums sums =
+      gram_is_enough(model, data) ? sums_from_gram(model, data) : sums_from_rows(model, data);
+  const Index views = std::ssize(model.views);
+  const auto centred = [&](Index m, Index v) -> Vector {
+    return sums.products.row((m * views) + v) -
+           (sums.totals.row(m).cwiseProduct(sums.totals.row(v)) / static_cast<double>(data.rows()));
+  };
+  Vector correlations = Vector::Zero(views > 1 ? sums.totals.cols() : 0);
+  for (Index m = 0; m < views; ++m) {
+    const Vector unit = inverse_lengths(centred(m, m));
+    for (Index v = 0; v < m; ++v) {
+      correlations += centred(m, v).cwiseProduct(unit).cwiseProduct(inverse_lengths(centred(v, v)));
+    }
+    if (sums.with_columns[m].size() > 0) {
+      model.views[m].loadings = (inverse_lengths(data.column_squares(m)).asDiagonal() *
+                                 sums.with_columns[m] * unit.asDiagonal())
+                                    .cwiseMin(1)
+                                    .cwiseMax(-1);
+    }
+  }
+  const double pairs = static_cast<double>(views * (views - 1)) / 2;
+  model.summary.correlations = (correlations / pairs).cwiseMin(1).cwiseMax(-1);
+}
+
+void keep_reference(Model& model, TrainingSet& data, Index most) {
+  const std::vector<Index> rows = reference_sample(data.labels(), most, data.seed());
+  model.reference_labels = data.labels().take_rows(rows);
+  Index first_column = 0;
+  for (std::size_t m = 0; m < data.view_count(); ++m) {
+    ViewModel& view = model.views[m];
+    require_memory(8.0 * static_cast<double>(std::ssize(rows) * view.component_count()),
+                   "keeping rows for predict (the option reference_rows)");
+    ScaledView source = data.view(m);
+    if (const auto& classes = data.class_means()) {
+      source = {Matrix(classes->means.middleCols(first_column, view.feature_count())), view.mean,
+                view.scale};
+    }
+    view.reference = Embedder(view, model.unit_rows, source).embed(rows);
+    first_column += view.feature_count();
+  }
+}
+
+}  // namespace viewfold

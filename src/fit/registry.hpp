@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/method.hpp"
+
+namespace viewfold {
+
+/// Throws InputError, listing the names, for an unknown one.
+const Method& find_method(std::string_view name);
+
+}  // namespace viewfold
