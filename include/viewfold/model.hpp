@@ -72,7 +72,7 @@ class Model {
   [[nodiscard]] std::vector<Matrix> transform_views(const Views& data,
                                                     const Control& control = {}) const;
 
-  /// Sums or concatenates what transform_views returned.
+  /// What transform gives, from what transform_views gave.
   [[nodiscard]] Matrix fuse(const std::vector<Matrix>& embeddings) const;
 
   /// Votes among the nearest reference rows, fused over the same views as `data`.
@@ -93,7 +93,8 @@ class Model {
   std::string method;
   Settings settings;  ///< every option, as given or by default
   Fusion fusion = Fusion::sum;
-  bool unit_rows = false;  ///< whether each view's embedded rows are scaled to length 1
+  UnitRows unit_rows = UnitRows::none;
+  double zero_length = 0;  ///< a row no longer than this has no direction, and becomes zero
   std::vector<ViewModel> views;
   Labels reference_labels;  ///< empty when the model cannot predict
   Summary summary;

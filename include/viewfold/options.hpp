@@ -110,11 +110,15 @@ Options from_settings(const Settings& settings) {
 
 enum class Scale : std::uint8_t { automatic, view, feature, none };
 enum class Fusion : std::uint8_t { sum, concat };
+/// Which embedded rows are scaled to length 1. A fitted model never holds `automatic`.
+enum class UnitRows : std::uint8_t { automatic, none, views, fused };
 
 /// The options that every method has.
 struct CommonOptions {
   Scale scale = Scale::automatic;
+  std::optional<double> damping;
   Fusion fusion = Fusion::sum;
+  UnitRows unit_rows = UnitRows::automatic;
   std::optional<Index> pca;
   Index reference_rows = 10000;
   Index seed = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 // Everything in viewfold::viewfold. Data files are in <viewfold/io.hpp> and viewfold::io.
+#include "viewfold/distributed.hpp"
 #include "viewfold/error.hpp"
 #include "viewfold/evaluate.hpp"
 #include "viewfold/fit.hpp"
@@ -9,4 +10,6 @@
 #include "viewfold/methods/supervised.hpp"
 #include "viewfold/methods/unsupervised.hpp"
 #include "viewfold/methods/yardsticks.hpp"
+#include "viewfold/partial.hpp"
+#include "viewfold/permutation_test.hpp"
 #include "viewfold/tune.hpp"

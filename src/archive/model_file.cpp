@@ -1,5 +1,7 @@
 #include "archive/model_file.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -14,6 +16,7 @@ using archive::Array;
 using Json = nlohmann::json;
 
 constexpr std::int64_t kFormat = 1;
+constexpr std::array<std::string_view, 4> kUnitRows{"none", "none", "views", "fused"};
 constexpr Index kMostContainers = 100'000;
 constexpr std::size_t kLongestJson = std::size_t{1} << 27;
 
@@ -73,7 +76,8 @@ std::string describe(const Model& model) {
                {"method", model.method},
                {"settings", Json::object()},
                {"fusion", model.fusion == Fusion::sum ? "sum" : "concat"},
-               {"unit_rows", model.unit_rows},
+               {"unit_rows", kUnitRows.at(static_cast<std::size_t>(model.unit_rows))},
+               {"zero_length", model.zero_length},
                {"classes", model.reference_labels.classes},
                {"n_samples", model.summary.n_samples},
                {"evaluations", model.summary.evaluations},
@@ -151,7 +155,16 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
     fail("its fusion is {}, not sum or concat", archive::shown(fusion));
   }
   model.fusion = fusion == "sum" ? Fusion::sum : Fusion::concat;
-  json.at("unit_rows").get_to(model.unit_rows);
+  const auto unit_rows = json.at("unit_rows").get<std::string>();
+  const auto* known = std::find(kUnitRows.begin() + 1, kUnitRows.end(), unit_rows);
+  if (known == kUnitRows.end()) {
+    fail("its unit_rows is {}, not none, views or fused", archive::shown(unit_rows));
+  }
+  model.unit_rows = static_cast<UnitRows>(known - kUnitRows.begin());
+  json.at("zero_length").get_to(model.zero_length);
+  if (model.zero_length < 0) {
+    fail("its zero_length is negative");
+  }
   json.at("classes").get_to(model.reference_labels.classes);
   model.summary.n_samples = count_from(json.at("n_samples"));
   model.summary.evaluations = count_from(json.at("evaluations"));

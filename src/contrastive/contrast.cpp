@@ -4,9 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "contrastive/heads.hpp"
+#include "contrastive/batch.hpp"
 #include "contrastive/softmax.hpp"
-#include "core/embed.hpp"
 #include "linalg/products.hpp"
 
 namespace viewfold {
@@ -59,13 +58,12 @@ double add_contrast(const Contrast& term, const Matrix& anchors, double temperat
 double add_prediction(const Matrix& anchors, const Matrix& predictor, const Matrix& targets,
                       double weight, Matrix& gradient, Block predictor_gradient) {
   const double share = weight / static_cast<double>(anchors.rows());
-  Matrix predicted = product(anchors, predictor);
-  const Vector factors = normalise_rows<double>(predicted, 1e-12);
-  Matrix slope = -share * targets;
-  through_normalisation(predicted, factors, slope);
+  Batch<double> predicted({product(anchors, predictor)});
+  predicted.gradient.front() = -share * targets;
+  const Matrix slope = predicted.take_gradient(0);
   multiply<double>(slope, Op::plain, predictor, Op::transpose, gradient, 1, 1);
   multiply<double>(anchors, Op::transpose, slope, Op::plain, predictor_gradient, 1, 1);
-  return -share * predicted.cwiseProduct(targets).sum();
+  return -share * predicted.z.front().cwiseProduct(targets).sum();
 }
 
 }  // namespace viewfold

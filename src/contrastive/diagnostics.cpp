@@ -1,9 +1,10 @@
 #include <cmath>
 
+#include "contrastive/batch.hpp"
 #include "contrastive/softmax.hpp"
-#include "core/embed.hpp"
 #include "core/fail.hpp"
 #include "linalg/factor.hpp"
+#include "linalg/parallel.hpp"
 #include "viewfold/methods/mfedch.hpp"
 
 namespace viewfold {
@@ -26,13 +27,13 @@ MfedchDiagnostics mfedch_diagnostics(const Model& model, const Views& views,
     }
     require_memory(5 * 8 * n * n * static_cast<double>(count),
                    fmt::format("W for {} rows", z.rows()));
-    normalise_rows<double>(z, 1e-9 * z.norm() / std::sqrt(n));
+    to_unit_rows(z);
     Matrix ridged = gram(z);
     ridged.diagonal().array() += options.beta / options.alpha;
     const Matrix& w =
         result.reconstruction.emplace_back(product_nt(product(z, inverse_positive(ridged)), z));
     result.affinity.emplace_back(w + w.transpose() - outer_gram(w));
-    normalise_rows<double>(unit_rows.emplace_back(w), 0);
+    to_unit_rows(unit_rows.emplace_back(w));
   }
   for (Index m = 0; m < count; ++m) {
     for (Index v = m + 1; v < count; ++v) {

@@ -1,20 +1,12 @@
 #pragma once
 
-#include <vector>
-
+#include "contrastive/batch.hpp"
 #include "viewfold/methods/mfedch.hpp"
 
+// Each head adds to the batch's gradient and returns its share of the loss.
 namespace viewfold {
 
-/// One block of samples: per view, the embedded rows at unit length, and the gradient of the loss
-/// with respect to them. Each head adds to the gradient and returns its share of the loss.
-template <class T>
-struct Batch {
-  std::vector<MatrixOf<T>> z;
-  std::vector<MatrixOf<T>> gradient;
-
-  [[nodiscard]] Index rows() const { return z.front().rows(); }
-};
+inline constexpr Index kMfedchComponents = 64;
 
 /// The sum over ordered pairs of views of NCE(Z_m, Z_v).
 template <class T>
@@ -27,10 +19,5 @@ double simclr_head(Batch<T>& batch, double temperature);
 /// The structural head, with each W_m the ridge solution, which is never formed.
 template <class T>
 double structure_head(Batch<T>& batch, const MfedchOptions& options);
-
-/// Takes a gradient with respect to unit rows back to the rows before `factors` scaled them.
-template <class T>
-void through_normalisation(const MatrixOf<T>& unit, const VectorOf<T>& factors,
-                           MatrixOf<T>& gradient);
 
 }  // namespace viewfold

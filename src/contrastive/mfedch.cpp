@@ -14,17 +14,18 @@ Solution fit_mfedch(TrainingSet& data, const MfedchOptions& options) {
 }  // namespace
 
 void MfedchOptions::declare(OptionTable& table) {
-  add_components(table, n_components, "40, or as many as the data allows");
+  add_components(table, n_components, "64, or as many as the data allows");
   table.add("solver", solver, {"anchored", "paper"},
             "anchored needs no n x n matrix and cannot collapse. paper is Algorithm 1, for "
-            "reproducing the paper; with it, scale=auto means none.");
+            "reproducing the paper; it ignores anchor, whiten_start, smoothing and batch_size, and "
+            "with it auto means none for scale, damping and unit_rows.");
   table.add(
       "sample_loss", sample_loss,
       {"cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"},
       "The sample-level head. All but cmc are our adaptations of image losses to linear views.");
   table.add("tau_sample", tau_sample, "Temperature of the sample-level head.")
       .between(0.001, 1e6)
-      .grid({0.1, 0.2, 0.5, 1.0, 10.0});
+      .grid({0.1, 0.3, 1.0, 10.0});
   table.add("tau_structure", tau_structure, "Temperature of the structural head.")
       .between(0.001, 1e6)
       .grid({0.1, 1.0, 10.0});
@@ -39,6 +40,15 @@ void MfedchOptions::declare(OptionTable& table) {
            "classification.")
       .at_least(0)
       .grid({0.1, 0.5, 2.0, 8.0, 32.0});
+  table.add(
+      "whiten_start", whiten_start,
+      "Whether the principal components that the start aligns the views with all count equally.");
+  table
+      .add("smoothing", smoothing,
+           "After training, shrinks the directions along which neighbouring rows differ. It helps "
+           "classification, and costs some cross-view retrieval.")
+      .at_least(0)
+      .grid({0.0, 0.5, 2.0});
   table
       .add("batch_size", batch_size,
            "Above this many rows, negatives come from a row's own block of at most this many.")
@@ -69,9 +79,12 @@ Method MfedchOptions::method() {
        .source = "Zhang et al. 2023, arXiv:2302.03932; the anchored solver is ours"});
   mfedch.nested = false;
   mfedch.adjust = [](const Settings& settings, CommonOptions& common) {
-    if (from_settings<MfedchOptions>(settings).solver == Solver::paper &&
-        common.scale == Scale::automatic) {
-      common.scale = Scale::none;
+    if (from_settings<MfedchOptions>(settings).solver == Solver::paper) {
+      common.scale = common.scale == Scale::automatic ? Scale::none : common.scale;
+    } else {
+      common.damping = common.damping.value_or(0.1);
+      common.unit_rows =
+          common.unit_rows == UnitRows::automatic ? UnitRows::views : common.unit_rows;
     }
   };
   return mfedch;

@@ -82,7 +82,7 @@ class MovingLoss {
       }
       return keys;
     }
-    std::vector<Matrix> keys = blocks_->unit_rows(block, key_weights_);
+    std::vector<Matrix> keys = blocks_->embed<double>(block, key_weights_, true);
     if ((is(SampleLoss::pcl) || is(SampleLoss::hcsc)) && step_ % kStepsPerClustering == 0) {
       memory.levels.clear();
       // Every view gets the same draws, so that their order does not change the clusters.
@@ -143,11 +143,9 @@ class MovingLoss {
 Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
                               Index seed) {
   MovingLoss heads(blocks, weights, options, seed);
-  const Objective objective = anchored(
-      [&](ConstBlock at, Block gradient) {
-        return blocks.evaluate<double>(std::ref(heads), at, gradient);
-      },
-      weights, blocks.columns(), options.anchor);
+  const Objective objective =
+      anchored_mean([&](ConstBlock at) { return blocks.evaluate<double>(std::ref(heads), at); },
+                    blocks.count(), weights, blocks.columns(), options.anchor);
   const double length = weights.norm();
   Adam optimiser(Adam::Scaling::whole);
   Matrix gradient(weights.rows(), weights.cols());

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "contrastive/optimisers.hpp"
-#include "core/embed.hpp"
 #include "core/fail.hpp"
 #include "core/principal_axes.hpp"
 
@@ -12,23 +11,15 @@ namespace {
 
 constexpr double kPaperRate = 1e-3;
 constexpr double kPaperTolerance = 1e-3;
-constexpr Index kPreferredComponents = 40;
 
 /// CMC on rows of any length; sets `gradients`.
 double cosine_head(const std::vector<Matrix>& rows, double temperature,
                    std::vector<Matrix>& gradients) {
-  Batch<double> batch{rows, rows};
-  std::vector<Vector> factors;
-  for (std::size_t m = 0; m < rows.size(); ++m) {
-    factors.push_back(
-        normalise_rows<double>(batch.z[m], 1e-9 * rows[m].norm() / std::sqrt(rows[m].rows())));
-    batch.gradient[m].setZero();
-  }
+  Batch<double> batch(rows);
   const double loss = cmc_head(batch, temperature);
   for (std::size_t m = 0; m < rows.size(); ++m) {
-    through_normalisation(batch.z[m], factors[m], batch.gradient[m]);
+    gradients.push_back(batch.take_gradient(m));
   }
-  gradients = std::move(batch.gradient);
   return loss;
 }
 
@@ -43,9 +34,9 @@ Matrix ridge_reconstruction(const ScaledView& view) {
 
 std::vector<Matrix> principal_bases(TrainingSet& data, std::optional<Index> asked) {
   std::vector<Matrix> bases;
-  Components components{asked, kPreferredComponents, data.rows()};
+  Components components{asked, kMfedchComponents, data.rows()};
   for (std::size_t m = 0; m < data.view_count(); ++m) {
-    bases.push_back(view_axes(data, m, asked.value_or(kPreferredComponents)));
+    bases.push_back(view_axes(data, m, asked.value_or(kMfedchComponents)));
     components = components.within(bases.back().cols(), "the smallest rank of the views");
   }
   for (Matrix& basis : bases) {

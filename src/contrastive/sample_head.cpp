@@ -43,20 +43,9 @@ double simclr_head(Batch<T>& batch, double temperature) {
   return loss;
 }
 
-template <class T>
-void through_normalisation(const MatrixOf<T>& unit, const VectorOf<T>& factors,
-                           MatrixOf<T>& gradient) {
-  for (Index row = 0; row < unit.rows(); ++row) {
-    const T along = gradient.row(row).dot(unit.row(row));
-    gradient.row(row) = factors(row) * (gradient.row(row) - (along * unit.row(row)));
-  }
-}
-
 template double cmc_head(Batch<float>&, double);
 template double cmc_head(Batch<double>&, double);
 template double simclr_head(Batch<float>&, double);
 template double simclr_head(Batch<double>&, double);
-template void through_normalisation(const MatrixF&, const VectorOf<float>&, MatrixF&);
-template void through_normalisation(const Matrix&, const Vector&, Matrix&);
 
 }  // namespace viewfold

@@ -129,7 +129,7 @@ void require_finite(const View& view, std::string_view name) {
   });
 }
 
-Vector column_factors(const ColumnStats& stats, Scale scale, std::string_view name) {
+Vector column_factors(const ColumnStats& stats, Scaling scaling, std::string_view name) {
   const auto varies = (stats.least.array() < stats.greatest.array()).eval();
   const Vector deviation =
       varies.select(stats.squares / static_cast<double>(stats.count), 0).cwiseSqrt();
@@ -144,6 +144,7 @@ Vector column_factors(const ColumnStats& stats, Scale scale, std::string_view na
   if (!stats.finite() || deviation.maxCoeff() > kExtreme || deviation.maxCoeff() < 1 / kExtreme) {
     fail("view '{}' varies by more than 1e100 or by less than 1e-100; rescale it", name);
   }
+  Scale scale = scaling.scale;
   if (scale == Scale::automatic) {
     scale = in_mixed_units(std::move(deviations)) ? Scale::feature : Scale::view;
   }
@@ -153,6 +154,14 @@ Vector column_factors(const ColumnStats& stats, Scale scale, std::string_view na
   }
   if (scale != Scale::none) {
     factors /= factors.cwiseProduct(deviation).norm();
+  }
+  if (scaling.damping > 0) {
+    const Vector variances = factors.cwiseProduct(deviation).cwiseAbs2();
+    const double mean = variances.sum() / static_cast<double>((deviation.array() > 0).count());
+    const Vector quieter = (1 + (scaling.damping / mean * variances.array())).inverse();
+    // The view as a whole keeps its size.
+    factors.array() *=
+        quieter.array() * std::sqrt(variances.sum() / variances.dot(quieter.cwiseAbs2()));
   }
   return factors;
 }

@@ -24,7 +24,16 @@ struct ColumnStats {
 /// Refuses a view that holds NaN or infinity, and names the first such entry.
 void require_finite(const View& view, std::string_view name);
 
+struct Scaling {
+  Scale scale = Scale::automatic;
+  double damping = 0;
+
+  static Scaling of(const CommonOptions& common) {
+    return {common.scale, common.damping.value_or(0)};
+  }
+};
+
 /// The factor for each centred column; 0 for a constant one. Refuses a view that is all constant.
-Vector column_factors(const ColumnStats& stats, Scale scale, std::string_view name);
+Vector column_factors(const ColumnStats& stats, Scaling scaling, std::string_view name);
 
 }  // namespace viewfold

@@ -4,18 +4,16 @@
 #include "linalg/simd.hpp"
 
 namespace viewfold {
-namespace {
 
-// Models with unit rows scale their weights so that training rows embed at a length near 1.
-constexpr double kZeroLength = 1e-9;
-
-}  // namespace
-
-Embedder::Embedder(const ViewModel& model, bool unit_rows, ScaledView rows)
-    : model_(&model), unit_rows_(unit_rows), rows_(std::move(rows)) {
-  const double work = static_cast<double>(rows_.rows()) * static_cast<double>(model.weights.size());
-  if (model.landmarks.size() == 0 && use_float32(rows_.source(), work)) {
-    single_weights_ = model.weights.cast<float>();
+Embedder::Embedder(const Model& model, std::size_t view, ScaledView rows)
+    : model_(&model.views[view]),
+      unit_rows_(model.unit_rows == UnitRows::views),
+      zero_length_(model.zero_length),
+      rows_(std::move(rows)) {
+  const double work =
+      static_cast<double>(rows_.rows()) * static_cast<double>(model_->weights.size());
+  if (model_->landmarks.size() == 0 && use_float32(rows_.source(), work)) {
+    single_weights_ = model_->weights.cast<float>();
   }
 }
 
@@ -42,7 +40,7 @@ void Embedder::embed(RowSet rows, Block out) const {
     rows_.project<double>(rows, model.weights, out);
   }
   if (unit_rows_) {
-    normalise_rows<double>(out, kZeroLength);
+    normalise_rows<double>(out, zero_length_);
   }
 }
 

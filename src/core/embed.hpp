@@ -8,7 +8,7 @@ namespace viewfold {
 /// Applies one view's part of a model to rows that were scaled by its mean and scale.
 class Embedder {
  public:
-  Embedder(const ViewModel& model, bool unit_rows, ScaledView rows);
+  Embedder(const Model& model, std::size_t view, ScaledView rows);
 
   void embed(RowSet rows, Block out) const;
   [[nodiscard]] Matrix embed(RowSet rows) const;
@@ -16,6 +16,7 @@ class Embedder {
  private:
   const ViewModel* model_;
   bool unit_rows_;
+  double zero_length_;
   ScaledView rows_;
   MatrixF single_weights_;  // set when the products are to run in float32
 };

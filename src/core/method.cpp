@@ -24,7 +24,7 @@ void add_components(OptionTable& table, std::optional<Index>& field, std::string
       .add("n_components", field,
            fmt::format("Width of each view's embedding. auto is {}.", automatic))
       .at_least(1)
-      .grid({80, 40, 20, 10, 5, 2});
+      .grid({80, 40, 20, 10, 5, 3, 2, 1});
 }
 
 void add_shrinkage(OptionTable& table, PerView& field) {

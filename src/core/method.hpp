@@ -20,7 +20,6 @@ struct KernelMap {
 struct Solution {
   std::vector<Matrix> weights;  ///< per view, on the scaled columns or on the landmarks
   std::vector<KernelMap> kernels;
-  bool unit_rows = false;
   Summary summary;
 };
 

@@ -230,7 +230,15 @@ void CommonOptions::declare(OptionTable& table) {
             "After centring: view divides a view by its root-mean-square row length; feature "
             "first gives each column unit variance; none does nothing more. auto is view, but "
             "feature where the largest column deviation is over 100 times the median.");
+  table
+      .add("damping", damping,
+           "Quietens the loudest columns after scaling: each is divided by 1 + this times its "
+           "variance over the view's mean variance. auto is 0.1 for mfedch and 0 otherwise.")
+      .between(0, 1000);
   table.add("fusion", fusion, {"sum", "concat"}, "How the embeddings of the views are joined.");
+  table.add("unit_rows", unit_rows, {"auto", "none", "views", "fused"},
+            "Scales embedded rows to length 1, in each view or after fusing, so that distances act "
+            "as cosines. auto is views for mfedch and none otherwise.");
   table.add("pca", pca, "First reduce each view to at most this many principal components.")
       .at_least(1);
   table

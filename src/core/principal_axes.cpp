@@ -11,12 +11,10 @@ constexpr Index kLargestDirect = 3000;
 class Concatenation {
  public:
   explicit Concatenation(TrainingSet& data) {
-    std::vector<Index> widths;
     for (std::size_t m = 0; m < data.view_count(); ++m) {
       views_.push_back(working_view(data, m));
-      widths.push_back(views_.back().cols());
     }
-    columns_ = side_by_side(widths);
+    columns_ = columns_of(views_);
   }
 
   [[nodiscard]] const std::vector<Range>& columns() const { return columns_; }
@@ -119,10 +117,22 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
 Matrix view_axes(const TrainingSet& data, std::size_t m, Index count) {
   View named = data.views()[m];
   named.name = data.name(m);
-  TrainingSet alone({named}, {}, data.scale());
+  TrainingSet alone({named}, {}, data.scaling());
   Matrix axes = expand_working(alone, 0, std::move(principal_axes(alone, count).axes.front()));
   fix_signs({&axes});
   return axes;
+}
+
+Reduced reduce_by_pca(TrainingSet& data, Index count) {
+  Reduced reduced;
+  Views scores;
+  for (std::size_t m = 0; m < data.view_count(); ++m) {
+    reduced.bases.push_back(view_axes(data, m, count));
+    scores.emplace_back(data.view(m).project(reduced.bases.back()), data.name(m));
+  }
+  reduced.data =
+      std::make_unique<TrainingSet>(std::move(scores), data.labels(), Scaling{Scale::none});
+  return reduced;
 }
 
 }  // namespace viewfold

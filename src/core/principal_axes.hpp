@@ -21,6 +21,14 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
 /// Up to `count` principal axes of one view, on its scaled columns.
 Matrix view_axes(const TrainingSet& data, std::size_t m, Index count);
 
+/// The views on their leading principal axes.
+struct Reduced {
+  std::vector<Matrix> bases;
+  std::unique_ptr<TrainingSet> data;
+};
+
+Reduced reduce_by_pca(TrainingSet& data, Index count);
+
 /// compact(m) while there are few enough rows for that to be cheap, else view(m).
 const ScaledView& working_view(TrainingSet& data, std::size_t m);
 

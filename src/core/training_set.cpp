@@ -35,17 +35,17 @@ RankFactor factor_rows(const ScaledView& view, bool unscaled) {
 
 }  // namespace
 
-TrainingSet::TrainingSet(Views views, Labels labels, Scale scale)
+TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
     : views_(std::move(views)),
       labels_(std::move(labels)),
-      scale_(scale),
+      scaling_(scaling),
       rows_(views_.front().rows()),
       stats_(views_.size()),
       scaled_(views_.size()),
       wide_(views_.size()) {}
 
-TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scale scale)
-    : TrainingSet(std::move(views), class_means.classes, scale) {
+TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling)
+    : TrainingSet(std::move(views), class_means.classes, scaling) {
   rows_ = moments.count();
   class_means_ = std::move(class_means);
   stats_.assign(moments.views.begin(), moments.views.end());
@@ -65,7 +65,7 @@ const ScaledView& TrainingSet::view(std::size_t m) {
   if (!stats(m).finite()) {
     require_finite(views_[m], name(m));
   }
-  return scaled.emplace(views_[m], stats(m).mean, column_factors(stats(m), scale_, name(m)));
+  return scaled.emplace(views_[m], stats(m).mean, column_factors(stats(m), scaling_, name(m)));
 }
 
 Vector TrainingSet::column_squares(std::size_t m) {
@@ -83,7 +83,7 @@ const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
   if (basis) {
     return *basis;
   }
-  RankFactor rows = factor_rows(view(m), scale_ == Scale::none);
+  RankFactor rows = factor_rows(view(m), scaling_.scale == Scale::none);
   Matrix lower = rows.factor(rows.pivots, Eigen::all);
   return basis.emplace(WideBasis{ScaledView(View(std::move(rows.factor))), std::move(rows.pivots),
                                  std::move(lower)});
@@ -156,6 +156,15 @@ std::vector<Range> TrainingSet::compact_columns() {
 bool is_negligible(const PerView& shrinkage) {
   return std::any_of(shrinkage.begin(), shrinkage.end(),
                      [](double amount) { return amount < 1e-6; });
+}
+
+std::vector<Range> columns_of(const std::vector<ScaledView>& views) {
+  std::vector<Index> widths;
+  widths.reserve(views.size());
+  for (const ScaledView& view : views) {
+    widths.push_back(view.cols());
+  }
+  return side_by_side(widths);
 }
 
 Vector joined_scales(const std::vector<ScaledView>& views) {

@@ -23,17 +23,17 @@ struct ClassMeans {
 /// so far. Everything is computed on first use, so a method pays only for what it reads.
 class TrainingSet {
  public:
-  TrainingSet(Views views, Labels labels, Scale scale);
+  TrainingSet(Views views, Labels labels, Scaling scaling);
 
   /// From moments alone. `views` give the names and widths; their rows are never read.
-  TrainingSet(Views views, Moments moments, ClassMeans class_means, Scale scale);
+  TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling);
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] std::size_t view_count() const { return views_.size(); }
   [[nodiscard]] const Views& views() const { return views_; }
   [[nodiscard]] const Labels& labels() const { return labels_; }
   [[nodiscard]] std::string name(std::size_t m) const { return view_name(views_, m); }
-  [[nodiscard]] Scale scale() const { return scale_; }
+  [[nodiscard]] Scaling scaling() const { return scaling_; }
   [[nodiscard]] bool has_rows() const { return !class_means_; }
   [[nodiscard]] const std::optional<ClassMeans>& class_means() const { return class_means_; }
 
@@ -96,7 +96,7 @@ class TrainingSet {
 
   Views views_;
   Labels labels_;
-  Scale scale_;
+  Scaling scaling_;
   Index rows_;
   Index seed_ = 0;
   std::optional<ClassMeans> class_means_;
@@ -110,6 +110,9 @@ class TrainingSet {
 
 /// Whether some view is shrunk too little to hide the digits that its moments have lost.
 bool is_negligible(const PerView& shrinkage);
+
+/// Where each view lies when they stand side by side.
+std::vector<Range> columns_of(const std::vector<ScaledView>& views);
 
 /// The factors of several scaled views, end to end.
 Vector joined_scales(const std::vector<ScaledView>& views);

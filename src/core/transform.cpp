@@ -34,8 +34,7 @@ void embed_all(const Model& model, const Views& matched,
   std::vector<Embedder> embedders;
   for (const Destination& to : destinations) {
     const ViewModel& view = model.views[to.view];
-    embedders.emplace_back(view, model.unit_rows,
-                           ScaledView(matched[to.view], view.mean, view.scale));
+    embedders.emplace_back(model, to.view, ScaledView(matched[to.view], view.mean, view.scale));
   }
   // NaN and infinity in a dense row carry through a linear map, so there the output, which is
   // smaller, is checked in place of the input.
@@ -67,6 +66,12 @@ void embed_all(const Model& model, const Views& matched,
   }
 }
 
+void finish_fused(const Model& model, Matrix& fused) {
+  if (model.unit_rows == UnitRows::fused) {
+    normalise_rows<double>(fused, model.zero_length);
+  }
+}
+
 }  // namespace
 
 Matrix Model::transform(const Views& data, const Control& control) const {
@@ -84,6 +89,7 @@ Matrix Model::transform(const Views& data, const Control& control) const {
   }
   fused = allocate(rows_of(matched), width);
   embed_all(*this, matched, destinations);
+  finish_fused(*this, fused);
   return fused;
 }
 
@@ -122,6 +128,7 @@ Matrix Model::fuse(const std::vector<Matrix>& embeddings) const {
       fused = std::move(wider);
     }
   }
+  finish_fused(*this, fused);
   return fused;
 }
 

@@ -1,5 +1,9 @@
 #include "fit/assemble.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
 #include "core/fail.hpp"
 #include "fit/describe.hpp"
 #include "linalg/factor.hpp"
@@ -34,6 +38,23 @@ ViewModel view_model(TrainingSet& data, std::size_t m, Solution& solution, Matri
   return view;
 }
 
+/// Far above the rounding of an embedded row, and far below its usual length in any view.
+double zero_length(const Model& model, TrainingSet& data) {
+  constexpr double kZeroShare = 1e-11;
+  double least = std::numeric_limits<double>::max();
+  for (std::size_t m = 0; m < model.views.size(); ++m) {
+    const ViewModel& view = model.views[m];
+    const double input =
+        view.landmarks.size() > 0
+            ? 1
+            : std::sqrt(data.column_squares(m).sum() / static_cast<double>(data.rows()));
+    const double gain =
+        view.weights.size() > 0 ? view.weights.norm() / std::sqrt(view.weights.rows()) : 1;
+    least = std::min(least, input * gain);
+  }
+  return kZeroShare * least;
+}
+
 }  // namespace
 
 CommonOptions common_options(const Method& method, const Settings& settings) {
@@ -48,15 +69,17 @@ Model assemble_model(const Method& method, const Settings& settings, TrainingSet
                      Solution solution, const std::vector<Matrix>& bases, Fitter::Detail detail) {
   const CommonOptions common = common_options(method, settings);
   const bool learned = solution.weights.front().size() > 0;
-  Model model{.method = method.info.name,
-              .settings = settings,
-              .fusion = common.fusion,
-              .unit_rows = solution.unit_rows,
-              .summary = std::move(solution.summary)};
+  Model model{
+      .method = method.info.name,
+      .settings = settings,
+      .fusion = common.fusion,
+      .unit_rows = common.unit_rows == UnitRows::automatic ? UnitRows::none : common.unit_rows,
+      .summary = std::move(solution.summary)};
   model.summary.n_samples = data.rows();
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     model.views.push_back(view_model(data, m, solution, bases.empty() ? Matrix() : bases[m]));
   }
+  model.zero_length = zero_length(model, data);
   if (learned) {
     std::vector<Matrix*> weights;
     weights.reserve(model.views.size());

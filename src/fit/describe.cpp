@@ -57,7 +57,7 @@ ScoreSums sums_from_rows(const Model& model, TrainingSet& data) {
   std::vector<Embedder> embedders;
   Index numbers = 0;
   for (Index m = 0; m < views; ++m) {
-    embedders.emplace_back(model.views[m], model.unit_rows, data.view(m));
+    embedders.emplace_back(model, m, data.view(m));
     numbers += model.views[m].weights.size();
   }
   const Index blocks = ceil_div(data.rows(), 1024);
@@ -82,7 +82,8 @@ ScoreSums sums_from_rows(const Model& model, TrainingSet& data) {
 
 bool gram_is_enough(const Model& model, const TrainingSet& data) {
   // Without shrinkage the weights can be so large that the Gram matrix has too few digits.
-  bool enough = data.has_gram() && !model.unit_rows && !is_negligible(model.summary.shrinkage);
+  bool enough = data.has_gram() && model.unit_rows != UnitRows::views &&
+                !is_negligible(model.summary.shrinkage);
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     enough = enough && !data.is_wide(m) && model.views[m].landmarks.size() == 0;
   }
@@ -148,7 +149,7 @@ void keep_reference(Model& model, TrainingSet& data, Index most) {
       source = {Matrix(classes->means.middleCols(first_column, view.feature_count())), view.mean,
                 view.scale};
     }
-    view.reference = Embedder(view, model.unit_rows, source).embed(rows);
+    view.reference = Embedder(model, m, source).embed(rows);
     first_column += view.feature_count();
   }
 }

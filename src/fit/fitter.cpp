@@ -8,45 +8,31 @@
 #include "fit/registry.hpp"
 
 namespace viewfold {
-namespace {
-
-/// The views on their leading principal axes.
-struct Reduced {
-  std::vector<Matrix> bases;
-  std::unique_ptr<TrainingSet> data;
-};
-
-Reduced reduce(TrainingSet& data, Index count) {
-  Reduced reduced;
-  Views scores;
-  for (std::size_t m = 0; m < data.view_count(); ++m) {
-    reduced.bases.push_back(view_axes(data, m, count));
-    scores.emplace_back(data.view(m).project(reduced.bases.back()), data.name(m));
-  }
-  reduced.data = std::make_unique<TrainingSet>(std::move(scores), data.labels(), Scale::none);
-  return reduced;
-}
-
-}  // namespace
 
 struct Fitter::State {
   Views views;
   Labels labels;
-  std::map<Scale, TrainingSet> scaled;
+  std::map<std::pair<Scale, double>, TrainingSet> scaled;
 
-  // The last solution, which answers any request for fewer components of the same fit.
+  // The last solution, which also answers for another fusion, or for fewer components.
   const Method* last_method = nullptr;
   Settings last_settings;
+  Value last_components;
   Solution last_solution;
 
   Solution solve(const Method& method, TrainingSet& data, const Settings& settings) {
     Settings others = settings;
     others.erase("n_components");
     others.erase("fusion");
+    others.erase("unit_rows");
     const auto given = settings.find("n_components");
-    const auto* asked =
-        given == settings.end() ? nullptr : std::get_if<std::int64_t>(&given->second);
-    if (asked != nullptr && method.nested && last_method == &method && last_settings == others &&
+    const Value components = given == settings.end() ? Value() : given->second;
+    const auto* asked = std::get_if<std::int64_t>(&components);
+    const bool same_fit = last_method == &method && last_settings == others;
+    if (same_fit && components == last_components) {
+      return last_solution;
+    }
+    if (same_fit && asked != nullptr && method.nested &&
         *asked <= last_solution.weights.front().cols()) {
       Solution cut = last_solution;
       for (Matrix& weights : cut.weights) {
@@ -56,6 +42,7 @@ struct Fitter::State {
     }
     last_solution = method.solve(data, settings);
     last_method = &method;
+    last_components = components;
     last_settings = std::move(others);
     return last_solution;
   }
@@ -76,8 +63,10 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
   const Method& method = find_method(method_name);
   const Settings settings = resolve_settings(method_name, given);
   const CommonOptions common = common_options(method, settings);
+  const Scaling scaling = Scaling::of(common);
   TrainingSet& data =
-      state_->scaled.try_emplace(common.scale, state_->views, state_->labels, common.scale)
+      state_->scaled
+          .try_emplace({scaling.scale, scaling.damping}, state_->views, state_->labels, scaling)
           .first->second;
   check_suits(method.info, data);
   data.set_seed(common.seed);
@@ -86,7 +75,7 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
                           detail);
   }
   const auto& reduced = data.cached<Reduced>("pca", {static_cast<double>(*common.pca)},
-                                             [&] { return reduce(data, *common.pca); });
+                                             [&] { return reduce_by_pca(data, *common.pca); });
   reduced.data->set_seed(common.seed);
   return assemble_model(method, settings, data, state_->solve(method, *reduced.data, settings),
                         reduced.bases, detail);

@@ -32,16 +32,17 @@ Neighbours nearest_city_block(const Matrix& rows, Index k) {
 
 }  // namespace
 
-Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k, Metric metric) {
+Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k,
+                            Distance metric) {
   const std::vector<std::vector<Index>> classes = labels.members();
   std::vector<Measured> by_row(rows.rows());
   parallel_for(std::ssize(classes), [&](Index code) {
     const std::vector<Index>& members = classes[code];
     Matrix own = rows.load(members);
-    if (metric == Metric::cosine) {
+    if (metric == Distance::cosine) {
       normalise_rows<double>(own, kZeroShare * own.rowwise().norm().maxCoeff());
     }
-    const Neighbours found = metric == Metric::city_block
+    const Neighbours found = metric == Distance::city_block
                                  ? nearest_city_block(own, k)
                                  : nearest_others(ScaledView(View(std::move(own))), k);
     for (Index row = 0; row < found.rows(); ++row) {

@@ -4,10 +4,10 @@
 
 namespace viewfold {
 
-enum class Metric : std::uint8_t { euclidean, city_block, cosine };
+enum class Distance : std::uint8_t { euclidean, city_block, cosine };
 
 /// For each row, the k nearest other rows of its own class. The values rise with the metric's
 /// distance. One class at a time is held densely.
-Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k, Metric metric);
+Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k, Distance metric);
 
 }  // namespace viewfold

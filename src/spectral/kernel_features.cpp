@@ -59,7 +59,7 @@ KernelFeatures::KernelFeatures(TrainingSet& data, double bandwidth, Index most_l
                      : nystrom_features(data.view(m), map, factors_[m]);
     features[m] = View(std::move(own), data.name(m));
   });
-  features_ = std::make_unique<TrainingSet>(std::move(features), Labels{}, Scale::none);
+  features_ = std::make_unique<TrainingSet>(std::move(features), Labels{}, Scaling{Scale::none});
 }
 
 Solution KernelFeatures::on_landmarks(Solution solution) const {

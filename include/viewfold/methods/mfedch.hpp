@@ -15,12 +15,14 @@ struct MfedchOptions {
   std::optional<Index> n_components;
   Solver solver = Solver::anchored;
   SampleLoss sample_loss = SampleLoss::cmc;
-  double tau_sample = 0.5;
+  double tau_sample = 0.3;
   double tau_structure = 1;
   double structure_weight = 1;
   double alpha = 1;
   double beta = 1;
-  double anchor = 2;
+  double anchor = 8;
+  bool whiten_start = true;
+  double smoothing = 0.5;
   Index batch_size = 2048;
   Index max_iter = 100;
   std::optional<double> tol;

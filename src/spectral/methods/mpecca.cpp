@@ -24,12 +24,12 @@ const std::vector<Graph>& patch_graphs(TrainingSet& data, Index k) {
   return data.cached<std::vector<Graph>>(fmt::format("patch graphs {}", k), {}, [&] {
     std::vector<Graph> graphs;
     for (std::size_t m = 0; m < data.view_count(); ++m) {
-      const auto patches = [&](Metric metric) {
+      const auto patches = [&](Distance metric) {
         return patch_means(nearest_in_class(data.view(m), data.labels(), k, metric));
       };
       graphs.push_back(
-          scaled(graph_sum(graph_sum(patches(Metric::euclidean), patches(Metric::city_block)),
-                           patches(Metric::cosine)),
+          scaled(graph_sum(graph_sum(patches(Distance::euclidean), patches(Distance::city_block)),
+                           patches(Distance::cosine)),
                  1.0 / 3));
     }
     return graphs;

@@ -25,7 +25,8 @@ Model full_model() {
                        {"choice", std::string("view")},
                        {"each", std::vector{0.1, 1.0}}},
           .fusion = Fusion::concat,
-          .unit_rows = true,
+          .unit_rows = UnitRows::fused,
+          .zero_length = 1e-11,
           .views = {{.name = "gène \"a\"",
                      .feature_names = {"=1+1", "<script>", "x\ny["},
                      .mean = Vector::Random(3),
@@ -91,7 +92,8 @@ TEST_F(ModelFile, KeepsEveryField) {
   const Model loaded = Model::load("m.npz");
   EXPECT_EQ(loaded.method, model.method);
   EXPECT_TRUE(loaded.settings == model.settings);
-  EXPECT_TRUE(loaded.fusion == Fusion::concat && loaded.unit_rows);
+  EXPECT_TRUE(loaded.fusion == Fusion::concat && loaded.unit_rows == UnitRows::fused);
+  EXPECT_EQ(loaded.zero_length, 1e-11);
   ASSERT_EQ(loaded.views.size(), 2);
   for (const int at : {0, 1}) {
     const ViewModel& a = loaded.views[at];

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "viewfold/matrix.hpp"
+
+namespace viewfold {
+
+/// One block of samples: per view, the embedded rows at unit length, and the gradient of the loss
+/// with respect to them.
+template <class T>
+struct Batch {
+  /// From rows of any length.
+  explicit Batch(std::vector<MatrixOf<T>> embedded);
+
+  [[nodiscard]] Index rows() const { return z.front().rows(); }
+
+  /// The gradient with respect to view m's rows as they were given.
+  MatrixOf<T> take_gradient(std::size_t m);
+
+  std::vector<MatrixOf<T>> z;
+  std::vector<MatrixOf<T>> gradient;
+  std::vector<VectorOf<T>> factors;  ///< that scaled the rows
+};
+
+/// Scales each row to length 1 and returns the factors. A row that is zero to rounding has no
+/// direction: it stays zero, and its factor of 0 gives it no gradient.
+template <class T>
+VectorOf<T> to_unit_rows(MatrixOf<T>& rows);
+
+}  // namespace viewfold

@@ -1,0 +1,72 @@
+#include "viewfold/distributed.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "contrastive/anchored_solver.hpp"
+#include "core/dense.hpp"
+#include "core/fail.hpp"
+#include "fit/checks.hpp"
+#include "fit/partial_state.hpp"
+#include "fit/registry.hpp"
+
+namespace viewfold {
+
+BlockSum answer(const BlockRequest& request, const Views& rows, const std::vector<Index>& sizes,
+                const Control& control) {
+  const RunScope scope(control);
+  check_shapes(rows, {});
+  Index width = 0;
+  for (const View& view : rows) {
+    width += view.cols();
+  }
+  const Index count = rows.front().rows();
+  if (width != request.mean.size() || width != request.scale.size() ||
+      width != request.weights.rows() || request.weights.cols() < 1 || sizes.empty() ||
+      *std::min_element(sizes.begin(), sizes.end()) < 1 ||
+      std::accumulate(sizes.begin(), sizes.end(), Index{0}) != count) {
+    fail("these {} rows of {} columns do not match the request or the block sizes", count, width);
+  }
+  std::vector<ScaledView> views;
+  Index first = 0;
+  for (const View& view : rows) {
+    views.emplace_back(view, request.mean.segment(first, view.cols()),
+                       request.scale.segment(first, view.cols()));
+    first += view.cols();
+  }
+  const Blocks blocks(std::move(views), {index_run(0, count), sizes});
+  return sum_over_blocks(blocks, request.task, request.weights,
+                         from_settings<MfedchOptions>(request.settings), request.total_rows);
+}
+
+Model fit_mfedch_remotely(const PartialFit& moments, const Settings& settings,
+                          const std::function<BlockSum(const BlockRequest&)>& ask,
+                          const Control& control) {
+  const RunScope scope(control);
+  const auto solve = [&](TrainingSet& data, const Settings& resolved) {
+    const auto options = from_settings<MfedchOptions>(resolved);
+    if (options.solver != Solver::anchored || has_moving_targets(options.sample_loss)) {
+      fail("only solver=anchored with sample_loss cmc or simclr can be distributed");
+    }
+    const auto remote = [&](BlockTask task, const std::vector<ScaledView>& views,
+                            ConstBlock weights) {
+      BlockRequest request{
+          task, resolved, data.rows(), Vector(weights.rows()), joined_scales(views), weights};
+      Index first = 0;
+      for (const ScaledView& view : views) {
+        request.mean.segment(first, view.cols()) = view.mean();
+        first += view.cols();
+      }
+      BlockSum sum = ask(request);
+      const Index rows = task == BlockTask::loss_and_gradient ? weights.rows() : weights.cols();
+      if (sum.matrix.rows() != rows || sum.matrix.cols() != weights.cols()) {
+        fail("the workers' answer has the wrong shape");
+      }
+      return sum;
+    };
+    return solve_anchored(data, options, remote);
+  };
+  return moments.state().fit(find_method(MfedchOptions::kMethod), settings, solve);
+}
+
+}  // namespace viewfold
