@@ -130,10 +130,12 @@ Values read_columns(const DataFile& file, const Table& table, std::vector<Index>
   return values;
 }
 
-bool is_one_row(const Table& table) { return table.head().rows.size() == 1 && table.width() > 2; }
+bool is_one_row(const Table& table) {
+  return table.head().rows.size() == 1 && table.head().rows.front().width() > 2;
+}
 
 Values read_row(const DataFile& file, const Table& table) {
-  Values values{.rows = {.origin = file.path, .count = table.width()},
+  Values values{.rows = {.origin = file.path, .count = table.head().rows.front().width()},
                 .texts = {{}},
                 .style = table.number_style(),
                 .parse_texts = true};

@@ -1,13 +1,12 @@
 // The pass over a table's rows: count them by block, then parse each block straight into its place.
-#include <fast_float/fast_float.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstdint>
 #include <exception>
 
+#include "io/table/quick_number.hpp"
 #include "io/table/table.hpp"
 #include "io/wording.hpp"
 #include "linalg/parallel.hpp"
@@ -120,25 +119,24 @@ class Table::RowReader {
   };
 
   [[gnu::flatten]] void read_row(std::string_view record, Index row) const {
-    const fast_float::parse_options format(fast_float::chars_format::general,
-                                           table_.style_.decimal);
-    const bool marks_differ = table_.style_.decimal != table_.head_.delimiter;
+    const char decimal = table_.style_.decimal;
+    const bool marks_differ = decimal != table_.head_.delimiter;
     double* numbers = cells_.numbers.data() + (row * cells_.numbers.cols());
     Fields fields(record, table_.head_.delimiter);
-    for (Index col = 0; col < std::ssize(uses_); ++col) {
-      const Use use = uses_[col];
-      if (use.role == Role::number && marks_differ) {
-        const std::string_view rest = fields.rest();
-        double value = 0;
-        const auto [end, error] =
-            fast_float::from_chars_advanced(rest.data(), rest.data() + rest.size(), value, format);
-        if (error == std::errc() && std::isfinite(value) && fields.skip(end - rest.data())) {
-          numbers[use.slot] = value;
-          continue;
-        }
+    for (const Use& use : uses_) {
+      const std::size_t length =
+          use.role == Role::number && marks_differ
+              ? read_leading_number(fields.rest(), decimal, numbers[use.slot])
+              : 0;
+      if (length == 0 || !fields.skip(length)) {
+        fields = read_field(fields, record, row, &use - uses_.data());
       }
-      read_field(fields, record, row, col);
     }
+    finish_row(fields, record);
+  }
+
+  // These two take `fields` by value, which lets the loop above keep it in registers.
+  [[gnu::noinline]] void finish_row(Fields fields, std::string_view record) const {
     while (!fields.done()) {
       if (!fields.next().text.empty()) {
         refuse_width(record);
@@ -146,8 +144,8 @@ class Table::RowReader {
     }
   }
 
-  [[gnu::noinline]] void read_field(Fields& fields, std::string_view record, Index row,
-                                    Index col) const {
+  [[gnu::noinline]] Fields read_field(Fields fields, std::string_view record, Index row,
+                                      Index col) const {
     const Use use = uses_[col];
     if (fields.done() && (use.role != Role::ignored || table_.columns_[col].numeric()) &&
         use.role != Role::blank) {
@@ -166,6 +164,7 @@ class Table::RowReader {
       fail("line {} has a value in column {}, which is empty in the first rows",
            table_.line_of(record.data()), col + 1);
     }
+    return fields;
   }
 
   [[noreturn, gnu::noinline]] void refuse_width(std::string_view record) const {

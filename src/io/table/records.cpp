@@ -91,10 +91,6 @@ bool Records::next(std::string_view& record) {
   return false;
 }
 
-Fields::Fields(std::string_view record, char delimiter) : rest_(record), delimiter_(delimiter) {
-  skip_padding();
-}
-
 Field Fields::next() {
   const std::size_t closing = rest_.starts_with('"') ? closing_quote(rest_, 0) : kNone;
   const std::size_t from = closing == kNone ? 0 : closing;

@@ -45,7 +45,9 @@ struct Field {
 /// The fields of one record.
 class Fields {
  public:
-  Fields(std::string_view record, char delimiter);
+  Fields(std::string_view record, char delimiter) : rest_(record), delimiter_(delimiter) {
+    skip_padding();
+  }
 
   [[nodiscard]] bool done() const { return done_; }
   Field next();

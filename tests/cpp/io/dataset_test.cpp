@@ -101,6 +101,12 @@ TEST_F(Datasets, DoubtfulLabelsAreRefused) {
   EXPECT_TRUE(refuses([&] { load(disagreeing, {.labels = "q"}); }, "it has k"));
 }
 
+TEST_F(Datasets, ARowOfLabelsIsCountedWithoutTheTitlesAboveIt) {
+  const std::string view = put("x.csv", "1.5\n2\n4\n");
+  const std::string labels = put("l.csv", "sam\n k1 1.q\nTil;;te\nx;y\n");
+  EXPECT_TRUE(refuses([&] { load({view}, {.labels = labels}); }, "l.csv"));
+}
+
 TEST_F(Datasets, SplitsReadBackFromEveryFormat) {
   const SplitMatrix splits{{1, 2}, {2, 0}, {1, 1}, {0, 2}};
   for (const std::string name : {"s.csv", "s.tsv", "s.npz", "s.mat"}) {
