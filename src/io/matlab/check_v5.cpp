@@ -1,5 +1,5 @@
-// matio trusts the sizes in a v5 file and stops reading before zlib's checksum. This walks the
-// file's tags first; it reads no values.
+// matio trusts the sizes in a v5 file, and overflows the stack on deeply nested cells. This walks
+// the file's tags first; it reads no values.
 #define ZLIB_CONST
 #include <zlib.h>
 

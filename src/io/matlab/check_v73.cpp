@@ -41,9 +41,39 @@ std::vector<std::string> members_of(hid_t group) {
   return names;
 }
 
+constexpr const char* kClass = "MATLAB_class";
+
+/// The class's name if it is stored as Python's writers do, padded and not terminated.
+std::string unterminated_class(hid_t object) {
+  if (H5Aexists(object, kClass) <= 0) {
+    return {};
+  }
+  const Handle attribute(H5Aopen(object, kClass, H5P_DEFAULT));
+  const Handle type(H5Aget_type(attribute));
+  require(H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+          H5Tget_size(type) < 4096 &&
+          H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1);
+  if (H5Tget_strpad(type) == H5T_STR_NULLTERM) {
+    return {};
+  }
+  std::string name(H5Tget_size(type), '\0');
+  require(H5Aread(attribute, type, name.data()) >= 0);
+  return name;
+}
+
+void set_class(hid_t object, const std::string& name) {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  require(H5Tset_size(type, name.size() + 1) >= 0 && H5Adelete(object, kClass) >= 0);
+  const Handle attribute(
+      H5Acreate2(object, kClass, type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
+  require(H5Awrite(attribute, type, name.c_str()) >= 0);
+}
+
 class Walker {
  public:
-  explicit Walker(double file_bytes) : file_bytes_(file_bytes) {}
+  Walker(double file_bytes, bool mend) : file_bytes_(file_bytes), mend_(mend) {}
+
+  [[nodiscard]] bool needs_mending() const { return needs_mending_; }
 
   void visit_group(hid_t group, int depth) {
     const std::vector<std::string> names = members_of(group);
@@ -58,6 +88,12 @@ class Walker {
  private:
   void visit(hid_t object, int depth) {
     checkpoint();
+    if (const std::string name = unterminated_class(object); !name.empty()) {
+      needs_mending_ = true;
+      if (mend_) {
+        set_class(object, name);
+      }
+    }
     if (H5Iget_type(object) == H5I_GROUP) {
       visit_group(object, depth + 1);
       return;
@@ -81,15 +117,19 @@ class Walker {
   }
 
   double file_bytes_;
+  bool mend_;
+  bool needs_mending_ = false;
   double unpacked_bytes_ = 0;
   NestingBudget budget_;
 };
 
 }  // namespace
 
-void check_v73(const std::string& path, double file_bytes) {
-  const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
-  Walker(file_bytes).visit_group(file, 0);
+bool check_v73(const std::string& path, double file_bytes, bool mend) {
+  const Handle file(H5Fopen(path.c_str(), mend ? H5F_ACC_RDWR : H5F_ACC_RDONLY, H5P_DEFAULT));
+  Walker walker(file_bytes, mend);
+  walker.visit_group(file, 0);
+  return walker.needs_mending();
 }
 
 }  // namespace viewfold::io

@@ -56,7 +56,8 @@ class NestingBudget {
 /// sizes checked. Objects, which matio cannot read, become empty matrices; returns how many.
 int unpack_v5(const archive::Bytes& file, MemoryFile& copy);
 
-/// Checks the nesting and the sizes of a v7.3 file.
-void check_v73(const std::string& path, double file_bytes);
+/// Checks the nesting and the sizes of a v7.3 file. Returns whether it names classes as h5py does,
+/// of which matio loses the last letter; `mend` rewrites those names in the file.
+bool check_v73(const std::string& path, double file_bytes, bool mend);
 
 }  // namespace viewfold::io

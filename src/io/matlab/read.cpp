@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <numeric>
 #include <span>
 
@@ -104,7 +106,7 @@ std::vector<std::string> text_rows(const matvar_t& variable) {
 }
 
 Variable plain_variable(const matvar_t* stored, std::string name, const Owner& owner) {
-  if (stored == nullptr || stored->class_type == MAT_C_EMPTY || item_count(*stored) == 0) {
+  if (stored == nullptr || item_count(*stored) == 0) {
     return {.name = std::move(name), .unusable = "empty"};
   }
   if (stored->isComplex != 0) {
@@ -230,15 +232,31 @@ Variables read_variables(const std::string& path) {
   }
 }
 
+Variables read_v73(const archive::Bytes& file, const std::string& path) {
+  const MatioScope scope;
+  const auto size = static_cast<double>(file.data.size());
+  if (!check_v73(path, size, false)) {
+    return read_variables(path);
+  }
+  // HDF5 cannot open a MemoryFile, so the copy to mend goes to disk.
+  std::error_code no_folder;
+  std::string copy = std::filesystem::temp_directory_path(no_folder) / "viewfold-XXXXXX";
+  if (archive::Descriptor(mkstemp(copy.data())).get() < 0) {
+    fail("cannot make a temporary copy of it; set TMPDIR to a folder that can be written");
+  }
+  const std::unique_ptr<const char, int (*)(const char*)> remover(copy.c_str(), &std::remove);
+  archive::write_file(copy, file.data);
+  check_v73(copy, size, true);
+  return read_variables(copy);
+}
+
 }  // namespace
 
 Variables read_mat(const archive::Bytes& file, const std::filesystem::path& path) {
   const std::string_view mark = file.data.size() >= 128 ? file.data.substr(124, 4) : "";
   using namespace std::string_view_literals;
   if (mark == "\0\2IM"sv) {
-    const MatioScope scope;
-    check_v73(path.string(), static_cast<double>(file.data.size()));
-    return read_variables(path.string());
+    return read_v73(file, path.string());
   }
   if (mark != "\0\1IM"sv && mark != "\1\0MI"sv) {
     fail("this is not a .mat file of version 5 or later, or it is cut short; save it with -v7");
