@@ -15,6 +15,6 @@ foreach(folder IN LISTS folders)
   target_compile_definitions(${folder}_tests PRIVATE
     VIEWFOLD_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
   target_link_libraries(${folder}_tests PRIVATE
-    viewfold $<TARGET_NAME_IF_EXISTS:viewfold_io> fmt::fmt GTest::gmock GTest::gtest_main)
+    viewfold $<TARGET_NAME_IF_EXISTS:viewfold_io> fmt::fmt PkgConfig::HWY GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endforeach()
