@@ -267,15 +267,15 @@ class Tile {
 };
 
 template <class T>
-void run(const Job<T>& job, const Area& area) {
+void run_area(const Job<T>& job, const Area& area) {
   Tile<T> tile(job);
   for (Size row = area.first_row; row < area.end_row; ++row) {
     tile.run_row(row, area.first_col, area.end_col);
   }
 }
 
-void run_float(const Job<float>& job, const Area& area) { run(job, area); }
-void run_double(const Job<double>& job, const Area& area) { run(job, area); }
+void run_float(const Job<float>& job, const Area& area) { run_area(job, area); }
+void run_double(const Job<double>& job, const Area& area) { run_area(job, area); }
 
 }  // namespace viewfold::tiles::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -124,7 +124,8 @@ Size next_within_limit(const LimitScan& scan, float row_limit, Size first, Size 
   return first;
 }
 
-// Highway dispatches plain functions only.
+// Highway dispatches plain functions only. Without its type, a call on one of our structs would
+// find the dispatching function again.
 void standardise_ff(const float* x, const double* mean, const double* scale, Size size,
                     float* out) {
   standardise(x, mean, scale, size, out);
@@ -149,11 +150,11 @@ void add_scaled_d(const double* x, double weight, Size size, double* out) {
 }
 void add_to_totals_f(const float* x, Size rows, Size cols, Size stride,
                      const ColumnTotals& totals) {
-  add_to_totals(x, rows, cols, stride, totals);
+  add_to_totals<float>(x, rows, cols, stride, totals);
 }
 void add_to_totals_d(const double* x, Size rows, Size cols, Size stride,
                      const ColumnTotals& totals) {
-  add_to_totals(x, rows, cols, stride, totals);
+  add_to_totals<double>(x, rows, cols, stride, totals);
 }
 
 }  // namespace viewfold::simd::HWY_NAMESPACE
