@@ -11,7 +11,7 @@ namespace viewfold {
 namespace {
 
 constexpr double kRelativeTie = 1e-7;
-constexpr double kZeroDistance = 1e-13;  // relative to the query's squared length
+constexpr double kZeroDistance = 1e-18;  // relative to the query's squared length
 constexpr float kUnderflow = 1e-30F;
 
 Index first_capacity(Index k) { return (2 * k) + 2; }

@@ -66,7 +66,7 @@ TEST(Pca, IteratesOnLargeSparseViewsToTheDirectAnswer) {
     entries.push_back({(2 * col) + 1, col, -1.0 / (col + 1)});
   }
   const Model model = fit({sparse_from_entries(Index{2} * kSide, kSide, entries)}, {},
-                          PcaOptions{.n_components = 2});
+                          PcaOptions{.n_components = 2}, {.scale = Scale::view});
   EXPECT_TRUE(close(model.views[0].weights, Matrix::Identity(kSide, 2), 1e-8));
 }
 
