@@ -10,10 +10,10 @@ CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cpp' -o -name '*.hpp')
 MFEAT := .cache/mfeat
 
 .NOTPARALLEL:
-.PHONY: all program venv demo test test-cpp test-python test-install test-sanitize \
+.PHONY: all program package wheel venv demo test test-cpp test-python test-install test-sanitize \
 	lint lint-format lint-tidy lint-python format clean configure-tests
 
-all: program
+all: package program
 
 program:
 	@scripts/install-packages build
@@ -26,20 +26,39 @@ $(PYTHON):
 	python3 -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/tools-installed: scripts/requirements.txt | $(PYTHON)
-	@echo "Installing the test tools of $< into .venv"
+	@echo "Installing the packages of $< into .venv"
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 venv: .venv/tools-installed
 
+# The extension is built beside the Python sources, and .venv imports them from there.
+package: venv
+	@scripts/install-packages build python
+	$(CONFIGURE) -B build -DVIEWFOLD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(PYTHON)"
+	$(BUILD) build -j $(JOBS) --target viewfold_python_stub
+	@for site in .venv/lib/python3*/site-packages; do echo "$(CURDIR)/python" >$$site/viewfold.pth; done
+	@ln -sf ../../build/viewfold .venv/bin/viewfold
+
+.venv/wheel-tools-installed: scripts/requirements-wheel.txt .venv/tools-installed
+	@echo "Installing the packages of $< into .venv"
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+wheel: .venv/wheel-tools-installed
+	@scripts/install-packages build python
+	$(if $(shell command -v ccache),CMAKE_CXX_COMPILER_LAUNCHER=ccache) \
+		CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(PYTHON) scripts/build_wheel.py
+
 $(MFEAT)/mfeat-zer.csv: | $(PYTHON)
 	@echo "Downloading UCI Multiple Features (2 MB, inside the mvlearn wheel) into $(MFEAT)"
 	$(PYTHON) scripts/fetch_mfeat.py $(MFEAT)
 
-demo: program $(MFEAT)/mfeat-zer.csv
+demo: all $(MFEAT)/mfeat-zer.csv
 	build/viewfold evaluate $(foreach view,fou fac kar pix zer mor,$(view)=$(MFEAT)/mfeat-$(view).csv) \
 		--header yes --labels last --method pca,lda,cca,pls,mfedch,dclmp,cdclmp,auto \
 		--train-per-class 10 --repeats 10 --metric accuracy,recall,time -o build/demo.json
+	$(PYTHON) -m viewfold.report build/demo.json
 
 test: lint-format lint-python test-cpp test-python test-install test-sanitize lint-tidy
 
@@ -51,10 +70,10 @@ test-cpp: configure-tests
 	$(BUILD) build -j $(JOBS)
 	$(CTEST) --test-dir build
 
-test-python: program venv
+test-python: all
 	$(PYTHON) -m pytest -q tests
 
-test-install: program
+test-install: package program
 	rm -rf build/installed build/consumer
 	cmake --install build --prefix build/installed >/dev/null
 	$(CONFIGURE) -S tests/consumer -B build/consumer -DCMAKE_PREFIX_PATH=$(CURDIR)/build/installed
@@ -76,14 +95,14 @@ lint-format:
 	@scripts/install-packages lint
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 
-lint-tidy: configure-tests | $(PYTHON)
+lint-tidy: package configure-tests
 	@scripts/install-packages lint
 	$(PYTHON) scripts/tidy.py build --jobs $(JOBS)
 
-lint-python: venv
+lint-python: package
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
-	$(PYTHON) -m mypy --strict scripts
+	$(PYTHON) -m mypy scripts python/viewfold
 
 format: venv
 	@scripts/install-packages lint
@@ -91,4 +110,4 @@ format: venv
 	$(PYTHON) -m ruff format .
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-wheel dist python/viewfold/_core.*

@@ -1,0 +1,24 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(viewfold_python NB_SUPPRESS_WARNINGS NB_DOMAIN viewfold ${sources})
+set_target_properties(viewfold_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(viewfold_python PRIVATE viewfold::io fmt::fmt)
+# The static libraries' symbols stay inside, where no other extension can replace them.
+target_link_options(viewfold_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+if(SKBUILD)
+  set(package ${CMAKE_CURRENT_BINARY_DIR})
+  install(TARGETS viewfold_python LIBRARY DESTINATION viewfold)
+  install(FILES ${package}/_core.pyi DESTINATION viewfold)
+  install(TARGETS viewfold_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  # In a checkout the package is used where it lies.
+  set(package ${CMAKE_CURRENT_SOURCE_DIR}/viewfold)
+endif()
+set_target_properties(viewfold_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+nanobind_add_stub(viewfold_python_stub MODULE _core OUTPUT ${package}/_core.pyi
+  PYTHON_PATH ${package} DEPENDS viewfold_python)

@@ -1,0 +1,53 @@
+#include "bindings.hpp"
+#include "viewfold/io.hpp"
+
+namespace viewfold::python {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+io::Dataset load(const Texts& specs, const io::LoadOptions& given, const Model* model,
+                 const Run& run) {
+  io::LoadOptions options = given;
+  options.spelling = io::Spelling::python;
+  return released(run, [&](const Control& control) {
+    return model == nullptr ? io::load(specs, options, control)
+                            : io::load_for(*model, specs, options, control);
+  });
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  using io::Dataset;
+  using io::LoadOptions;
+  nb::enum_<io::Join>(module, "Join")
+      .value("exact", io::Join::exact)
+      .value("inner", io::Join::inner);
+  nb::class_<LoadOptions>(module, "LoadOptions")
+      .def(nb::init<>())
+      .def_rw("views", &LoadOptions::views)
+      .def_rw("labels", &LoadOptions::labels)
+      .def_rw("groups", &LoadOptions::groups)
+      .def_rw("splits", &LoadOptions::splits)
+      .def_rw("transpose", &LoadOptions::transpose, nb::for_setter(nb::arg("value").none()))
+      .def_rw("header", &LoadOptions::header, nb::for_setter(nb::arg("value").none()))
+      .def_rw("row_names", &LoadOptions::row_names, nb::for_setter(nb::arg("value").none()))
+      .def_rw("decimal", &LoadOptions::decimal, nb::for_setter(nb::arg("value").none()))
+      .def_rw("join", &LoadOptions::join);
+  nb::class_<Dataset>(module, "Loaded")
+      .def_ro("views", &Dataset::views)
+      .def_ro("labels", &Dataset::labels)
+      .def_ro("groups", &Dataset::groups)
+      .def_ro("splits", &Dataset::splits)
+      .def_ro("sample_names", &Dataset::sample_names)
+      .def_ro("notes", &Dataset::notes);
+  module.def("load", load, nb::arg("specs"), nb::arg("options"), nb::arg("model").none(),
+             nb::arg("run"));
+  module.def("write_text", io::write_text);
+  module.def("write_bytes", [](const std::filesystem::path& path, const nb::bytes& bytes) {
+    io::write_text(path, {bytes.c_str(), bytes.size()});
+  });
+}
+
+}  // namespace viewfold::python

@@ -1,0 +1,95 @@
+// The registry, fit and the fitted model.
+#include "bindings.hpp"
+#include "viewfold/fit.hpp"
+
+namespace viewfold::python {
+namespace {
+
+void bind_registry(nb::module_& module) {
+  nb::class_<OptionInfo>(module, "OptionInfo")
+      .def_ro("name", &OptionInfo::name)
+      .def_ro("help", &OptionInfo::help)
+      .def_ro("default", &OptionInfo::default_value)
+      .def_ro("optional", &OptionInfo::optional)
+      .def_ro("choices", &OptionInfo::choices)
+      .def_prop_ro("accepted", &OptionInfo::accepted);
+  nb::class_<MethodInfo>(module, "MethodInfo")
+      .def_ro("name", &MethodInfo::name)
+      .def_ro("class_name", &MethodInfo::class_name)
+      .def_ro("summary", &MethodInfo::summary)
+      .def_ro("needs_labels", &MethodInfo::needs_labels)
+      .def_ro("two_views_only", &MethodInfo::two_views_only)
+      .def_ro("yardstick", &MethodInfo::yardstick)
+      .def_ro("from_moments", &MethodInfo::from_moments)
+      .def_prop_ro(
+          "reconstructed",
+          [](const MethodInfo& info) { return info.provenance == Provenance::reconstructed; })
+      .def_ro("source", &MethodInfo::source)
+      .def_ro("options", &MethodInfo::options);
+  module.def("methods", methods);
+  module.def("method_info", method_info);
+  module.def("resolve_settings", resolve_settings);
+}
+
+void bind_parts(nb::module_& module) {
+  nb::class_<ViewModel>(module, "ViewModel")
+      .def_ro("name", &ViewModel::name)
+      .def_ro("feature_names", &ViewModel::feature_names)
+      .def_ro("mean", &ViewModel::mean)
+      .def_ro("scale", &ViewModel::scale)
+      .def_ro("weights", &ViewModel::weights)
+      .def_ro("loadings", &ViewModel::loadings)
+      .def_prop_ro("feature_count", &ViewModel::feature_count)
+      .def_prop_ro("component_count", &ViewModel::component_count);
+  nb::class_<Summary>(module, "Summary")
+      .def_ro("n_samples", &Summary::n_samples)
+      .def_ro("correlations", &Summary::correlations)
+      .def_ro("shrinkage", &Summary::shrinkage)
+      .def_ro("loss_history", &Summary::loss_history)
+      .def_ro("stop_reason", &Summary::stop_reason);
+}
+
+auto predict(const Model& model, const Views& views, Index neighbours, const Run& run) {
+  Predictions predicted = released(
+      run, [&](const Control& control) { return model.predict(views, neighbours, control); });
+  return std::pair(to_numpy(std::move(predicted.codes)), std::move(predicted.means));
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  bind_registry(module);
+  bind_parts(module);
+  nb::class_<Model> type(module, "Model");
+  type.def("transform",
+           [](const Model& model, const Views& views, const Run& run) {
+             return released(
+                 run, [&](const Control& control) { return model.transform(views, control); });
+           })
+      .def("transform_views",
+           [](const Model& model, const Views& views, const Run& run) {
+             return released(run, [&](const Control& control) {
+               return model.transform_views(views, control);
+             });
+           })
+      .def("predict", predict)
+      .def("match", &Model::match)
+      .def("save", &Model::save, nb::call_guard<nb::gil_scoped_release>())
+      .def_static("load", &Model::load, nb::call_guard<nb::gil_scoped_release>())
+      .def_prop_ro("concatenates",
+                   [](const Model& model) { return model.fusion == Fusion::concat; })
+      .def_ro("method", &Model::method)
+      .def_ro("settings", &Model::settings)
+      .def_ro("views", &Model::views)
+      .def_ro("reference_labels", &Model::reference_labels)
+      .def_ro("summary", &Model::summary);
+  add_pickling(type);
+
+  module.def("fit", [](const Views& views, const Labels& labels, const std::string& method,
+                       const Settings& settings, const Run& run) {
+    return released(
+        run, [&](const Control& control) { return fit(views, labels, method, settings, control); });
+  });
+}
+
+}  // namespace viewfold::python

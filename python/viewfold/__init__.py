@@ -1,0 +1,80 @@
+"""Multi-view feature extraction. Every method is a scikit-learn estimator over one C++ library."""
+
+import importlib
+from types import ModuleType
+
+from . import _core
+from ._core import backend
+from ._dataset import Dataset, load
+from ._estimator import Estimator
+from ._methods import (
+    ALPCCA,
+    CCA,
+    CDCA,
+    CDCLMP,
+    CECCA,
+    DCA,
+    DCLMP,
+    DiscriminativeCCA,
+    GDMCCA,
+    GMLDA,
+    KMSA,
+    KernelCCA,
+    LDA,
+    LDCCA,
+    LPCCA,
+    MFEDCH,
+    MPECCA,
+    MvDA,
+    PCA,
+    PLS,
+    Raw,
+    SLCR,
+)
+from ._permutation import cca_permutation_test
+from ._registry import load_model
+from ._views import Views
+
+__version__ = _core.version()
+__all__ = [
+    "ALPCCA",
+    "CCA",
+    "CDCA",
+    "CDCLMP",
+    "CECCA",
+    "DCA",
+    "DCLMP",
+    "DiscriminativeCCA",
+    "GDMCCA",
+    "GMLDA",
+    "KMSA",
+    "KernelCCA",
+    "LDA",
+    "LDCCA",
+    "LPCCA",
+    "MFEDCH",
+    "MPECCA",
+    "MvDA",
+    "PCA",
+    "PLS",
+    "Raw",
+    "SLCR",
+    "Dataset",
+    "Estimator",
+    "Views",
+    "backend",
+    "cca_permutation_test",
+    "load",
+    "load_model",
+]
+
+# Pickles name these by their public path, which outlasts the private modules.
+for _class in (Dataset, Views):
+    _class.__module__ = __name__
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports a module with dependencies of its own when it is first used."""
+    if name in ("dask", "images", "plot", "report"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,113 @@
+"""Labels of any Python type, to and from the library's numbers or text."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import column_or_1d
+
+from . import _core
+from ._arrays import index_of, rows_by_name
+from ._views import Views
+
+_EXACT_IN_FLOAT = 2**53
+
+
+def aligned(y: Any, views: Views, what: str = "y") -> NDArray[Any]:
+    """A label per row of `views`; by index where both sides have one."""
+    # NumPy would turn a NaN in a list of text into "nan".
+    has_text = isinstance(y, (list, tuple)) and any(isinstance(label, str) for label in y)
+    values = np.asarray(y, dtype=object if has_text else None)
+    if values.ndim != 1:
+        values = column_or_1d(values, warn=True)
+    if (index := index_of(y)) is not None and views.index is not None:
+        wanted = views.index
+        if isinstance(wanted, np.ndarray):  # names from a file, which are text
+            import pandas
+
+            index, wanted = index.astype(str), pandas.Index(wanted)
+        if not index.equals(wanted):
+            values = values[rows_by_name(index, wanted, what, "the views")]
+    if len(values) != len(views):
+        raise ValueError(f"{what} has {len(values)} labels for {len(views)} rows; give one per row")
+    _require_present(values, what)
+    return values
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)  # noqa: PLR0124
+    except TypeError:  # pandas.NA is neither true nor false
+        return True
+
+
+def _require_present(values: NDArray[Any], what: str) -> None:
+    if values.dtype.kind in "fmM":
+        missing = ~np.isfinite(values)
+    elif values.dtype.kind == "O":
+        missing = np.fromiter(map(_is_missing, values), bool, len(values))
+    else:
+        return
+    if missing.any():
+        raise ValueError(
+            f"row {missing.argmax() + 1} of {what} is missing, NaN or infinite; "
+            "give it a label or remove the row"
+        )
+
+
+def distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and each row's position among them."""
+    try:
+        if values.dtype.kind != "O":
+            return np.unique(values, return_inverse=True)
+        # Hashing objects is far quicker than sorting them all.
+        position = {label: at for at, label in enumerate(sorted(set(values)))}
+    except TypeError as error:
+        raise TypeError(f"labels must be all numbers or all text: {error}") from None
+    return (
+        np.fromiter(position, object, len(position)),
+        np.fromiter(map(position.__getitem__, values), np.intp, len(values)),
+    )
+
+
+def _native_classes(classes: NDArray[Any]) -> _core.Labels:
+    labels = classes.tolist()
+    if classes.dtype.kind in "biufO" and all(map(_fits_a_float, labels)):
+        return _core.Labels.from_numbers(classes.astype(np.float64))
+    if classes.dtype.kind == "S":
+        return _core.Labels.from_text([label.decode(errors="backslashreplace") for label in labels])
+    return _core.Labels.from_text([str(label) for label in classes])
+
+
+def _fits_a_float(label: Any) -> bool:
+    if isinstance(label, (int, np.integer)):
+        return abs(int(label)) <= _EXACT_IN_FLOAT
+    return isinstance(label, (float, numbers.Real))
+
+
+def encode(
+    y: ArrayLike | None, views: Views, what: str = "y"
+) -> tuple[_core.Labels, NDArray[Any] | None]:
+    """The library's labels, and the classes in the type that they were given in."""
+    if y is None:
+        return _core.Labels(), None
+    classes, codes = distinct(aligned(y, views, what))
+    return _native_classes(classes).take_rows(codes), classes
+
+
+def classes_of(labels: _core.Labels, given: NDArray[Any] | None = None) -> NDArray[Any]:
+    """The library's classes in its order, taken from `given` where the original ones are known."""
+    if given is not None:
+        native = _native_classes(given)
+        position = dict(zip(np.array(native.classes)[native.codes], range(len(given)), strict=True))
+        return given[[position[name] for name in labels.classes]]
+    if not labels.values:
+        return np.array(labels.classes)
+    values = np.array(labels.values)
+    whole = np.all((values == np.floor(values)) & (np.abs(values) <= _EXACT_IN_FLOAT))
+    return values.astype(np.int64) if whole else values
+
+
+def decode(labels: _core.Labels) -> NDArray[Any] | None:
+    return classes_of(labels)[labels.codes] if labels.classes else None

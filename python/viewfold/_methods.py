@@ -1,0 +1,181 @@
+"""One class per method. The fields are its own options; the library supplies their help."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from . import _core
+from ._arrays import Floats
+from ._estimator import Estimator
+from ._registry import method
+from ._views import ViewsLike
+
+Shrinkage: TypeAlias = float | Sequence[float] | Literal["auto"]
+
+
+@dataclass(eq=False, repr=False)
+class _Reducing(Estimator):
+    n_components: int | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Shrunk(_Reducing):
+    shrinkage: Shrinkage = "auto"
+
+
+class MfedchDiagnostics(NamedTuple):
+    reconstruction: list[Floats]
+    """Per view, W (n x n): row i rebuilds the embedding of sample i from those of all samples."""
+    affinity: list[Floats]
+    """Per view, W + W^T - W W^T: positive for samples that the structural head takes as alike."""
+    information_bound: Floats
+    """For each pair of views, a lower bound in nats on the mutual information of their rows of W."""
+
+
+@method("mfedch")
+class MFEDCH(_Reducing):
+    solver: Literal["anchored", "paper"] = "anchored"
+    sample_loss: Literal[
+        "cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"
+    ] = "cmc"
+    tau_sample: float = 0.3
+    tau_structure: float = 1.0
+    structure_weight: float = 1.0
+    alpha: float = 1.0
+    beta: float = 1.0
+    anchor: float = 8.0
+    whiten_start: bool = True
+    smoothing: float = 0.5
+    batch_size: int = 2048
+    max_iter: int = 100
+    tol: float | None = None
+    learning_rate: float | None = None
+    momentum: float = 0.9
+
+    def diagnostics(self, X: ViewsLike) -> MfedchDiagnostics:
+        """What the structural head makes of these rows. It needs every view, and n x n memory."""
+        model, views = self._fitted, self._new_views(X)
+        found = _core.mfedch_diagnostics(model, views._native(), self._run_for(views))
+        return MfedchDiagnostics(found.reconstruction, found.affinity, found.information_bound)
+
+
+@method("dclmp")
+class DCLMP(_Reducing):
+    n_neighbors: int = 5
+    within_weight: float = 1.0
+    between_weight: float = 1.0
+
+
+@method("cdclmp")
+class CDCLMP(_Reducing):
+    n_neighbors: int = 5
+    t: float = 0.3
+    gamma: float = 0.5
+    alpha: float = 0.1
+    prior: float = 0.1
+
+
+@method("cca")
+class CCA(_Shrunk):
+    pass
+
+
+@method("pls")
+class PLS(_Reducing):
+    pass
+
+
+@method("kcca")
+class KernelCCA(_Shrunk):
+    kernel: Literal["gaussian", "linear"] = "gaussian"
+    bandwidth: float = 1.0
+    landmarks: int = 1000
+
+
+@method("lpcca")
+class LPCCA(_Shrunk):
+    n_neighbors: int = 5
+
+
+@method("alpcca")
+class ALPCCA(_Shrunk):
+    n_neighbors: int = 5
+
+
+@method("gdmcca")
+class GDMCCA(_Shrunk):
+    n_neighbors: int = 5
+    gamma: float = 0.1
+
+
+@method("slcr")
+class SLCR(_Shrunk):
+    n_neighbors: int = 5
+
+
+@method("kmsa")
+class KMSA(_Shrunk):
+    bandwidth: float = 1.0
+    landmarks: int = 1000
+    coupling: float = 0.05
+    exponent: float = 3.0
+    kappa: float = 0.1
+    max_iter: int = 20
+
+
+@method("dcca")
+class DiscriminativeCCA(_Shrunk):
+    pass
+
+
+@method("ldcca")
+class LDCCA(_Shrunk):
+    n_neighbors: int = 5
+    eta: float = 0.1
+
+
+@method("mpecca")
+class MPECCA(_Shrunk):
+    n_neighbors: int = 5
+
+
+@method("cecca")
+class CECCA(_Shrunk):
+    pass
+
+
+@method("dca")
+class DCA(_Reducing):
+    pass
+
+
+@method("cdca")
+class CDCA(_Reducing):
+    t: float = 0.5
+    alpha: float = 0.1
+    prior: float = 0.1
+
+
+@method("gmlda")
+class GMLDA(_Shrunk):
+    alpha: float = 10.0
+
+
+@method("mvda")
+class MvDA(_Shrunk):
+    pass
+
+
+@method("raw")
+class Raw(Estimator):
+    pass
+
+
+@method("pca")
+class PCA(_Reducing):
+    pass
+
+
+@method("lda")
+class LDA(_Reducing):
+    shrinkage: float | Literal["auto"] = "auto"

@@ -1,0 +1,79 @@
+"""Threads, progress and option values, as the library takes them."""
+
+import os
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import joblib
+import numpy as np
+
+from . import _core
+
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """The threads for one call; 0 leaves it to the library, which takes every core."""
+    if n_jobs is not None:
+        if not isinstance(n_jobs, (int, np.integer)) or n_jobs == 0:
+            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+        if n_jobs > 0:
+            return int(min(n_jobs, 2**16))
+    # joblib tells each worker process its share of the cores in this variable.
+    share = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    threads = int(share) if share.isdecimal() else 0
+    if not threads and joblib.parallel.get_active_backend()[0].nesting_level:
+        threads = 1
+    if n_jobs is None:
+        return threads
+    return int(max(1, (threads or joblib.cpu_count()) + 1 + n_jobs))
+
+
+class _Progress:
+    """Prints a line when the stage changes, and otherwise one a second."""
+
+    def __init__(self) -> None:
+        self._start = self._last = time.monotonic()
+        self._stage = ""
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if stage != self._stage or now - self._last >= 1:
+            self._stage, self._last = stage, now
+            count = f"{done}/{total}" if total else done
+            print(f"[viewfold] {stage} {count}, {now - self._start:.1f} s", file=sys.stderr)
+
+
+def run_with(n_jobs: int | None, verbose: int = 0) -> _core.Run:
+    return _core.Run(thread_count(n_jobs), _Progress() if verbose else None)
+
+
+def seed_from(random_state: Seed) -> Any:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int((random_state or np.random).randint(2**31 - 1))
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31 - 1))
+    return random_state
+
+
+def option_value(name: str, value: Any) -> Any:
+    if value is None or isinstance(value, str):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf" or array.ndim > 1:
+        raise TypeError(f"{name} must be a number, a list of numbers, text or None, not {value!r}")
+    return (array.astype(float) if array.ndim else array).tolist()
+
+
+def to_settings(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Estimator parameters as the library's options."""
+    settings = dict(parameters)
+    if "random_state" in settings:
+        settings["seed"] = seed_from(settings.pop("random_state"))
+    return {name: option_value(name, value) for name, value in settings.items()}
+
+
+def parameter_name(option: str) -> str:
+    return "random_state" if option == "seed" else option

@@ -1,0 +1,62 @@
+"""One self-contained HTML page from the JSON of ``evaluate``.
+
+Needs Jinja2 and matplotlib: ``pip install 'viewfold[report]'``.
+"""
+
+from typing import Any
+
+import jinja2
+
+from . import _figures, _tables
+
+__all__ = ["render"]
+
+_SCHEMA = 1
+
+
+def render(results: dict[str, Any]) -> str:
+    """The page for ``Evaluation.to_dict()``, or for a parsed file of ``viewfold evaluate``."""
+    if not isinstance(results, dict) or "comparisons" not in results:
+        raise ValueError("these are not results; make them with viewfold evaluate -o results.json")
+    if results.get("schema") != _SCHEMA:
+        raise ValueError(
+            f"the results have schema {results.get('schema')}, and this version reads {_SCHEMA}; "
+            "upgrade viewfold"
+        )
+    try:
+        sections = [_section(comparison) for comparison in results["comparisons"]]
+        version, knn, seed = (results[key] for key in ("version", "knn", "seed"))
+    except (KeyError, IndexError, TypeError) as error:
+        raise ValueError(f"the results are damaged ({error!r}); run evaluate again") from None
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "."), autoescape=True, trim_blocks=True
+    )
+    page = environment.get_template("page.html")
+    return page.render(sections=sections, version=version, knn=knn, seed=seed)
+
+
+def _section(comparison: dict[str, Any]) -> dict[str, Any]:
+    results = comparison["results"]
+    kinds = _tables.kinds_of(results)
+    main = [kind for kind in kinds if not kind.by_view]
+    by_view = [kind for kind in kinds if kind.by_view]
+    return {
+        "title": comparison["data_set"],
+        "protocol": comparison["protocol"],
+        "views": comparison["views"],
+        "splits": len(comparison["n_train"]),
+        "train": _span(comparison["n_train"]),
+        "test": _span(comparison["n_test"]),
+        "verdict": _tables.verdict(results, main[0]) if main else "",
+        "table": _tables.table(results, main),
+        "by_view": _tables.table(results, by_view) if by_view else None,
+        "notes": _tables.notes(results),
+        "differences": _figures.differences(results, main[0]) if main else None,
+        "curves": _figures.curves(results, main[0]) if main else None,
+        "embeddings": _figures.embeddings(results),
+    }
+
+
+def _span(counts: list[int]) -> str:
+    low, high = min(counts), max(counts)
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"

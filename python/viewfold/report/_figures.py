@@ -1,0 +1,105 @@
+"""The report's figures, as data URLs; None where the results hold nothing to draw."""
+
+import base64
+import io
+import warnings
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, ScalarFormatter
+
+from .._drawing import plain, scatter, style, tidy
+from ._tables import Json, Kind
+
+_COLOURS = {"better": "#1a7f4b", "worse": "#b3362b", "noise": "#777777", "": "#777777"}
+_PANELS_ACROSS = 5
+
+
+def _url(figure: Figure) -> str:
+    svg = io.BytesIO()
+    # The browser draws the text, so a glyph that matplotlib's font lacks is no loss.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "viewfold"}):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def differences(results: list[Json], kind: Kind) -> str | None:
+    """Each method's paired difference from raw, with its 95% interval."""
+    scores = [(result["name"], kind.score_in(result)) for result in results]
+    compared = [(name, score) for name, score in scores if score and score["versus_raw"]]
+    if not compared:
+        return None
+    figure = Figure((5, max(3.2, 0.8 + 0.25 * len(compared))), layout="constrained")
+    ax = figure.subplots()
+    ax.axvline(0, color="black", linewidth=0.8)
+    for row, (_, score) in enumerate(compared):
+        versus = score["versus_raw"]
+        mean, noise = kind.factor * versus["mean"], kind.factor * (versus["noise"] or 0)
+        ax.errorbar(mean, row, xerr=noise, fmt="o", capsize=3, color=_COLOURS[kind.judge(score)])
+    ax.set_yticks(range(len(compared)), [plain(name) for name, _ in compared])
+    ax.set_ylim(len(compared) - 0.5, -0.5)
+    tidy(ax, f"{kind.name} minus raw's{', points' if kind.is_share else ''}")
+    return _url(figure)
+
+
+def curves(results: list[Json], kind: Kind) -> str | None:
+    """The score of the leading columns of each embedding."""
+    scores = [(result, kind.score_in(result)) for result in results]
+    if not any(score and score["curve"] for _, score in scores):
+        return None
+    figure = Figure((6, max(3.2, 0.22 * len(results))), layout="constrained")
+    ax = figure.subplots()
+    for at, (result, score) in enumerate(scores):
+        name = plain(result["name"])
+        if score and result["method"] == "raw":
+            ax.axhline(kind.factor * score["mean"], color="black", ls="--", lw=1, label=name)
+        elif score and score["curve"]:
+            values = kind.factor * np.array(score["curve"], dtype=float)
+            ax.plot(result["dimensions"], values, markersize=3, label=name, **style(max(at - 1, 0)))
+    ax.set_xscale("log")
+    ax.xaxis.set_major_formatter(ScalarFormatter())
+    ax.xaxis.set_minor_locator(NullLocator())
+    ticks = [step * 10**power for power in range(7) for step in (1, 2, 5)]
+    ax.set_xticks([tick for tick in ticks if ax.get_xlim()[0] <= tick <= ax.get_xlim()[1]])
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    tidy(ax, "dimensions", kind.title)
+    return _url(figure)
+
+
+def embeddings(results: list[Json]) -> str | None:
+    """A panel of test rows for each method."""
+    sampled = [result for result in results if result["sample"]]
+    if not sampled:
+        return None
+    down = -(-len(sampled) // _PANELS_ACROSS)
+    across = -(-len(sampled) // down)
+    figure = Figure((2.1 * across + 1, 2.1 * down), layout="constrained")
+    for at, result in enumerate(sampled):
+        ax = figure.add_subplot(down, across, at + 1)
+        labels = _labels(result["sample"]["labels"])
+        scatter(ax, np.array(result["sample"]["points"], dtype=float), labels, key=at == 0)
+        ax.set(xticks=[], yticks=[], title=plain(result["name"]))
+        ax.spines[:].set_color("0.8")
+        if legend := ax.get_legend():
+            legend.remove()
+            handles, names = ax.get_legend_handles_labels()
+            columns = -(-len(names) // (8 * down))
+            figure.legend(handles, names, loc="outside right center", frameon=False, ncols=columns)
+    return _url(figure)
+
+
+def _labels(texts: list[str]) -> np.typing.NDArray[np.generic] | None:
+    """Numbers, where that is how the library would have written them."""
+    if not texts:
+        return None
+    for number in (int, float):
+        try:
+            values = [number(text) for text in texts]
+        except ValueError:
+            continue
+        if [str(value).removesuffix(".0") for value in values] == texts:
+            return np.array(values)
+    return np.array(texts)
