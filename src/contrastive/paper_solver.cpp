@@ -23,6 +23,15 @@ double cosine_head(const std::vector<Matrix>& rows, double temperature,
   return loss;
 }
 
+/// The paper trains on the data as it is, so scale=none does not centre here. The model still
+/// does, which moves every embedded row alike.
+ScaledView training_rows(TrainingSet& data, std::size_t m) {
+  const ScaledView& view = data.view(m);
+  return data.scaling().scale == Scale::none
+             ? ScaledView(view.source(), Vector::Zero(view.cols()), view.scale())
+             : view;
+}
+
 /// (I + X X^T)^-1 X X^T, through the eigenvalues, which stays accurate for large X.
 Matrix ridge_reconstruction(const ScaledView& view) {
   const Eigenpairs pairs = all_eigenpairs(view.outer_gram(false));
@@ -88,11 +97,13 @@ Solution solve_as_in_paper(TrainingSet& data, const MfedchOptions& options) {
   require_memory(10 * 8 * n * n * static_cast<double>(views),
                  "solver=paper, which holds n x n matrices (solver=anchored does not),");
   Solution solution{.weights = principal_bases(data, options.n_components)};
+  std::vector<ScaledView> rows;
   std::vector<Matrix> y;
   std::vector<Matrix> w;
   for (std::size_t m = 0; m < views; ++m) {
-    y.push_back(data.view(m).project(solution.weights[m]));
-    w.push_back(ridge_reconstruction(data.view(m)));
+    rows.push_back(training_rows(data, m));
+    y.push_back(rows[m].project(solution.weights[m]));
+    w.push_back(ridge_reconstruction(rows[m]));
   }
   const std::vector<Matrix> start = y;
   const double rate = options.learning_rate.value_or(kPaperRate);
@@ -109,7 +120,7 @@ Solution solve_as_in_paper(TrainingSet& data, const MfedchOptions& options) {
     }
     loss = PaperLoss(y, w, options);
     for (std::size_t m = 0; m < views; ++m) {
-      const ScaledView& view = data.view(m);
+      const ScaledView& view = rows[m];
       p_optimisers[m].step(solution.weights[m],
                            view.back_project(view.all_rows(), loss.y_gradient[m]), rate);
       y[m] = view.project(solution.weights[m]);

@@ -37,6 +37,10 @@ namespace {
 
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 
+// OpenBLAS keeps two work buffers for each thread that it was built for, commonly 64, and old
+// versions end the process when callers need more.
+constexpr int kMostThreads = 64;
+
 RunScope::State*& current_run() {
   thread_local RunScope::State* state = nullptr;
   return state;
@@ -197,7 +201,7 @@ void parallel_for(Index count, const std::function<void(Index)>& task) {
     return;
   }
   if (!run->arena) {
-    const int cores = tbb::info::default_concurrency();
+    const int cores = std::min(tbb::info::default_concurrency(), kMostThreads);
     run->arena.emplace(run->control.threads > 0 ? std::min(run->control.threads, cores) : cores);
   }
   // Isolation keeps a thread that waits here from starting an outer task, which would pile up

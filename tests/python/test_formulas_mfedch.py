@@ -137,8 +137,8 @@ def test_a_loss_with_moving_targets_follows_its_formula_step_by_step(name):
 
 def test_the_papers_solver_takes_the_steps_of_algorithm_1():
     data = Problem((4, 5), sizes=(4, 4))
-    xs = [x - x.mean(0) for x in data.train]
-    bases = [linalg.svd(x)[2][:D].T for x in xs]
+    xs = data.train
+    bases = [linalg.svd(x - x.mean(0))[2][:D].T for x in xs]
     state = [
         np.stack([ridge(x) for x in xs]),
         np.vstack([b * np.sign(b[np.abs(b).argmax(0), range(D)]) for b in bases]),
