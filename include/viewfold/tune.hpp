@@ -29,7 +29,8 @@ struct Trial {
   Choice choice;
   std::vector<double> values;  ///< per fold; fewer when it was dropped early
   double mean = 0;
-  std::string error;  ///< why a fold refused it
+  std::optional<double> soft_error;  ///< a smooth error rate, where "auto" chose by it
+  std::string error;                 ///< why a fold refused it
 };
 
 struct Search {

@@ -1,0 +1,83 @@
+#include "evaluate/search.hpp"
+#include "evaluate/usage.hpp"
+
+namespace viewfold {
+
+namespace {
+
+// Choices that share a solution stand next to each other, since a Fitter keeps only its last.
+
+std::vector<Choice> for_accuracy() {
+  std::vector<Choice> choices;
+  for (const double damping : {0.1, 0.0}) {
+    for (const Value& shrinkage : {Value(0.5), Value(), Value(0.85)}) {
+      Settings settings{{"damping", damping}, {"shrinkage", shrinkage}, {"unit_rows", "fused"}};
+      choices.push_back({"lda", settings});
+      choices.push_back({"lda", settings});
+      choices.back().settings["fusion"] = "concat";
+      settings.erase("unit_rows");
+      choices.push_back({"lda", settings});
+    }
+  }
+  choices.push_back({"cdclmp", {{"damping", 0.1}, {"prior", 0.02}, {"unit_rows", "fused"}}});
+  choices.push_back({"raw"});
+  return choices;
+}
+
+/// A number varies along few directions. Labels that never repeat leave only the later choices.
+std::vector<Choice> for_mae() {
+  std::vector<Choice> choices;
+  const auto add_narrowing = [&](const std::string& method, Settings settings) {
+    for (const std::int64_t components : {10, 5, 3, 2, 1}) {
+      settings["n_components"] = components;
+      choices.push_back({method, settings});
+    }
+  };
+  choices.push_back({"lda", {{"shrinkage", 0.3}, {"n_components", std::int64_t{3}}}});
+  for (const Value& shrinkage : {Value(0.3), Value(), Value(0.85)}) {
+    add_narrowing("lda", {{"shrinkage", shrinkage}});
+  }
+  choices.push_back({"raw"});
+  add_narrowing("cca", {});
+  add_narrowing("pca", {});
+  return choices;
+}
+
+std::vector<Choice> for_recall() {
+  std::vector<Choice> choices{
+      {"mfedch", {{"smoothing", 0.0}, {"anchor", 2.0}, {"tau_sample", 0.5}}},
+      {"mfedch", {{"smoothing", 0.0}, {"anchor", 0.3}}},
+      {"pls"}};
+  for (const Value& shrinkage : {Value(), Value(0.1), Value(0.5)}) {
+    for (const Value& components : {Value(), Value(std::int64_t{20}), Value(std::int64_t{5})}) {
+      choices.push_back({"cca", {{"shrinkage", shrinkage}, {"n_components", components}}});
+    }
+  }
+  return choices;
+}
+
+}  // namespace
+
+std::vector<Choice> auto_choices(Metric metric) {
+  if (metric == Metric::accuracy) {
+    return for_accuracy();
+  }
+  return metric == Metric::mae ? for_mae() : for_recall();
+}
+
+std::vector<std::string> methods_behind(std::string_view method) {
+  if (method != kAuto) {
+    return {std::string(method)};
+  }
+  std::vector<std::string> methods;
+  for (const Metric metric : {Metric::accuracy, Metric::mae, Metric::recall}) {
+    for (const Choice& choice : auto_choices(metric)) {
+      if (!contains(methods, choice.method)) {
+        methods.push_back(choice.method);
+      }
+    }
+  }
+  return methods;
+}
+
+}  // namespace viewfold

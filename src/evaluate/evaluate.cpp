@@ -1,0 +1,160 @@
+#include <set>
+
+#include "core/fail.hpp"
+#include "evaluate/runner.hpp"
+#include "evaluate/search.hpp"
+#include "evaluate/usage.hpp"
+
+namespace viewfold {
+namespace {
+
+template <class T>
+void drop_repeats(std::vector<T>& items) {
+  std::set<T> seen;
+  std::erase_if(items, [&](const T& item) { return !seen.insert(item).second; });
+}
+
+EvaluateOptions checked(EvaluateOptions options) {
+  require_positive(options.knn, "knn");
+  if (options.recall_at.empty()) {
+    fail("recall_at needs at least one number");
+  }
+  for (const Index k : options.recall_at) {
+    require_positive(k, "recall_at");
+  }
+  for (const Index dimension : options.dimensions) {
+    require_positive(dimension, "each of dimensions");
+  }
+  drop_repeats(options.metrics);
+  drop_repeats(options.recall_at);
+  options.curves = options.curves || options.best_on_test || !options.dimensions.empty();
+  return options;
+}
+
+void give_names(std::vector<Candidate>& candidates) {
+  std::multiset<std::string> methods;
+  for (const Candidate& candidate : candidates) {
+    methods.insert(candidate.embed ? "" : candidate.method);
+  }
+  std::set<std::string> names;
+  for (Candidate& candidate : candidates) {
+    if (candidate.name.empty()) {
+      candidate.name = candidate.embed ? "own" : candidate.method;
+      if (methods.count(candidate.method) > 1 && !candidate.settings.empty()) {
+        candidate.name += fmt::format(" ({})", describe(candidate.settings));
+      }
+    }
+    if (!names.insert(candidate.name).second) {
+      fail("'{}' is among the methods twice", candidate.name);
+    }
+  }
+}
+
+/// Raw first, and each candidate with its name and with the shared settings that it takes.
+std::vector<Candidate> line_up(std::vector<Candidate> candidates, const EvaluateOptions& options) {
+  const auto raw = std::find_if(candidates.begin(), candidates.end(), [](const Candidate& each) {
+    return !each.embed && each.method == kRaw && each.settings.empty();
+  });
+  if (raw == candidates.end()) {
+    candidates.insert(candidates.begin(), {.method = std::string(kRaw)});
+  } else {
+    std::rotate(candidates.begin(), raw, raw + 1);
+  }
+  give_names(candidates);
+  std::vector<std::string> all_methods;
+  for (Candidate& candidate : candidates) {
+    if (candidate.embed) {
+      candidate.method.clear();
+      continue;
+    }
+    const std::vector<std::string> methods = methods_behind(candidate.method);
+    for (const std::string& method : methods) {
+      candidate.settings.merge(known_to(method, options.settings));
+      all_methods.push_back(method);
+    }
+    if (options.seed != 0) {
+      candidate.settings.emplace("seed", options.seed);
+    }
+    check_shared_settings(methods, candidate.settings);
+  }
+  drop_repeats(all_methods);
+  check_shared_settings(all_methods, options.settings);
+  return candidates;
+}
+
+void check_labels_exist(const std::vector<DataSet>& data_sets,
+                        const std::vector<Candidate>& candidates) {
+  const bool labelled = std::any_of(data_sets.begin(), data_sets.end(),
+                                    [](const DataSet& data) { return !data.labels.empty(); });
+  for (const Candidate& candidate : candidates) {
+    if (!labelled && !candidate.embed && candidate.method != kAuto &&
+        method_info(candidate.method).needs_labels) {
+      fail("{} needs labels", candidate.method);
+    }
+  }
+}
+
+/// A comparison per protocol, with its splits and its rows but no scores yet.
+std::vector<Comparison> plan(const DataSet& data, const std::vector<Candidate>& candidates,
+                             const EvaluateOptions& options) {
+  check_data(data);
+  const Scoring scoring{.metrics = metrics_for(data, options.metrics)};
+  std::vector<Result> rows;
+  rows.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) {
+    rows.push_back(
+        {.name = candidate.name, .method = candidate.method, .settings = candidate.settings});
+  }
+  std::vector<Comparison> comparisons;
+  std::map<std::string, std::size_t> positions;
+  for (Split& split : make_splits(data, options)) {
+    if (scoring.needs_neighbours() && options.knn > std::ssize(split.train)) {
+      fail("knn is {}, but a split has only {} training rows", options.knn, split.train.size());
+    }
+    const auto [entry, fresh] = positions.emplace(split.protocol, comparisons.size());
+    if (fresh) {
+      comparisons.push_back({.data_set = data.name, .protocol = split.protocol, .results = rows});
+    }
+    comparisons[entry->second].splits.push_back(std::move(split));
+  }
+  return comparisons;
+}
+
+}  // namespace
+
+Evaluation evaluate(const std::vector<DataSet>& data_sets, const std::vector<Candidate>& candidates,
+                    const EvaluateOptions& options, const Control& control) {
+  const RunScope scope(control);
+  if (data_sets.empty()) {
+    fail("there is no data set to evaluate on");
+  }
+  Evaluation evaluation{.options = checked(options)};
+  const std::vector<Candidate> rows = line_up(candidates, evaluation.options);
+  check_labels_exist(data_sets, rows);
+
+  // All data is checked before any is worked on, so that a slip in the last set wastes no time.
+  std::vector<std::vector<Comparison>> plans;
+  Index fits = 0;
+  for (const DataSet& data : data_sets) {
+    try {
+      plans.push_back(plan(data, rows, evaluation.options));
+    } catch (const InputError& error) {
+      fail("{}{}", data_sets.size() > 1 && !data.name.empty() ? data.name + ": " : "",
+           error.what());
+    }
+    for (const Comparison& comparison : plans.back()) {
+      fits += std::ssize(comparison.splits) * std::ssize(rows);
+    }
+  }
+  Stage stage("evaluating", fits);
+  for (std::size_t at = 0; at < data_sets.size(); ++at) {
+    const Runner runner(data_sets[at], at, evaluation.options, stage);
+    for (Comparison& comparison : plans[at]) {
+      runner.run(rows, comparison);
+      evaluation.comparisons.push_back(std::move(comparison));
+    }
+  }
+  return evaluation;
+}
+
+}  // namespace viewfold

@@ -1,0 +1,106 @@
+#include "evaluate/outcome.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "evaluate/statistics.hpp"
+
+namespace viewfold {
+namespace {
+
+/// The figure that matches `like` in every split, or nothing if one lacks it.
+std::vector<const Figure*> across(std::span<const Outcome> outcomes, const Figure& like) {
+  std::vector<const Figure*> figures;
+  for (const Outcome& outcome : outcomes) {
+    const auto found = std::find_if(outcome.figures.begin(), outcome.figures.end(),
+                                    [&](const Figure& figure) { return figure.measures_as(like); });
+    if (found == outcome.figures.end()) {
+      return {};
+    }
+    figures.push_back(&*found);
+  }
+  return figures;
+}
+
+Difference difference(const std::vector<const Figure*>& own, const std::vector<const Figure*>& raw,
+                      const DataSet& data, const std::vector<Split>& splits) {
+  std::vector<double> differences;
+  RowDifferences by_row(data.views.front().rows(), data.groups);
+  const bool has_rows = own.front()->rows.size() > 0;
+  double trained = 0;
+  double tested = 0;
+  for (std::size_t at = 0; at < splits.size(); ++at) {
+    differences.push_back(own[at]->value - raw[at]->value);
+    trained += static_cast<double>(splits[at].train.size());
+    tested += static_cast<double>(splits[at].test.size());
+    if (has_rows) {
+      by_row.add(splits[at].test, own[at]->rows, raw[at]->rows);
+    }
+  }
+  return paired_test(differences, tested / trained,
+                     has_rows ? std::optional(by_row.variance_of_mean()) : std::nullopt);
+}
+
+/// A split whose embedding is narrower than a dimension counts there with all of its columns.
+std::vector<double> mean_curve(const std::vector<const Figure*>& figures, std::size_t points) {
+  std::vector<double> curve(points);
+  for (const Figure* figure : figures) {
+    if (figure->curve.empty()) {
+      return {};
+    }
+    for (std::size_t point = 0; point < points; ++point) {
+      curve[point] += figure->curve[std::min(point, figure->curve.size() - 1)] /
+                      static_cast<double>(figures.size());
+    }
+  }
+  return curve;
+}
+
+Score score_of(const std::vector<const Figure*>& figures, std::size_t curve_points) {
+  const Figure& first = *figures.front();
+  Score score{.metric = first.metric, .of = first.of, .view = first.view};
+  for (const Figure* figure : figures) {
+    score.values.push_back(figure->value);
+  }
+  score.mean = mean_of(score.values);
+  if (score.values.size() > 1) {
+    score.deviation = std::sqrt(variance_of(score.values));
+  }
+  score.curve = mean_curve(figures, curve_points);
+  return score;
+}
+
+}  // namespace
+
+void summarise(Result& result, std::span<const Outcome> outcomes, std::span<const Outcome> raw,
+               const DataSet& data, const std::vector<Split>& splits) {
+  // A mean over only the splits that went well would flatter the method.
+  for (std::size_t at = 0; at < outcomes.size(); ++at) {
+    if (!outcomes[at].error.empty()) {
+      result.error = fmt::format("split {}: {}", at + 1, outcomes[at].error);
+      return;
+    }
+  }
+  for (const Outcome& outcome : outcomes) {
+    result.dimensions = std::max(result.dimensions, outcome.dimensions);
+    if (outcome.tuned) {
+      result.tuned.push_back(*outcome.tuned);
+    }
+  }
+  result.sample = outcomes.front().sample;
+  for (const Figure& figure : outcomes.front().figures) {
+    const std::vector<const Figure*> own = across(outcomes, figure);
+    if (own.empty()) {
+      continue;
+    }
+    result.scores.push_back(score_of(own, result.dimensions.size()));
+    const std::vector<const Figure*> yardstick = across(raw, figure);
+    if (!yardstick.empty() && figure.metric != "fit_seconds") {
+      result.scores.back().versus_raw = difference(own, yardstick, data, splits);
+    }
+  }
+}
+
+}  // namespace viewfold

@@ -1,0 +1,205 @@
+#include "evaluate/runner.hpp"
+
+#include <chrono>
+
+#include "core/fail.hpp"
+#include "core/random.hpp"
+#include "evaluate/search.hpp"
+#include "evaluate/usage.hpp"
+#include "linalg/factor.hpp"
+
+namespace viewfold {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+Index next_dimension(Index dimension) {
+  if (dimension < 10) {
+    return dimension < 3 ? dimension + 1 : (dimension + 5) / 5 * 5;
+  }
+  if (dimension < 300) {
+    return dimension + (dimension < 100 ? 10 : 50);
+  }
+  return 2 * dimension;
+}
+
+/// The dimensions to score, rising, with the full width in place of all that exceed it.
+std::vector<Index> dimensions_up_to(Index width, std::vector<Index> asked) {
+  if (asked.empty()) {
+    for (asked.push_back(1); asked.back() < width;) {
+      asked.push_back(next_dimension(asked.back()));
+    }
+  }
+  for (Index& dimension : asked) {
+    dimension = std::min(dimension, width);
+  }
+  std::sort(asked.begin(), asked.end());
+  asked.erase(std::unique(asked.begin(), asked.end()), asked.end());
+  return asked;
+}
+
+Matrix on_principal_plane(Matrix points) {
+  points.rowwise() -= points.colwise().mean().eval();
+  const auto axes = std::min<Index>({2, points.rows(), points.cols()});
+  Matrix plane = Matrix::Zero(points.rows(), 2);
+  if (!points.isZero(0)) {
+    const Matrix scores = product(points, leading_svd(points, axes).right);
+    plane.leftCols(scores.cols()) = scores;
+  }
+  return plane;
+}
+
+/// Turns a refusal of type `Error` into an outcome.
+template <class Error, class Attempt>
+Outcome or_error(Attempt attempt) {
+  try {
+    return attempt();
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    return {.error = *error.what() != '\0' ? error.what() : "failed"};
+  }
+}
+
+}  // namespace
+
+TuneOptions nested_tuning(const DataSet& data, const EvaluateOptions& options) {
+  TuneOptions tuning{.knn = options.knn, .recall_at = options.recall_at[0], .seed = options.seed};
+  for (const Metric metric : metrics_for(data, options.metrics)) {
+    if (metric != Metric::clustering && metric != Metric::time && !tuning.metric) {
+      tuning.metric = metric;
+    }
+  }
+  return tuning;
+}
+
+bool is_tuned(const Candidate& candidate, const EvaluateOptions& options) {
+  return !candidate.embed &&
+         (candidate.method == kAuto || (options.tune && candidate.method != kRaw));
+}
+
+Runner::Runner(const DataSet& data, std::size_t position, const EvaluateOptions& options,
+               Stage& stage)
+    : data_(data),
+      position_(position),
+      options_(options),
+      stage_(stage),
+      scoring_{.metrics = metrics_for(data, options.metrics),
+               .knn = options.knn,
+               .recall_at = options.recall_at,
+               .seed = options.seed},
+      timed_(contains(options.metrics, Metric::time)) {
+  for (std::size_t view = 0; view < data.views.size(); ++view) {
+    scoring_.view_names.push_back(view_name(data.views, view));
+  }
+}
+
+void Runner::run(const std::vector<Candidate>& candidates, Comparison& comparison) const {
+  const std::vector<Split>& splits = comparison.splits;
+  comparison.view_names = scoring_.view_names;
+  std::vector<std::vector<Outcome>> outcomes(candidates.size(),
+                                             std::vector<Outcome>(splits.size()));
+  for_each_index(std::ssize(splits), is_small(data_) && !timed_, [&](Index at) {
+    Fold fold(data_, splits[at]);
+    for (std::size_t row = 0; row < candidates.size(); ++row) {
+      if (!candidates[row].embed) {
+        outcomes[row][at] = or_error<std::exception>(
+            [&] { return run_method(candidates[row], fold, splits[at], at == 0); });
+        stage_.advance();
+      }
+    }
+  });
+  for (std::size_t row = 0; row < candidates.size(); ++row) {
+    for (std::size_t at = 0; candidates[row].embed && at < splits.size(); ++at) {
+      outcomes[row][at] =
+          or_error<InputError>([&] { return run_callback(candidates[row], splits[at], at == 0); });
+      stage_.advance();
+    }
+    summarise(comparison.results[row], outcomes[row],
+              row == 0 ? std::span<const Outcome>() : outcomes[0], data_, splits);
+  }
+}
+
+Outcome Runner::run_method(const Candidate& candidate, Fold& fold, const Split& split,
+                           bool first) const {
+  if (timed_) {
+    fold.forget();
+  }
+  const auto start = Clock::now();
+  Choice choice{.method = candidate.method, .settings = candidate.settings};
+  std::optional<Choice> tuned;
+  if (is_tuned(candidate, options_)) {
+    const Search found = search(fold.train, choice, nested_tuning(data_, options_));
+    tuned = choice = found.trials[found.chosen].choice;
+  }
+  Model model = fold.fit(choice);
+  const double seconds = seconds_since(start);
+  Outcome outcome =
+      measure({std::move(model), fold.train.views, fold.test, scoring_.needs_neighbours()}, split,
+              seconds, first);
+  outcome.tuned = std::move(tuned);
+  return outcome;
+}
+
+Outcome Runner::run_callback(const Candidate& candidate, const Split& split, bool first) const {
+  const auto start = Clock::now();
+  SplitEmbedding embedding = candidate.embed(position_, split);
+  const double seconds = seconds_since(start);
+  return measure({std::move(embedding), split, data_.views.size()}, split, seconds, first);
+}
+
+Outcome Runner::measure(const Embedded& embedded, const Split& split, double seconds,
+                        bool first) const {
+  const Labels train = data_.labels.take_rows(split.train);
+  const Labels test = data_.labels.take_rows(split.test);
+  Outcome outcome{.figures = score(embedded, train, test, scoring_)};
+  if (options_.curves && embedded.width() > 0) {
+    add_curves(outcome, embedded, train, test);
+  }
+  if (timed_) {
+    outcome.figures.push_back({.metric = "fit_seconds", .value = seconds});
+  }
+  if (first && options_.sample_rows > 0) {
+    outcome.sample = sample_of(embedded, split);
+  }
+  return outcome;
+}
+
+void Runner::add_curves(Outcome& outcome, const Embedded& embedded, const Labels& train,
+                        const Labels& test) const {
+  Scoring scoring = scoring_;
+  std::erase(scoring.metrics, Metric::clustering);
+  if (scoring.needs_neighbours()) {
+    std::erase(scoring.metrics, Metric::recall);
+  }
+  outcome.dimensions = dimensions_up_to(embedded.width(), options_.dimensions);
+  for (const Index dimension : outcome.dimensions) {
+    for (const Figure& point : score(embedded.leading(dimension), train, test, scoring)) {
+      for (Figure& figure : outcome.figures) {
+        if (figure.measures_as(point)) {
+          figure.curve.push_back(point.value);
+        }
+      }
+    }
+  }
+}
+
+Sample Runner::sample_of(const Embedded& embedded, const Split& split) const {
+  std::vector<Index> chosen = Random(options_.seed).permutation(std::ssize(split.test));
+  chosen.resize(std::min(std::ssize(chosen), options_.sample_rows));
+  std::sort(chosen.begin(), chosen.end());
+  Sample sample{.points = on_principal_plane(embedded.test_points(chosen))};
+  for (const Index at : chosen) {
+    sample.rows.push_back(split.test[at]);
+    if (!data_.labels.empty()) {
+      sample.labels.push_back(data_.labels.name_of(split.test[at]));
+    }
+  }
+  return sample;
+}
+
+}  // namespace viewfold

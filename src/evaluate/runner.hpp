@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "evaluate/outcome.hpp"
+#include "linalg/parallel.hpp"
+#include "viewfold/tune.hpp"
+
+namespace viewfold {
+
+/// Runs candidates on the splits of one data set.
+class Runner {
+ public:
+  Runner(const DataSet& data, std::size_t position, const EvaluateOptions& options, Stage& stage);
+
+  /// Fills in the results. The first candidate is raw, and all have their full settings.
+  void run(const std::vector<Candidate>& candidates, Comparison& comparison) const;
+
+ private:
+  [[nodiscard]] Outcome run_method(const Candidate& candidate, Fold& fold, const Split& split,
+                                   bool first) const;
+  [[nodiscard]] Outcome run_callback(const Candidate& candidate, const Split& split,
+                                     bool first) const;
+  [[nodiscard]] Outcome measure(const Embedded& embedded, const Split& split, double seconds,
+                                bool first) const;
+  void add_curves(Outcome& outcome, const Embedded& embedded, const Labels& train,
+                  const Labels& test) const;
+  [[nodiscard]] Sample sample_of(const Embedded& embedded, const Split& split) const;
+
+  const DataSet& data_;
+  std::size_t position_;
+  const EvaluateOptions& options_;
+  Stage& stage_;
+  Scoring scoring_;
+  bool timed_;
+};
+
+/// The metric that nested tuning aims at: the first that it can.
+TuneOptions nested_tuning(const DataSet& data, const EvaluateOptions& options);
+
+bool is_tuned(const Candidate& candidate, const EvaluateOptions& options);
+
+}  // namespace viewfold

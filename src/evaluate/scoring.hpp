@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/fitter.hpp"
+#include "evaluate/embedded.hpp"
+
+namespace viewfold {
+
+/// One split's rows, with what the fits on them share. Use it from one thread at a time.
+class Fold {
+ public:
+  Fold(const DataSet& data, const Split& split);
+
+  Model fit(const Choice& choice);
+
+  /// Makes the next fit start from nothing.
+  void forget() { fitter_.reset(); }
+
+  DataSet train;
+  Views test;
+  Labels test_labels;
+
+ private:
+  std::optional<Fitter> fitter_;
+};
+
+/// Whether several folds of this data may be worked on at once. Large fits use every core anyway.
+bool is_small(const DataSet& data);
+
+/// Runs task(0) ... task(count - 1), at once or in turn.
+void for_each_index(Index count, bool at_once, const std::function<void(Index)>& task);
+
+struct Scoring {
+  std::vector<Metric> metrics;
+  Index knn = 1;
+  std::vector<Index> recall_at;
+  Index seed = 0;
+  std::vector<std::string> view_names;  ///< empty for fused figures only
+
+  [[nodiscard]] bool needs_neighbours() const;
+};
+
+/// One number for one split.
+struct Figure {
+  std::string metric;
+  Score::Of of = Score::Of::fused;
+  std::string view;
+  double value = 0;
+  Vector rows;  ///< per test row, where the value is their mean
+  std::vector<double> curve;
+
+  [[nodiscard]] bool measures_as(const Figure& other) const {
+    return metric == other.metric && of == other.of && view == other.view;
+  }
+};
+
+/// A smooth count of 1-NN errors, from 0 to 1: with a and b a test row's distances to the nearest
+/// training rows of its own and of another class, the mean of 1 / (1 + exp(10 (b - a) / (b + a))).
+double soft_error(const Embedded& embedded, const Labels& train, const Labels& test);
+
+/// The figures that are defined for this embedding, in the order of the metrics.
+std::vector<Figure> score(const Embedded& embedded, const Labels& train, const Labels& test,
+                          const Scoring& scoring);
+
+}  // namespace viewfold

@@ -1,0 +1,222 @@
+#include "evaluate/search.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "evaluate/race.hpp"
+#include "evaluate/usage.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr double kEvidence = 1;  // standard errors by which a choice must beat the one it replaces
+constexpr double kStrongEvidence = 2;
+constexpr Index kMostSoftRows = 3000;  // soft_error needs every distance
+constexpr double kWholeDeclaredGrid = 32;
+constexpr double kWholeOwnGrid = 1024;
+constexpr int kMostSweeps = 2;
+
+struct Axis {
+  std::string option;
+  std::vector<Value> values;
+};
+
+using Grid = std::vector<Axis>;
+
+/// Fits that differ only in the last axis share the most work.
+Grid cheap_axes_last(Grid grid) {
+  std::stable_partition(grid.begin(), grid.end(), [](const Axis& axis) {
+    return axis.option != "t" && axis.option != "n_components";
+  });
+  return grid;
+}
+
+Grid declared_grid(const Choice& fixed) {
+  Grid grid;
+  for (const OptionInfo& option : method_info(fixed.method).options) {
+    if (!option.grid.empty() && !fixed.settings.contains(option.name)) {
+      grid.push_back({.option = option.name, .values = option.grid});
+    }
+  }
+  return cheap_axes_last(grid);
+}
+
+Grid own_grid(const Choice& fixed, const TuneOptions& options) {
+  Grid grid;
+  for (const auto& [option, values] : options.grid) {
+    if (values.empty() || fixed.settings.contains(option)) {
+      fail("the option {} {}", option,
+           values.empty() ? "has no values in the grid" : "is both fixed and in the grid");
+    }
+    grid.push_back({.option = option});
+    for (const Value& value : values) {
+      grid.back().values.push_back(resolve_settings(fixed.method, {{option, value}}).at(option));
+    }
+  }
+  return cheap_axes_last(grid);
+}
+
+double size_of(const Grid& grid) {
+  double size = 1;
+  for (const Axis& axis : grid) {
+    size *= static_cast<double>(axis.values.size());
+  }
+  return size;
+}
+
+std::vector<Choice> all_points(const Choice& base, const Grid& grid) {
+  std::vector<Choice> points{base};
+  for (const Axis& axis : grid) {
+    for (Choice& point : std::exchange(points, {})) {
+      for (const Value& value : axis.values) {
+        point.settings[axis.option] = value;
+        points.push_back(point);
+      }
+    }
+  }
+  return points;
+}
+
+/// Holds the best trial so far, and gives it up only on evidence.
+class Climb {
+ public:
+  Climb(Race& race, const Choice& start, double evidence)
+      : race_(race), start_(race.enter(start)), holder_(start_), evidence_(evidence) {}
+
+  void challenge(const std::vector<Choice>& choices) {
+    std::vector<std::size_t> trials{holder_};
+    for (const Choice& choice : choices) {
+      if (const std::size_t trial = race_.enter(choice); !contains(trials, trial)) {
+        trials.push_back(trial);
+      }
+    }
+    if (const auto best = race_.best_of(trials); best && race_.beats(*best, holder_, evidence_)) {
+      holder_ = *best;
+    }
+  }
+
+  /// Tries the whole grid if it is small, and otherwise one option at a time.
+  void explore(const Grid& grid, double whole_up_to) {
+    if (size_of(grid) <= whole_up_to) {
+      challenge(all_points(holder(), grid));
+      return;
+    }
+    for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+      const std::size_t before = holder_;
+      for (const Axis& axis : grid) {
+        challenge(all_points(holder(), {axis}));
+      }
+      if (holder_ == before) {
+        return;
+      }
+    }
+  }
+
+  [[nodiscard]] Choice holder() const { return race_.trial(holder_).choice; }
+
+  [[nodiscard]] Search finish() const {
+    Search record = race_.record();
+    if (const std::string& error = record.trials[holder_].error; !error.empty()) {
+      fail("no setting could be fitted on the tuning folds: {}", error);
+    }
+    record.start = start_;
+    record.chosen = holder_;
+    return record;
+  }
+
+ private:
+  Race& race_;
+  std::size_t start_;
+  std::size_t holder_;
+  double evidence_;
+};
+
+/// The defaults have the benefit of the doubt only if the user's grid holds them.
+Search search_own_grid(Race& race, const Choice& fixed, const Grid& grid) {
+  Choice start = fixed;
+  const Settings defaults = resolve_settings(fixed.method, {});
+  for (const Axis& axis : grid) {
+    if (!contains(axis.values, defaults.at(axis.option))) {
+      start.settings[axis.option] = axis.values.front();
+    }
+  }
+  Climb climb(race, start, start.settings == fixed.settings ? kEvidence : 0);
+  climb.explore(grid, kWholeOwnGrid);
+  return climb.finish();
+}
+
+/// With few rows, many candidates tie on errors, and how narrowly they avoid them says more.
+Search search_methods(Race& race, const Settings& fixed, Metric metric, bool by_soft_error) {
+  std::vector<Choice> choices;
+  std::vector<std::size_t> trials;
+  for (const Choice& choice : auto_choices(metric)) {
+    Choice own{.method = choice.method, .settings = known_to(choice.method, fixed)};
+    own.settings.insert(choice.settings.begin(), choice.settings.end());
+    if (const std::size_t trial = race.enter(own); !contains(trials, trial)) {
+      trials.push_back(trial);
+      choices.push_back(own);
+    }
+  }
+  const std::size_t start = by_soft_error ? race.surest_of(trials).value_or(0) : 0;
+  Climb climb(race, choices[start], by_soft_error ? kStrongEvidence : kEvidence);
+  climb.challenge(choices);
+  if (!fixed.contains("scale")) {
+    climb.challenge(
+        all_points(climb.holder(), {{.option = "scale", .values = {"view", "feature"}}}));
+  }
+  return climb.finish();
+}
+
+Metric metric_to_tune(const DataSet& data, const TuneOptions& options) {
+  if (options.metric == Metric::clustering || options.metric == Metric::time) {
+    fail("tuning aims at accuracy, mae or recall, not {}", to_string(*options.metric));
+  }
+  return metrics_for(data, options.metric ? std::vector{*options.metric} : std::vector<Metric>{})
+      .front();
+}
+
+}  // namespace
+
+Search search(const DataSet& data, const Choice& fixed, const TuneOptions& options) {
+  require_positive(options.knn, "knn");
+  require_positive(options.recall_at, "recall_at");
+  const Metric metric = metric_to_tune(data, options);
+  Race race(data, metric, options);
+  if (fixed.method == kAuto) {
+    if (!options.grid.empty()) {
+      fail("a grid belongs to one method; name it in place of auto");
+    }
+    return search_methods(
+        race, fixed.settings, metric,
+        metric == Metric::accuracy && options.knn == 1 && data.labels.size() <= kMostSoftRows);
+  }
+  if (metric == Metric::recall && method_info(fixed.method).yardstick) {
+    fail("{} does not align the views, so it has no recall to tune", fixed.method);
+  }
+  if (!options.grid.empty()) {
+    return search_own_grid(race, fixed, own_grid(fixed, options));
+  }
+  Climb climb(race, fixed, kEvidence);
+  climb.explore(declared_grid(fixed), kWholeDeclaredGrid);
+  return climb.finish();
+}
+
+Tuned tune(const DataSet& data, std::string_view method, const Settings& fixed,
+           const TuneOptions& options, const Control& control) {
+  const RunScope scope(control);
+  Choice start{.method = std::string(method), .settings = fixed};
+  check_shared_settings(methods_behind(method), fixed);
+  if (options.seed != 0 && !options.grid.contains("seed")) {
+    start.settings.emplace("seed", options.seed);
+  }
+  if (method != kAuto && method_info(method).needs_labels && data.labels.empty()) {
+    fail("{} needs labels", method);
+  }
+  check_data(data);
+  Search record = search(data, start, options);
+  const Choice& chosen = record.trials[record.chosen].choice;
+  Model model = fit(data.views, data.labels, chosen.method, chosen.settings);
+  return {.model = std::move(model), .search = std::move(record)};
+}
+
+}  // namespace viewfold
