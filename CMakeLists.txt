@@ -25,6 +25,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+find_package(nlohmann_json REQUIRED)
 
 # A library made of every source file in the given folders of src/.
 function(viewfold_library target exported_name)
@@ -49,13 +50,11 @@ target_link_libraries(viewfold
           PkgConfig::UTF8PROC
           viewfold::lbfgs $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/io)
 viewfold_library(viewfold_io io io)
 target_link_libraries(viewfold_io PUBLIC viewfold PRIVATE fmt::fmt PkgConfig::MATIO
-  PkgConfig::HDF5 PkgConfig::ZLIB)
-endif()
+  PkgConfig::VIEWFOLD_HDF5 PkgConfig::VIEWFOLD_ZLIB)
 
-if(VIEWFOLD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli)
+if(VIEWFOLD_CLI)
   add_subdirectory(cli)
 endif()
 if(VIEWFOLD_PYTHON)
@@ -67,4 +66,7 @@ if(VIEWFOLD_TESTS)
 endif()
 if(VIEWFOLD_BENCH)
   add_subdirectory(bench)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
 endif()

@@ -11,7 +11,7 @@ MFEAT := .cache/mfeat
 
 .NOTPARALLEL:
 .PHONY: all program package wheel venv demo test test-cpp test-python test-install test-sanitize \
-	lint lint-format lint-tidy lint-python format clean configure-tests
+	lint lint-format lint-tidy lint-python format docs clean configure-tests
 
 all: package program
 
@@ -108,6 +108,9 @@ format: venv
 	@scripts/install-packages lint
 	@clang-format-19 -i $(CXX_FILES)
 	$(PYTHON) -m ruff format .
+
+docs: program
+	build/viewfold methods --markdown >docs/options.md
 
 clean:
 	rm -rf build build-sanitize build-wheel dist python/viewfold/_core.*

@@ -1,0 +1,101 @@
+// fit and tune
+#include <sstream>
+
+#include "console.hpp"
+#include "core/fail.hpp"
+#include "evaluate/search.hpp"
+#include "evaluate/usage.hpp"
+#include "inputs.hpp"
+
+namespace viewfold::cli {
+namespace {
+
+Choice choice_of(const Arguments& arguments, std::string_view fallback) {
+  const std::string method(arguments.methods.empty() ? fallback : arguments.methods.front());
+  std::map<std::string, Settings> settings = settings_by_method(arguments, {method});
+  settings[method].merge(settings[""]);
+  if (arguments.evaluation.seed != 0) {
+    settings[method].emplace("seed", arguments.evaluation.seed);
+  }
+  if (method == kAuto) {
+    check_shared_settings(methods_behind(method), settings[method]);
+  } else {
+    resolve_settings(method, settings[method]);
+  }
+  return {.method = method, .settings = settings[method]};
+}
+
+/// Checks the model's path on both sides of reading the data.
+DataSet training_data(const Arguments& arguments, Console& console) {
+  for (const std::filesystem::path output : arguments.outputs) {
+    if (output.extension() != ".npz") {
+      fail("a model file's name must end in .npz, unlike '{}'", output.string());
+    }
+    check_writable(output);
+  }
+  io::Dataset data = load_data(arguments, console);
+  for (const std::string& output : arguments.outputs) {
+    protect_inputs(output, data.files);
+  }
+  return {.views = std::move(data.views),
+          .labels = std::move(data.labels),
+          .groups = std::move(data.groups)};
+}
+
+void save(const Model& model, const Arguments& arguments, Console& console) {
+  for (const std::string& output : arguments.outputs) {
+    Console::stop_if_asked();
+    model.save(output);
+    console.note("wrote " + output);
+  }
+}
+
+TuneOptions tune_options(const Arguments& arguments) {
+  const EvaluateOptions& typed = arguments.evaluation;
+  if (arguments.metrics.size() > 1 || typed.recall_at.size() != 1) {
+    fail("tune aims at one figure, so give one --metric and one --recall-at");
+  }
+  TuneOptions options{.repeats = typed.repeats,
+                      .knn = typed.knn,
+                      .recall_at = typed.recall_at.front(),
+                      .seed = typed.seed};
+  options.folds = typed.folds.value_or(options.folds);
+  if (!arguments.metrics.empty()) {
+    options.metric = metric_named(arguments.metrics.front());
+  }
+  for (const std::string& assignment : arguments.grid) {
+    const auto [option, list] = split_assignment(assignment, "--grid");
+    std::vector<Value>& values = options.grid[option];
+    std::istringstream words(list);
+    for (std::string word; std::getline(words, word, ',');) {
+      values.emplace_back(word);
+    }
+  }
+  return options;
+}
+
+}  // namespace
+
+void run_fit(const Arguments& arguments, Console& console) {
+  const Choice choice = choice_of(arguments, "mfedch");
+  if (choice.method == kAuto) {
+    run_tune(arguments, console);
+    return;
+  }
+  const DataSet data = training_data(arguments, console);
+  const Model model =
+      fit(data.views, data.labels, choice.method, choice.settings, console.control());
+  save(model, arguments, console);
+  console.print(summary_of(model));
+}
+
+void run_tune(const Arguments& arguments, Console& console) {
+  const Choice choice = choice_of(arguments, kAuto);
+  const TuneOptions options = tune_options(arguments);
+  const Tuned tuned = tune(training_data(arguments, console), choice.method, choice.settings,
+                           options, console.control());
+  save(tuned.model, arguments, console);
+  console.print(arguments.format == "json" ? to_json(tuned.search) : to_markdown(tuned.search));
+}
+
+}  // namespace viewfold::cli

@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "console.hpp"
+#include "core/dense.hpp"
+#include "core/fail.hpp"
+#include "evaluate/json.hpp"
+#include "evaluate/table.hpp"
+#include "evaluate/usage.hpp"
+#include "inputs.hpp"
+
+namespace viewfold::cli {
+namespace {
+
+constexpr Index kShownCorrelations = 8;
+constexpr Index kShownClasses = 8;
+constexpr Index kShownComponents = 3;
+
+std::string labels_line(const Labels& labels) {
+  if (labels.empty()) {
+    return "No labels.";
+  }
+  const std::vector<std::vector<Index>> members = labels.members();
+  std::vector<std::string> counts;
+  for (Index code = 0; code < std::min(kShownClasses, labels.class_count()); ++code) {
+    counts.push_back(fmt::format("{} ({})", labels.classes[code], members[code].size()));
+  }
+  return fmt::format("{} classes: {}{}.", labels.class_count(), fmt::join(counts, ", "),
+                     labels.class_count() > kShownClasses ? " and others" : "");
+}
+
+std::string data_text(const io::Dataset& data) {
+  Table table{.title = fmt::format("{} samples", data.rows()),
+              .header = {"view", "from", "stored", "features"},
+              .notes = {labels_line(data.labels)},
+              .text_columns = 3};
+  for (std::size_t at = 0; at < data.views.size(); ++at) {
+    const View& view = data.views[at];
+    const char* dense = view.is_float32() ? "float32" : "float64";
+    table.rows.push_back({view.name, data.sources[at].origin, view.is_sparse() ? "sparse" : dense,
+                          fmt::to_string(view.cols())});
+  }
+  if (!data.groups.empty()) {
+    table.notes.push_back(fmt::format("{} groups.", data.groups.class_count()));
+  }
+  if (data.splits.cols() > 0) {
+    table.notes.push_back(fmt::format("{} splits.", data.splits.cols()));
+  }
+  table.notes.insert(table.notes.end(), data.notes.begin(), data.notes.end());
+  return to_markdown(std::vector{table});
+}
+
+Json data_json(const io::Dataset& data) {
+  Json json;
+  json["n_samples"] = data.rows();
+  json["n_classes"] = data.labels.empty() ? Json() : Json(data.labels.class_count());
+  for (const View& view : data.views) {
+    json["views"].push_back(
+        {{"name", view.name}, {"n_features", view.cols()}, {"sparse", view.is_sparse()}});
+  }
+  return json;
+}
+
+Json model_json(const Model& model, bool loadings) {
+  const Summary& summary = model.summary;
+  Json json;
+  json["method"] = model.method;
+  json["settings"] = json_of(model.settings);
+  json["n_samples"] = summary.n_samples;
+  json["classes"] = model.reference_labels.classes;
+  json["correlations"] = std::vector(summary.correlations.begin(), summary.correlations.end());
+  json["shrinkage"] = summary.shrinkage;
+  json["loss_history"] = summary.loss_history;
+  json["stop_reason"] = summary.stop_reason;
+  for (const ViewModel& view : model.views) {
+    Json& entry = json["views"].emplace_back();
+    entry["name"] = view.name;
+    entry["n_features"] = view.feature_count();
+    entry["n_components"] = view.component_count();
+    if (loadings) {
+      entry["feature_names"] = view.feature_names;
+      entry["loadings"] = json_of(view.loadings);
+    }
+  }
+  return json;
+}
+
+Table loadings_table(const ViewModel& view, Index top) {
+  Table table{.title = view.name + ": the features that correlate most with each component",
+              .rows = std::vector<std::vector<std::string>>(std::min(top, view.loadings.rows())),
+              .text_columns = kShownComponents};
+  for (Index col = 0; col < std::min(kShownComponents, view.loadings.cols()); ++col) {
+    table.header.push_back(fmt::format("component {}", col + 1));
+    std::vector<Index> order = index_run(0, view.loadings.rows());
+    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
+      return std::abs(view.loadings(a, col)) > std::abs(view.loadings(b, col));
+    });
+    for (std::size_t rank = 0; rank < table.rows.size(); ++rank) {
+      const Index feature = order[rank];
+      table.rows[rank].push_back(fmt::format("{:+.3f} {}", view.loadings(feature, col),
+                                             view.feature_names.empty()
+                                                 ? fmt::format("column {}", feature + 1)
+                                                 : view.feature_names[feature]));
+    }
+  }
+  return table;
+}
+
+std::string model_text(const Model& model, const Arguments& arguments) {
+  std::string text = summary_of(model);
+  for (const ViewModel& view : model.views) {
+    if (arguments.loadings) {
+      text += '\n' + to_markdown(std::vector{loadings_table(view, arguments.top)});
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summary_of(const Model& model) {
+  const Summary& summary = model.summary;
+  Table table{.title = fmt::format("{}, fitted on {} samples", model.method, summary.n_samples),
+              .header = {"view", "features", "components"},
+              .notes = {"Options: " + describe(model.settings)}};
+  for (const ViewModel& view : model.views) {
+    table.rows.push_back(
+        {view.name, fmt::to_string(view.feature_count()), fmt::to_string(view.component_count())});
+  }
+  if (const Index count = summary.correlations.size(); count > 0) {
+    table.notes.push_back(fmt::format(
+        "Correlations on the training rows: {:.7f}{}",
+        fmt::join(std::span(summary.correlations.data(), std::min(count, kShownCorrelations)), " "),
+        count > kShownCorrelations ? " ..." : ""));
+  }
+  if (!summary.shrinkage.empty()) {
+    table.notes.push_back(fmt::format("Shrinkage: {:.3g}", fmt::join(summary.shrinkage, " ")));
+  }
+  if (!summary.loss_history.empty()) {
+    table.notes.push_back(fmt::format("Loss: {:.5g} to {:.5g} in {} evaluations; {}",
+                                      summary.loss_history.front(), summary.loss_history.back(),
+                                      summary.evaluations, summary.stop_reason));
+  }
+  if (const Labels& labels = model.reference_labels; !labels.empty()) {
+    table.notes.push_back(fmt::format("Predicts {} classes from {} embedded training rows",
+                                      labels.class_count(), labels.size()));
+  }
+  return to_markdown(std::vector{table});
+}
+
+void run_inspect(const Arguments& arguments, Console& console) {
+  require_positive(arguments.top, "--top");
+  if (arguments.data.size() == 1 && io::is_model_file(arguments.data.front())) {
+    const Model model = Model::load(arguments.data.front());
+    if (arguments.loadings && model.views.front().loadings.size() == 0) {
+      fail("this {} model has no loadings: raw and kernel methods have none", model.method);
+    }
+    console.print(arguments.json ? json_text(model_json(model, arguments.loadings))
+                                 : model_text(model, arguments));
+    return;
+  }
+  const io::Dataset data = io::load(arguments.data, arguments.load, console.control());
+  if (arguments.loadings) {
+    fail("--loadings needs a model file, and this is data; `viewfold fit` makes a model");
+  }
+  console.print(arguments.json ? json_text(data_json(data)) : data_text(data));
+}
+
+}  // namespace viewfold::cli

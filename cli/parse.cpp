@@ -1,0 +1,260 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+#include "arguments.hpp"
+#include "console.hpp"
+#include "core/fail.hpp"
+
+namespace viewfold::cli {
+namespace {
+
+constexpr const char* kDataGroup = "Reading data";
+constexpr const char* kMethodGroup = "Method";
+constexpr const char* kSplitGroup = "Splits";
+constexpr const char* kScoreGroup = "Scores";
+
+/// Takes one word each time it is given, so that it never swallows the data files after it.
+template <class T>
+CLI::Option* add_repeated(CLI::App& app, const std::string& name, std::vector<T>& values,
+                          const std::string& form, const std::string& help) {
+  return app.add_option(name, values, help)->allow_extra_args(false)->option_text(form);
+}
+
+template <class T>
+CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<T>& values,
+                      const std::string& form, const std::string& help) {
+  return add_repeated(app, name, values, form, help)->delimiter(',');
+}
+
+CLI::Option* add_text(CLI::App& app, const std::string& name, const std::string& form,
+                      const std::string& help,
+                      const std::function<void(const std::string&)>& store) {
+  return app.add_option_function<std::string>(name, store, help)->option_text(form);
+}
+
+void add_choice(CLI::App& app, const std::string& name, const std::string& first,
+                const std::string& second, const std::string& help,
+                const std::function<void(bool is_first)>& store) {
+  add_text(app, name, first + '|' + second, help, [=](const std::string& word) {
+    if (word != first && word != second) {
+      fail("{} takes '{}' or '{}', not '{}'", name, first, second, word);
+    }
+    store(word == first);
+  })->group(kDataGroup);
+}
+
+void add_output(CLI::App& app, Arguments& arguments, const std::string& help, bool required) {
+  add_text(app, "-o,--output", "FILE", help, [&arguments](const std::string& path) {
+    arguments.outputs = {path};
+  })->required(required);
+}
+
+CLI::App& add_command(CLI::App& app, Arguments& arguments, const std::string& name,
+                      const std::string& help, void (*command)(const Arguments&, Console&)) {
+  return *app.add_subcommand(name, help)->callback([&arguments, command] {
+    arguments.command = command;
+  });
+}
+
+void add_data(CLI::App& app, Arguments& arguments) {
+  io::LoadOptions& load = arguments.load;
+  app.add_option("DATA", arguments.data,
+                 "One [NAME=]FILE[:COLUMNS] per view, or one .mat or .npz file with all of them")
+      ->required();
+  app.add_option("--threads", arguments.threads, "How many to use; by default every core");
+  app.add_flag("-q,--quiet", arguments.quiet, "Show no progress and no notes");
+  add_list(app, "--views", load.views, "A,B", "The views to take from a .mat or .npz file")
+      ->group(kDataGroup);
+  app.add_option("--labels", load.labels, "A file, a column or a variable; 'last'; or 'none'")
+      ->option_text("FILE|NAME")
+      ->group(kDataGroup);
+  app.add_option("--groups", load.groups, "Likewise; splits keep each group whole")
+      ->option_text("FILE|NAME")
+      ->group(kDataGroup);
+  app.add_flag_callback(
+         "--transpose", [&load] { load.transpose = true; }, "The files hold a sample per column")
+      ->group(kDataGroup);
+  app.add_flag_callback(
+         "--no-transpose", [&load] { load.transpose = false; }, "The files hold a sample per row")
+      ->excludes("--transpose")
+      ->group(kDataGroup);
+  add_choice(app, "--header", "yes", "no", "Whether a table's first row names its columns",
+             [&load](bool yes) { load.header = yes; });
+  add_choice(app, "--row-names", "yes", "no", "Whether a table's first column names its rows",
+             [&load](bool yes) { load.row_names = yes; });
+  add_choice(app, "--decimal", ".", ",", "The decimal mark",
+             [&load](bool point) { load.decimal = point ? '.' : ','; });
+  add_choice(app, "--join", "exact", "inner", "inner keeps the samples that every file names",
+             [&load](bool exact) { load.join = exact ? io::Join::exact : io::Join::inner; });
+}
+
+/// Every option of every method is a flag too. The help shows those that most methods have.
+void add_settings(CLI::App& app, Arguments& arguments) {
+  add_repeated(app, "--set", arguments.assignments, "[METHOD.]OPTION=VALUE",
+               "Any option that `viewfold methods NAME` lists; --OPTION VALUE works too")
+      ->group(kMethodGroup);
+  app.add_option("--seed", arguments.evaluation.seed, "Seed of every random choice")
+      ->group(kMethodGroup);
+  const std::map<std::string, std::string> shown{
+      {"n_components", "The width of each view's embedding"},
+      {"pca", "First reduce each view to this many principal components"},
+      {"scale", "auto, view, feature or none"},
+      {"fusion", "sum or concat"}};
+  for (const MethodInfo& method : methods()) {
+    for (const OptionInfo& option : method.options) {
+      std::string flag = "--" + option.name;
+      std::replace(flag.begin(), flag.end(), '_', '-');
+      if (app.get_option_no_throw(flag) == nullptr) {
+        const bool visible = shown.contains(option.name);
+        add_text(app, flag, "VALUE", visible ? shown.at(option.name) : "",
+                 [&arguments, name = option.name](const std::string& value) {
+                   arguments.assignments.push_back(fmt::format("{}={}", name, value));
+                 })
+            ->group(visible ? kMethodGroup : "");
+      }
+    }
+  }
+}
+
+void add_method(CLI::App& app, Arguments& arguments, const std::string& fallback) {
+  add_text(app, "-m,--method", "NAME",
+           "One that `viewfold methods` lists, or auto; by default " + fallback,
+           [&arguments](const std::string& name) { arguments.methods = {name}; })
+      ->group(kMethodGroup);
+}
+
+void add_scoring(CLI::App& app, Arguments& arguments, const std::string& metrics) {
+  EvaluateOptions& options = arguments.evaluation;
+  add_list(app, "--metric", arguments.metrics, "NAME", metrics)->group(kScoreGroup);
+  app.add_option("--knn", options.knn, "Neighbours that predict; by default 1")->group(kScoreGroup);
+  add_list(app, "--recall-at", options.recall_at, "K", "The k of recall@k; by default 1")
+      ->group(kScoreGroup);
+  app.add_option("--folds", options.folds, "Folds of cross-validation; by default 5")
+      ->group(kSplitGroup);
+  app.add_option("--repeats", options.repeats, "Random draws, or rounds of folds")
+      ->group(kSplitGroup);
+}
+
+void add_fit(CLI::App& app, Arguments& arguments) {
+  CLI::App& fit = add_command(app, arguments, "fit", "Fit a method and save the model", run_fit);
+  add_output(fit, arguments, "The model file, .npz", true);
+  add_data(fit, arguments);
+  add_method(fit, arguments, "mfedch");
+  add_settings(fit, arguments);
+}
+
+CLI::App& add_model_user(CLI::App& command, Arguments& arguments, const std::string& formats) {
+  command.add_option("MODEL", arguments.model, "A file that fit or tune wrote")->required();
+  add_output(command, arguments, formats + "; by default CSV on standard output", false);
+  add_data(command, arguments);
+  return command;
+}
+
+void add_transform_and_predict(CLI::App& app, Arguments& arguments) {
+  add_model_user(add_command(app, arguments, "transform", "Embed data with a model", run_transform),
+                 arguments, ".csv, .tsv, .npy, .npz or .mat")
+      .add_flag("--per-view", arguments.per_view, "Write each view's embedding, not the fused one");
+  add_model_user(add_command(app, arguments, "predict", "Predict labels with a model", run_predict),
+                 arguments, ".csv or .tsv")
+      .add_option("--knn", arguments.evaluation.knn, "Neighbours that predict; by default 1");
+}
+
+void add_evaluate(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, "evaluate",
+                                  "Compare methods with raw on held-out rows", run_evaluate);
+  EvaluateOptions& options = arguments.evaluation;
+  add_repeated(command, "-o,--output", arguments.outputs, "FILE",
+               "Also write the results as .md, .tex, .csv or .json; may be repeated");
+  command.add_option("--format", arguments.format, "Of standard output; by default md")
+      ->check(CLI::IsMember({"md", "tex", "csv", "json"}))
+      ->option_text("md|tex|csv|json");
+  command.add_flag("--brief", arguments.brief, "Leave curves and embeddings out of JSON: faster");
+  add_data(command, arguments);
+  add_list(command, "-m,--method", arguments.methods, "A,B", "Names of methods, auto, or all")
+      ->group(kMethodGroup);
+  command.add_flag("--tune", options.tune, "Tune each method inside each training set")
+      ->group(kMethodGroup);
+  add_list(command, "--train-per-class", options.train_per_class, "M,M",
+           "Train on M rows of each class; a table for each M")
+      ->group(kSplitGroup);
+  command.add_option("--train-fraction", options.train_fraction, "Train on this share of the rows")
+      ->group(kSplitGroup);
+  add_scoring(command, arguments, "Any of accuracy, mae, recall, clustering and time");
+  command.add_option("--splits", arguments.load.splits, "A column per split: 1 trains, 2 tests")
+      ->option_text("FILE|NAME")
+      ->group(kSplitGroup);
+  command.add_option("--save-splits", arguments.save_splits, "Write the splits for --splits")
+      ->option_text("FILE")
+      ->group(kSplitGroup);
+  command
+      .add_flag("--best-on-test", options.best_on_test,
+                "Also show the dimension that does best on the test rows, as papers do")
+      ->group(kScoreGroup);
+  add_list(command, "--dimensions", options.dimensions, "D,D", "The dimensions that it tries")
+      ->group(kScoreGroup);
+  add_settings(command, arguments);
+}
+
+void add_tune(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(
+      app, arguments, "tune", "Choose options, or the method too, and save the model", run_tune);
+  add_output(command, arguments, "The model file, .npz", false);
+  command.add_option("--format", arguments.format, "Of the search's record; by default md")
+      ->check(CLI::IsMember({"md", "json"}))
+      ->option_text("md|json");
+  add_data(command, arguments);
+  add_method(command, arguments, "auto");
+  add_repeated(command, "--grid", arguments.grid, "OPTION=A,B",
+               "Search these values in place of the declared grids; may be repeated")
+      ->group(kMethodGroup);
+  add_scoring(command, arguments, "accuracy, mae or recall");
+  add_settings(command, arguments);
+}
+
+void add_inspect_and_methods(CLI::App& app, Arguments& arguments) {
+  CLI::App& inspect =
+      add_command(app, arguments, "inspect", "Describe data files or a model", run_inspect);
+  inspect.add_flag("--loadings", arguments.loadings, "Show the features behind each component");
+  inspect.add_option("--top", arguments.top, "How many of them; by default 10");
+  inspect.add_flag("--json", arguments.json, "Print JSON");
+  add_data(inspect, arguments);
+
+  CLI::App& list = add_command(app, arguments, "methods", "List the methods, or the options of one",
+                               run_methods);
+  list.add_option("NAME", arguments.methods, "A method")->expected(0, 1);
+  list.add_flag("--markdown", arguments.markdown, "Print the reference of options");
+}
+
+}  // namespace
+
+std::optional<Arguments> parse(int argc, const char* const* argv) {
+  Arguments arguments;
+  CLI::App app("Learns one small space for several views of the same samples.", "viewfold");
+  app.get_formatter()->column_width(32);
+  app.set_version_flag("--version",
+                       [] { return fmt::format("viewfold {}\n{}", version(), backend()); });
+  app.require_subcommand(0, 1);
+  add_fit(app, arguments);
+  add_transform_and_predict(app, arguments);
+  add_evaluate(app, arguments);
+  add_tune(app, arguments);
+  add_inspect_and_methods(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    fail("{}; see `viewfold {}--help`", error.what(),
+         commands.empty() ? "" : commands.front()->get_name() + ' ');
+  }
+  if (arguments.command == nullptr) {
+    fail("name a command\n\n{}", app.help());
+  }
+  return arguments;
+}
+
+}  // namespace viewfold::cli
