@@ -57,7 +57,7 @@ $(MFEAT)/mfeat-zer.csv: | $(PYTHON)
 demo: all $(MFEAT)/mfeat-zer.csv
 	build/viewfold evaluate $(foreach view,fou fac kar pix zer mor,$(view)=$(MFEAT)/mfeat-$(view).csv) \
 		--header yes --labels last --method pca,lda,cca,pls,mfedch,dclmp,cdclmp,auto \
-		--train-per-class 10 --repeats 10 --metric accuracy,recall,time -o build/demo.json
+		--train-per-class 10 --repeats 5 --metric accuracy,recall,time -o build/demo.json
 	$(PYTHON) -m viewfold.report build/demo.json
 
 test: lint-format lint-python test-cpp test-python test-install test-sanitize lint-tidy
@@ -73,7 +73,7 @@ test-cpp: configure-tests
 test-python: all
 	$(PYTHON) -m pytest -q tests
 
-test-install: package program
+test-install: program
 	rm -rf build/installed build/consumer
 	cmake --install build --prefix build/installed >/dev/null
 	$(CONFIGURE) -S tests/consumer -B build/consumer -DCMAKE_PREFIX_PATH=$(CURDIR)/build/installed
