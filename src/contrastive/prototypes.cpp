@@ -88,7 +88,7 @@ std::vector<Prototypes> cluster_levels(const Matrix& keys, bool nested, Random& 
     const Matrix& points = on_centres ? levels.back().centres : keys;
     const Index count = std::min(std::max<Index>(keys.rows() >> (level + 1), 2), points.rows());
     std::vector<std::int32_t> assignment =
-        k_means(points, count, random.below(Index{1} << 31), 1).cluster_of;
+        k_means(coarsened(points), count, random.below(Index{1} << 31), 1).cluster_of;
     if (!on_centres) {
       levels.push_back(Prototypes::of(keys, assignment));
       continue;

@@ -7,6 +7,10 @@
 // unit length, and anchor i is the same sample as key i.
 namespace viewfold {
 
+/// Rows on a fixed grid, for choosing neighbours and clusters: the last bits of the embedding,
+/// which depend on the input's units and layout, then cannot decide a tie between duplicates.
+Matrix coarsened(const Matrix& unit_rows);
+
 /// MoCo: key i against all the keys.
 Contrast instance_term(const Matrix& keys);
 

@@ -66,7 +66,10 @@ Eigenpairs from_whole_matrix(Matrix objective, const Whitening& whitening, Index
 }  // namespace
 
 Solution solve(const RowSpace& space, const Eigenproblem& problem, const Components& components) {
-  Index count = components.count();
+  // The spectrum may tighten the bound, and a refusal should state the tight one.
+  const bool too_many = !problem.keep_negative && components.bound > 0 &&
+                        components.asked.value_or(0) > components.bound;
+  Index count = too_many ? components.bound : components.count();
   const Whitening whitening = whitening_for(space, problem);
   const Eigenpairs pairs =
       space.view_count() == 2 && !problem.diagonal
@@ -75,7 +78,7 @@ Solution solve(const RowSpace& space, const Eigenproblem& problem, const Compone
   if (!problem.keep_negative) {
     constexpr double kNull = 1e-9;
     const Index found = (pairs.values.array() > kNull * std::abs(pairs.values(0))).count();
-    if (found < count) {
+    if (found < count || too_many) {
       count = components.within(found, "the number of directions that the views share").count();
     }
   }
