@@ -24,6 +24,9 @@ if(VIEWFOLD_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
+if(SKBUILD)
+  include(cmake/check_dependencies.cmake)
+endif()
 include(cmake/dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
 

@@ -83,6 +83,7 @@ NB_MODULE(_core, module) {
   bind_data(module);
   bind_model(module);
   bind_files(module);
+  bind_evaluation(module);
   bind_analysis(module);
 }
 

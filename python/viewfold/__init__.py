@@ -7,6 +7,7 @@ from . import _core
 from ._core import backend
 from ._dataset import Dataset, load
 from ._estimator import Estimator
+from ._evaluate import Evaluation, evaluate
 from ._methods import (
     ALPCCA,
     CCA,
@@ -15,24 +16,25 @@ from ._methods import (
     CECCA,
     DCA,
     DCLMP,
-    DiscriminativeCCA,
     GDMCCA,
     GMLDA,
     KMSA,
-    KernelCCA,
     LDA,
     LDCCA,
     LPCCA,
     MFEDCH,
     MPECCA,
-    MvDA,
     PCA,
     PLS,
-    Raw,
     SLCR,
+    DiscriminativeCCA,
+    KernelCCA,
+    MvDA,
+    Raw,
 )
 from ._permutation import cca_permutation_test
 from ._registry import load_model
+from ._tune import tune
 from ._views import Views
 
 __version__ = _core.version()
@@ -44,32 +46,35 @@ __all__ = [
     "CECCA",
     "DCA",
     "DCLMP",
-    "DiscriminativeCCA",
     "GDMCCA",
     "GMLDA",
     "KMSA",
-    "KernelCCA",
     "LDA",
     "LDCCA",
     "LPCCA",
     "MFEDCH",
     "MPECCA",
-    "MvDA",
     "PCA",
     "PLS",
-    "Raw",
     "SLCR",
     "Dataset",
+    "DiscriminativeCCA",
     "Estimator",
+    "Evaluation",
+    "KernelCCA",
+    "MvDA",
+    "Raw",
     "Views",
     "backend",
     "cca_permutation_test",
+    "evaluate",
     "load",
     "load_model",
+    "tune",
 ]
 
 # Pickles name these by their public path, which outlasts the private modules.
-for _class in (Dataset, Views):
+for _class in (Dataset, Evaluation, Views):
     _class.__module__ = __name__
 
 

@@ -175,7 +175,7 @@ def is_one_matrix(X: ViewsLike) -> bool:
                 "one sample as x.reshape(1, -1)"
             )
         return len(X) > 0
-    return not isinstance(X, (Views, Mapping))
+    return hasattr(X, "nnz") or not isinstance(X, (Views, Mapping))  # SciPy's DOK is a dict
 
 
 def as_views(X: ViewsLike, spec: ViewSpec | None = None) -> Views:

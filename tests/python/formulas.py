@@ -46,7 +46,9 @@ def problem(xs, d, cross, own=None, constraint=None):
     """The d leading solutions of A p = value B p, scaled so that P^T B P = n V I."""
     n = len(xs[0])
     a = blocks(xs, lambda m, v: cross(m, v) if m != v else own(m) if own else np.zeros((n, n)))
-    b = [shrunk(x.T @ (constraint(m) if constraint else np.eye(n)) @ x, n) for m, x in enumerate(xs)]
+    b = [
+        shrunk(x.T @ (constraint(m) if constraint else np.eye(n)) @ x, n) for m, x in enumerate(xs)
+    ]
     return leading(a, linalg.block_diag(*b), d) * np.sqrt(n * len(xs))
 
 

@@ -8,10 +8,24 @@ from scipy import linalg
 import viewfold as vf
 
 LINEAR = {
-    "pca": vf.PCA, "lda": vf.LDA, "cca": vf.CCA, "pls": vf.PLS, "lpcca": vf.LPCCA,
-    "alpcca": vf.ALPCCA, "gdmcca": vf.GDMCCA, "slcr": vf.SLCR, "dcca": vf.DiscriminativeCCA,
-    "ldcca": vf.LDCCA, "mpecca": vf.MPECCA, "cecca": vf.CECCA, "gmlda": vf.GMLDA, "mvda": vf.MvDA,
-    "dca": vf.DCA, "dclmp": vf.DCLMP, "cdclmp": vf.CDCLMP, "cdca": vf.CDCA,
+    "pca": vf.PCA,
+    "lda": vf.LDA,
+    "cca": vf.CCA,
+    "pls": vf.PLS,
+    "lpcca": vf.LPCCA,
+    "alpcca": vf.ALPCCA,
+    "gdmcca": vf.GDMCCA,
+    "slcr": vf.SLCR,
+    "dcca": vf.DiscriminativeCCA,
+    "ldcca": vf.LDCCA,
+    "mpecca": vf.MPECCA,
+    "cecca": vf.CECCA,
+    "gmlda": vf.GMLDA,
+    "mvda": vf.MvDA,
+    "dca": vf.DCA,
+    "dclmp": vf.DCLMP,
+    "cdclmp": vf.CDCLMP,
+    "cdca": vf.CDCA,
 }
 SHAPES = {"tall": (7, 6), "wide": (50, 9), "three": (7, 45, 6)}
 
@@ -25,7 +39,9 @@ class Problem:
         n = len(self.y)
         sources = rng.normal(size=(n + 10, 5))
         sources[:n] += rng.normal(size=(len(sizes), 5))[self.y]
-        views = [sources @ rng.normal(size=(5, w)) + rng.normal(3, size=(n + 10, w)) for w in widths]
+        views = [
+            sources @ rng.normal(size=(5, w)) + rng.normal(3, size=(n + 10, w)) for w in widths
+        ]
         self.train, self.test = [v[:n] for v in views], [v[n:] for v in views]
         self.xs, self.new = zip(*map(formulas.standardise, self.train, self.test), strict=True)
 
@@ -92,7 +108,8 @@ def test_kernel_method(estimator, solve, shape):
 def test_nystrom_landmarks_approach_the_exact_kernel():
     data = Problem((3, 3), sizes=(200, 200))
     exact, approximate = (
-        data.embed(vf.KernelCCA(n_components=1, shrinkage=0.5, landmarks=count)) for count in (400, 200)
+        data.embed(vf.KernelCCA(n_components=1, shrinkage=0.5, landmarks=count))
+        for count in (400, 200)
     )
     assert abs(np.corrcoef(exact[:, 0], approximate[:, 0])[0, 1]) > 0.99
 

@@ -64,7 +64,9 @@ class Anchored(Problem):
         return self.project(p @ linalg.svd(sum(self.rows(p)))[2].T)
 
 
-@pytest.mark.parametrize(("whiten", "smoothing", "unit_rows"), [(True, 0.5, "views"), (False, 0, "none")])
+@pytest.mark.parametrize(
+    ("whiten", "smoothing", "unit_rows"), [(True, 0.5, "views"), (False, 0, "none")]
+)
 def test_the_anchored_solver_finds_the_minimum_of_the_dense_objective(whiten, smoothing, unit_rows):
     data = Anchored(whiten)
     best = optimize.minimize(
@@ -73,9 +75,18 @@ def test_the_anchored_solver_finds_the_minimum_of_the_dense_objective(whiten, sm
         jac="3-point",
         tol=1e-7,
     )
-    model = vf.MFEDCH(n_components=D, damping=0, whiten_start=whiten, smoothing=smoothing, unit_rows=unit_rows, tol=1e-13)
+    model = vf.MFEDCH(
+        n_components=D,
+        damping=0,
+        whiten_start=whiten,
+        smoothing=smoothing,
+        unit_rows=unit_rows,
+        tol=1e-13,
+    )
     expected = data.finish(best.x.reshape(-1, D), smoothing)
-    assert_same_but_for_signs(data.embed(model), unit(expected) if unit_rows == "views" else expected, 1e-5)
+    assert_same_but_for_signs(
+        data.embed(model), unit(expected) if unit_rows == "views" else expected, 1e-5
+    )
     assert model.loss_history_[-1] == pytest.approx(best.fun, abs=1e-10)
 
 
@@ -167,7 +178,9 @@ def test_no_sample_loss_collapses_under_its_defaults(name, structure_weight):
     data = Problem((9, 8), sizes=(20, 20))
 
     def effective_rank(**options):
-        model = vf.MFEDCH(n_components=6, sample_loss=name, structure_weight=structure_weight, **options)
+        model = vf.MFEDCH(
+            n_components=6, sample_loss=name, structure_weight=structure_weight, **options
+        )
         variances = linalg.svdvals(model.fit(data.train).transform(data.train)) ** 2
         return variances.sum() ** 2 / (variances**2).sum()
 

@@ -13,7 +13,20 @@ from PIL import Image, ImageOps
 Picture: TypeAlias = NDArray[np.floating[Any]]
 Source: TypeAlias = str | PathLike[str] | Image.Image | NDArray[Any]
 
-_EXTENSIONS = ".bmp .gif .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp".split()
+_EXTENSIONS = [
+    ".bmp",
+    ".gif",
+    ".jpeg",
+    ".jpg",
+    ".pbm",
+    ".pgm",
+    ".png",
+    ".pnm",
+    ".ppm",
+    ".tif",
+    ".tiff",
+    ".webp",
+]
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
@@ -104,6 +117,8 @@ def _grey(pixels: NDArray[Any]) -> Picture:
     picture: Picture = pixels.astype(float)
     if pixels.dtype.kind in "iu":
         picture /= 65535 if pixels.dtype == np.uint16 else 255
+        if picture.min() < 0 or picture.max() > 1:
+            raise ValueError("its integers are not from 0 to 255; give floats, with white at 1")
     if picture.ndim == 2 or picture.shape[2] == 1:
         return picture.reshape(picture.shape[:2])
     grey: Picture = picture[..., :3] @ _LUMA

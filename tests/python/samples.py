@@ -1,0 +1,27 @@
+"""Small seeded data for the Python tests."""
+
+import numpy as np
+import pandas as pd
+import viewfold as vf
+from viewfold import _core
+
+CLASSES = [getattr(vf, info.class_name) for info in _core.methods()]
+
+
+def make_views(rows=48, widths=(6, 9), classes=4, seed=0):
+    """Views of three shared factors that carry the classes, and the labels."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(rows) % classes
+    shared = 2 * random.normal(size=(classes, 3))[labels] + random.normal(size=(rows, 3))
+    views = [shared @ random.normal(size=(3, d)) + random.normal(size=(rows, d)) for d in widths]
+    return views, labels
+
+
+def make_frames(**sizes):
+    views, labels = make_views(**sizes)
+    index = pd.Index([f"s{row}" for row in range(len(labels))], name="sample")
+    frames = [
+        pd.DataFrame(view, index, [f"{letter}{column}" for column in range(view.shape[1])])
+        for letter, view in zip("abc", views, strict=False)
+    ]
+    return frames, pd.Series(labels, index)

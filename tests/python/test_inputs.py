@@ -1,0 +1,213 @@
+"""The containers that views and labels arrive in."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import viewfold as vf
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import make_frames, make_views
+from scipy import sparse
+
+
+def embed(X, y=None, **parameters):
+    return vf.CCA(2, **parameters).fit_transform(X, y)
+
+
+def test_views_index_by_row_and_by_name():
+    frames, _ = make_frames()
+    views = vf.Views({"a": frames[0], "b": sparse.csc_array(frames[1].to_numpy())})
+    assert (views.shape, len(views), len(list(views))) == ((48, 15), 48, 2)
+    for key in (slice(3, 5), [3, 4], np.isin(range(48), [3, 4])):
+        assert_array_equal(views[key]["a"], frames[0].iloc[3:5])
+        assert_array_equal(views[key]["b"].toarray(), frames[1].iloc[3:5])
+        assert list(views[key].index) == ["s3", "s4"]
+    assert (views[-1].shape, views[[]].shape) == ((1, 15), (0, 15))
+    with pytest.raises(IndexError, match="not by column"):
+        views[:, 0]
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        [6, 9],
+        np.array([6, 9]),
+        {"a": 6, "b": 9},
+        [slice(6), range(6, 15)],
+        [slice("a0", "a5"), slice("b0", "b8")],
+        {"a": [f"a{i}" for i in range(6)], "b": pd.Index(f"b{i}" for i in range(9))},
+    ],
+)
+def test_one_table_split_into_views(spec):
+    frames, _ = make_frames()
+    table = pd.concat(frames, axis=1)
+    model = vf.CCA(2, views=spec).fit(table)
+    assert_allclose(model.transform(table), embed(frames), atol=1e-12)
+    assert list(model.feature_names_in_) == list(table.columns)
+    assert model.feature_names_[1] == list(frames[1].columns)
+    with pytest.raises(ValueError, match="same columns"):
+        model.transform(table.iloc[:, [1, 0, *range(2, 15)]])
+
+
+def test_a_table_may_hold_other_columns_and_lack_a_whole_view():
+    frames, y = make_frames()
+    table = pd.concat(frames, axis=1).assign(note="text")
+    model = vf.CCA(2, views=[frame.columns for frame in frames]).fit(table, y)
+    assert_allclose(model.transform(frames[1]), model.transform([None, frames[1]]))
+    with pytest.raises(ValueError, match="no column 'a3'"):
+        model.transform(table.drop(columns="a3"))
+    with pytest.raises(ValueError, match="column 'note' of view 'view2' holds"):
+        embed(table, views=[6, 10])
+
+
+def test_frames_and_labels_are_joined_by_index():
+    frames, y = make_frames()
+    expected = vf.CDCLMP().fit(frames, y).transform(frames)
+    shuffled = [frames[0], frames[1].sample(frac=1, random_state=0)]
+    model = vf.CDCLMP().fit(shuffled, y.sample(frac=1, random_state=1))
+    assert_allclose(model.transform(shuffled), expected, atol=1e-9)
+    assert model.score(shuffled, y[::-1]) == 1
+
+
+def test_indexes_that_cannot_be_joined():
+    (a, b), y = make_frames()
+    for views, labels, message in [
+        ([a, b.rename({"s7": "other"})], None, "view 'view2' lacks 's7'"),
+        ([a.iloc[1:], b], None, "view 'view1' lacks 's0'"),
+        ([a, b.rename({"s7": "s8"})], None, "repeats 's8'"),
+        ([a, b.reset_index(drop=True)], None, "and 43 more"),
+        ([a, b[::-1], b.to_numpy()], None, "'view3' has no index"),
+        ([a, b], y.reset_index(drop=True), "y lacks 's0'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            embed(views, labels)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        np.array([10, 2, -1, 7], dtype=np.int8),
+        np.array(["10", "2", "é", "02"]),
+        np.array(["10", "2", "b", "a"], dtype=object),
+        np.array([b"x", b"\xff", b"a", b"b"]),
+        np.array([0.5, 2, 1e-9, -3], dtype=np.float32),
+        np.array([True, False, True, False]),
+        np.array([2**60, 2**60 + 1, 5, 10]),
+        np.array(["2020-01-01", "2021-01-01", "1999-05-05", "2022-02-02"], dtype="datetime64[D]"),
+    ],
+    ids=lambda classes: str(classes.dtype),
+)
+def test_predictions_keep_the_labels_type(classes):
+    views, codes = make_views()
+    model = vf.CCA().fit(views, classes[codes])
+    assert_array_equal(model.predict(views), classes[codes], strict=True)
+    assert_array_equal(model.classes_, np.unique(classes), strict=True)
+
+
+def test_labels_in_pandas_types():
+    views, codes = make_views()
+    names = pd.Series(np.array(list("dcba"))[codes])
+    for y in (names, names.astype("category"), pd.Series(codes, dtype="Int64")):
+        assert vf.CCA().fit(views, y).predict(views).tolist() == y.tolist()
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("present", ["a", 1])
+def test_a_missing_label_is_not_a_class(present, missing):
+    views, _ = make_views()
+    with pytest.raises(ValueError, match="row 48 of y is missing"):
+        vf.CCA().fit(views, [present] * 47 + [missing])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_contiguous_input_is_not_copied(dtype, order):
+    X = np.asarray(np.random.default_rng(0).normal(size=(20000, 40)), dtype, order)
+    frame = pd.DataFrame(X)
+    tracemalloc.start()
+    try:
+        vf.CCA(1).fit([X, X[:, ::2]]).transform([X, None])
+        vf.CCA(1, views=2).fit(frame).transform(frame)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < X.nbytes / 10
+
+
+def test_unusual_layouts():
+    (a, b), _ = make_views()
+    expected = embed([a, b])
+    unaligned = np.zeros(a.nbytes + 1, np.uint8)[1:].view(np.float64).reshape(a.shape)
+    unaligned[:] = a
+    rows, columns = np.indices(a.shape).reshape(2, -1)
+    doubled = sparse.csr_matrix(
+        (np.repeat(a[:, ::-1] / 2, 2), np.repeat(columns[::-1], 2), np.arange(49) * 12)
+    )
+    for same in (
+        a[::-1, ::-1].copy()[::-1, ::-1],
+        a.astype(">f8"),
+        a.astype(object),
+        a.astype(np.longdouble),
+        a.tolist(),
+        unaligned,
+        doubled,
+        sparse.dok_array(sparse.coo_array((a.ravel(), (rows, columns)))),
+        np.ma.masked_array(a),
+        pd.DataFrame(a).astype("Float64"),
+        pd.DataFrame(a).astype(pd.SparseDtype(float, 0)),
+    ):
+        assert_allclose(embed([same, b]), expected, atol=1e-9)
+    assert doubled.nnz == 2 * a.size
+
+
+A, B = make_views()[0]
+BAD_INDICES = sparse.csr_array(A)
+BAD_INDICES.indices[-1] = 99
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ([], "no view"),
+        ([A, None], "absent"),
+        (A, r"fit\(\[X, Y\]\)"),
+        ([A, B[:, 0]], "view 'view2'.*2D"),
+        ([A[0], B[0]], r"reshape\(1, -1\)"),
+        ([A, B[:, :0]], "no columns"),
+        ([A[:0], B[:0]], "2 samples"),
+        ([A, B[..., None]], "view 'view2'.*dim 3"),
+        ([A, B + 1j], "Complex"),
+        ([A, np.full((48, 2), "x")], "view 'view2'.*string"),
+        ([A, np.zeros((48, 2), "datetime64[D]")], "datetime64"),
+        ([A, np.ma.masked_greater(B, 5)], "masked"),
+        ([A, pd.DataFrame([[1, None]] * 48, dtype="Int64")], "NaN"),
+        ([BAD_INDICES, B], "out of range"),
+        ([A, sparse.csr_array((48, 2**40))], "limit"),
+        ("data.csv", "view 'X'"),
+        (None, "view 'X'"),
+    ],
+)
+def test_bad_views(X, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        embed(X)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"shrinkage": 2}, "shrinkage must be a number from 0 to 1"),
+        ({"shrinkage": {}}, "shrinkage must be"),
+        ({"shrinkage": [0.1] * 3}, "shrinkage"),
+        ({"scale": "z"}, "one of auto, view"),
+        ({"pca": 1.5}, "whole number"),
+        ({"pca": 10**30}, "pca must be"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"views": [6, 8]}, "add up to 14, but X has 15"),
+        ({"views": [["a"], ["b"]]}, "DataFrame"),
+        ({"views": [[0], [15]]}, "column that X lacks"),
+    ],
+)
+def test_bad_parameters(parameters, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        embed(np.hstack([A, B]), **{"views": [6, 9], **parameters})
