@@ -16,7 +16,7 @@ bool formula_like(std::string_view text) {
 bool is_number(std::string_view text) {
   double value = 0;
   const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc() && end == last && std::isfinite(value);
 }
 

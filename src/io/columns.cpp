@@ -55,7 +55,7 @@ std::vector<Index> find_columns(std::string_view item, Index width,
 std::optional<Index> parse_position(std::string_view text) {
   Index position = 0;
   const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, position);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), position);
   if (error != std::errc() || end != last || text.starts_with('-')) {
     return std::nullopt;
   }

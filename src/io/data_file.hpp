@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <list>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -16,9 +17,9 @@ enum class FileFormat : std::uint8_t { table, npy, npz, mat };
 struct DataFile {
   std::string path;
   FileFormat format = FileFormat::table;
-  archive::Bytes bytes;        ///< of a table
-  std::optional<Table> table;  ///< of a table that holds a view
-  Variables variables;         ///< of the other formats
+  archive::Bytes bytes;                ///< of a table
+  std::unique_ptr<const Table> table;  ///< of a table that holds a view
+  Variables variables;                 ///< of the other formats
 
   [[nodiscard]] std::string origin_of(const Variable& variable) const {
     return variable.name.empty() ? path : path + ": " + variable.name;

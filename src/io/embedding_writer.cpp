@@ -27,7 +27,8 @@ std::vector<std::string> safe_names(const std::vector<Part>& parts, bool for_mat
       character = plain || (!for_matlab && (code >= 0x80 || code == '-')) ? character : '_';
     }
     if (for_matlab) {
-      name = ((std::isalpha(name.front()) != 0 ? "" : "v") + name).substr(0, kLongestInMatlab);
+      name.insert(name.begin(), std::isalpha(name.front()) != 0 ? 0 : 1, 'v');
+      name.resize(std::min(name.size(), kLongestInMatlab));
     }
     while (!used.insert(lower_case(name)).second) {
       name += fmt::format("_{}", names.size() + 1);

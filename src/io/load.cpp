@@ -22,8 +22,9 @@ void open_view_file(Loading& loading, const std::string& path) {
   }
   loading.view_files.push_back(&file);
   if (file.format == FileFormat::table) {
-    archive::within(
-        path, [&] { file.table.emplace(file.bytes, loading.options.header, loading.options); });
+    archive::within(path, [&] {
+      file.table = std::make_unique<Table>(file.bytes, loading.options.header, loading.options);
+    });
   }
 }
 
@@ -194,6 +195,7 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
   std::vector<Values> groups = read_copies(loading, loading.groups, true);
   std::vector<Values> splits = read_copies(loading, loading.splits, false);
   std::vector<Rows*> parts;
+  parts.reserve(loading.pieces.size());
   for (Piece& piece : loading.pieces) {
     parts.push_back(&piece.rows);
   }

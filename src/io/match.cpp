@@ -107,6 +107,7 @@ class Matcher {
 
 std::string describe_views(const Model& model) {
   std::vector<std::string> items;
+  items.reserve(model.views.size());
   for (const ViewModel& view : model.views) {
     items.push_back(fmt::format("{} ({} columns)", view.name, view.feature_count()));
   }

@@ -201,9 +201,9 @@ class Flattener {
     for (std::size_t field = 0; field < fields; ++field) {
       const std::string field_name =
           name + '.' + name_of(Mat_VarGetStructFieldnames(&stored)[field]);
-      std::vector<matvar_t*> items;
+      std::vector<matvar_t*> items(count);
       for (std::size_t item = 0; item < count; ++item) {
-        items.push_back(values[(item * fields) + field]);
+        items[item] = values[(item * fields) + field];
       }
       count == 1 ? add(items.front(), field_name) : add_cell(items, field_name);
     }

@@ -34,7 +34,7 @@ std::optional<double> parse_plain(std::string_view text, char decimal) {
   double value = 0;
   const char* last = text.data() + text.size();
   const auto [end, error] = fast_float::from_chars_advanced(
-      text.data(), last, value,
+      text.data(), text.data() + text.size(), value,
       fast_float::parse_options(fast_float::chars_format::general, decimal));
   if (error != std::errc() || end != last || !std::isfinite(value)) {
     return std::nullopt;

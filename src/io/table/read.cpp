@@ -36,7 +36,8 @@ std::vector<TextBlock> cut_in_order(const archive::Bytes& file, std::string_view
       blocks.push_back({.text = record});
     }
     TextBlock& block = blocks.back();
-    block.text = {block.text.data(), record.data() + record.size()};
+    block.text = body.substr(block.text.data() - body.data(),
+                             record.data() - block.text.data() + record.size());
     ++block.rows;
   }
   return blocks;
@@ -102,7 +103,7 @@ class Table::RowReader {
     Index row = block.first_row;
     for (std::string_view record; row < block.first_row + block.rows && records.next(record);) {
       if (records.in_quotes()) {
-        fail("line {} opens a quote that is never closed", table_.line_of(record.data()));
+        fail("line {} opens a quote that is never closed", table_.line_of(record));
       }
       read_row(record, row++);
     }
@@ -162,7 +163,7 @@ class Table::RowReader {
       cells_.numbers(row, use.slot) = *value;
     } else if (use.role == Role::blank && !field.text.empty()) {
       fail("line {} has a value in column {}, which is empty in the first rows",
-           table_.line_of(record.data()), col + 1);
+           table_.line_of(record), col + 1);
     }
     return fields;
   }
@@ -173,7 +174,7 @@ class Table::RowReader {
       ++count;
     }
     fail("line {} has {} field(s), but the table has {} columns; mend or remove that line: {}",
-         table_.line_of(record.data()), count, table_.width(), shown(record));
+         table_.line_of(record), count, table_.width(), shown(record));
   }
 
   [[nodiscard]] bool holds_a_number(std::string_view record) const {
@@ -186,7 +187,7 @@ class Table::RowReader {
   }
 
   [[noreturn]] void refuse_cell(std::string_view record, Index col, std::string_view cell) const {
-    const Index line = table_.line_of(record.data());
+    const Index line = table_.line_of(record);
     const std::string place = fmt::format("line {}, {}", line, table_.describe_column(col));
     const Spelling spelling = table_.spelling_;
     if (cells_.numbers.cols() > 1 && !holds_a_number(record)) {

@@ -69,7 +69,7 @@ void Table::read_names() {
     }
     if (header.width() < width() - 1 || !columns_[0].mostly_distinct ||
         columns_[0].kind == ColumnKind::real) {
-      fail("line {} names {} columns, but the rows below it have {}", line_of(header.record.data()),
+      fail("line {} names {} columns, but the rows below it have {}", line_of(header.record),
            header.width(), width());
     }
     names_.emplace_back();  // R leaves out the name of the column of row names
@@ -80,9 +80,9 @@ void Table::read_names() {
   names_.resize(width());
 }
 
-Index Table::line_of(const char* place) const {
+Index Table::line_of(std::string_view record) const {
   Index line = 1;
-  for (const char* at = file_.data.data(); at < place; ++at) {
+  for (const char* at = file_.data.data(); at < record.data(); ++at) {
     line += *at == '\n' || (*at == '\r' && at[1] != '\n') ? 1 : 0;
   }
   return line;

@@ -45,7 +45,7 @@ class Table {
   class RowReader;
 
   void read_names();
-  [[nodiscard]] Index line_of(const char* place) const;
+  [[nodiscard]] Index line_of(std::string_view record) const;
 
   archive::Bytes file_;
   std::string_view body_;
