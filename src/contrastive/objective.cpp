@@ -1,6 +1,7 @@
 #include "contrastive/objective.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "graph/graphs.hpp"
 #include "linalg/products.hpp"
@@ -45,8 +46,17 @@ BlockSum sum_in(const Blocks& blocks, BlockTask task, ConstBlock weights,
         options.sample_loss == SampleLoss::simclr ? simclr_head<T> : cmc_head<T>;
     return blocks.evaluate<T>(
         [&](Index /*block*/, Batch<T>& batch) {
-          const double sample = sample_head(batch, options.tau_sample);
-          return sample + structure_head(batch, options);
+          // Side by side, each head's serial steps overlap the other's kernel.
+          Batch<T> second = batch;
+          std::array<double, 2> losses{};
+          parallel_for(2, [&](Index head) {
+            losses.at(head) = head == 0 ? structure_head(batch, options)
+                                        : sample_head(second, options.tau_sample);
+          });
+          for (std::size_t m = 0; m < batch.z.size(); ++m) {
+            batch.gradient[m] += second.gradient[m];
+          }
+          return losses[0] + losses[1];
         },
         weights);
   }

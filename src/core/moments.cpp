@@ -9,7 +9,12 @@
 namespace viewfold {
 namespace {
 
-constexpr Index kBlockRows = 1024;
+/// Narrow blocks are read three times, so they are kept in cache. For wide ones the products
+/// dominate, and merging fewer of them matters more.
+Index block_rows(Index width) {
+  constexpr Index kCachedNumbers = Index{1} << 17;
+  return width <= 384 ? std::min<Index>(kCachedNumbers / width, 2048) : 1024;
+}
 
 std::vector<Range> columns_of(const std::vector<ColumnStats>& views) {
   std::vector<Index> widths;
@@ -42,11 +47,10 @@ void absorb(Moments& total, const std::vector<ColumnStats>& views, const MatrixO
   const double weight = before * added / (before + added);
   parallel_ranges(units.size(), 512, [&](Range rows) {
     for (Index row = rows.first; row < rows.end(); ++row) {
-      const double step_factor = weight * step(row);
-      for (Index col = 0; col <= row; ++col) {
-        total.products(row, col) +=
-            (units(row) * units(col) * products(row, col)) + (step_factor * step(col));
-      }
+      total.products.row(row).head(row + 1) +=
+          (units(row) * units.head(row + 1).transpose())
+              .cwiseProduct(products.row(row).head(row + 1).template cast<double>()) +
+          (weight * step(row) * step.head(row + 1).transpose());
     }
   });
 }
@@ -120,7 +124,7 @@ Moments Moments::of(const Views& views, Precision precision) {
                       std::all_of(views.begin(), views.end(), [&](const View& view) {
                         return use_float32(view, numbers * static_cast<double>(rows));
                       });
-  const Index blocks = ceil_div(rows, kBlockRows);
+  const Index blocks = ceil_div(rows, block_rows(width));
   Stage stage("covariance", rows);
   Moments moments = parallel_fold(
       blocks, fold_parts(width * width), Moments{},

@@ -10,6 +10,15 @@ namespace {
 
 constexpr Index kSparseRowsPerTask = 512;
 
+/// Starts to fetch a row that the processor cannot foresee. It follows a long one by itself.
+template <class T>
+void prefetch(const T* row, Index count) {
+  constexpr Index kPerLine = 64 / sizeof(T);
+  for (Index at = 0; at < std::min(count, 32 * kPerLine); at += kPerLine) {
+    __builtin_prefetch(row + at);
+  }
+}
+
 /// out += weight * (row `row` of `matrix`)
 template <class T>
 void add_sparse_row(const SparseMatrix& matrix, Index row, double weight, T* out) {
@@ -72,6 +81,9 @@ void ScaledView::load_columns(RowSet rows, Range columns, BlockOf<T> out) const 
     const auto* values = data.values + (columns.first * data.col_stride);
     if (data.col_stride == 1) {
       for (Index row = 0; row < rows.size(); ++row) {
+        if (const Index next = row + 2; rows.is_list() && next < rows.size()) {
+          prefetch(values + (rows[next] * data.row_stride), columns.count);
+        }
         simd::standardise(values + (rows[row] * data.row_stride), mean, scale, columns.count,
                           out.row(row).data());
       }
@@ -181,17 +193,26 @@ Matrix ScaledView::combine(const SparseMatrix& mix, Range rows) const {
   constexpr Index kNumbersPerTask = Index{1} << 18;
   const Index mixed = std::max<Index>(mix.starts[rows.end()] - mix.starts[rows.first], 1);
   parallel_ranges(rows.count, kNumbersPerTask * rows.count / (mixed * cols()), [&](Range part) {
-    Matrix loaded(1, cols());
-    for (Index row = part.first; row < part.end(); ++row) {
+    const Range entries{mix.starts[rows.first + part.first],
+                        mix.starts[rows.first + part.end()] - mix.starts[rows.first + part.first]};
+    const std::vector<Index> sources(mix.columns.begin() + entries.first,
+                                     mix.columns.begin() + entries.end());
+    constexpr Index kRowsPerLoad = 16;
+    Matrix loaded(sparse_ ? 0 : std::min(kRowsPerLoad, entries.count), cols());
+    for (Index row = part.first, at = 0; row < part.end(); ++row) {
       double total_weight = 0;
-      for (auto at = mix.starts[rows.first + row]; at < mix.starts[rows.first + row + 1]; ++at) {
-        total_weight += mix.values[at];
+      for (; entries.first + at < mix.starts[rows.first + row + 1]; ++at) {
+        const double weight = mix.values[entries.first + at];
+        total_weight += weight;
         if (sparse_) {
-          add_sparse_row(sparse_->entries, mix.columns[at], mix.values[at], out.row(row).data());
-        } else {
-          load<double>(Range{mix.columns[at], 1}, loaded);
-          simd::add_scaled(loaded.data(), mix.values[at], cols(), out.row(row).data());
+          add_sparse_row(sparse_->entries, sources[at], weight, out.row(row).data());
+          continue;
         }
+        if (at % kRowsPerLoad == 0) {
+          const Index count = std::min(kRowsPerLoad, entries.count - at);
+          load<double>(RowSet(sources).part({at, count}), loaded.topRows(count));
+        }
+        simd::add_scaled(loaded.row(at % kRowsPerLoad).data(), weight, cols(), out.row(row).data());
       }
       if (sparse_) {
         out.row(row) -= total_weight * sparse_->offset;

@@ -17,6 +17,7 @@ class RowSet {
   RowSet(const std::vector<Index>& list) : RowSet(std::span(list)) {}
 
   [[nodiscard]] Index size() const { return run_.count; }
+  [[nodiscard]] bool is_list() const { return list_ != nullptr; }
   [[nodiscard]] Index operator[](Index position) const {
     return list_ != nullptr ? list_[run_.first + position] : run_.first + position;
   }

@@ -14,8 +14,6 @@ constexpr double kRelativeTie = 1e-7;
 constexpr double kZeroDistance = 1e-18;  // relative to the query's squared length
 constexpr float kUnderflow = 1e-30F;
 
-Index first_capacity(Index k) { return (2 * k) + 2; }
-
 }  // namespace
 
 double estimate_error(Index dimensions) {
@@ -69,12 +67,16 @@ void Candidates::offer(Index query, Index reference, float lower_bound) {
     return;
   }
   std::vector<Entry>& entries = entries_[query];
-  entries.reserve(first_capacity(k_));
-  entries.push_back({lower_bound, static_cast<std::int32_t>(reference)});
-  if (entries.size() < entries.capacity()) {
-    return;
+  entries.reserve(k_ + 2);
+  entries.emplace_back();
+  auto place = entries.end() - 1;
+  for (; place != entries.begin() && (place - 1)->lower_bound > lower_bound; --place) {
+    *place = *(place - 1);
   }
-  tighten(query);
+  *place = {lower_bound, static_cast<std::int32_t>(reference)};
+  if (std::ssize(entries) >= k_ && place < entries.begin() + k_) {
+    tighten(query);
+  }
   if (std::ssize(entries) > 2 * (k_ + kMostTies)) {
     // The bounds cannot tell these rows apart, so measure them now rather than hold them all.
     const Measured measured = measure(query);
@@ -83,41 +85,34 @@ void Candidates::offer(Index query, Index reference, float lower_bound) {
       entries.push_back({static_cast<float>(distance), row});
     }
   }
-  if (4 * entries.size() > 3 * entries.capacity()) {
-    entries.reserve(2 * entries.capacity());
-  }
 }
 
 void Candidates::tighten(Index query) {
   std::vector<Entry>& entries = entries_[query];
-  if (std::ssize(entries) <= k_) {
-    return;
-  }
-  const auto upper_bound = [&](const Entry& entry) {
-    return entry.lower_bound + kUnderflow +
-           (2 * error_ *
-            (queries_->squared_lengths[query] + reference_->squared_lengths[entry.reference]));
-  };
-  const auto kth = entries.begin() + (k_ - 1);
-  std::nth_element(entries.begin(), kth, entries.end(),
-                   [](const Entry& a, const Entry& b) { return a.lower_bound < b.lower_bound; });
   // Any k rows bound the k-th distance from above.
   float limit = 0;
-  for (auto entry = entries.begin(); entry <= kth; ++entry) {
-    limit = std::max(limit, upper_bound(*entry));
+  for (Index at = 0; at < k_; ++at) {
+    const float lengths =
+        queries_->squared_lengths[query] + reference_->squared_lengths[entries[at].reference];
+    limit = std::max(limit, entries[at].lower_bound + (2 * error_ * lengths) + kUnderflow);
   }
   limits_[query] = std::min(limits_[query], limit);
-  std::erase_if(entries, [&](const Entry& entry) { return entry.lower_bound > limits_[query]; });
+  while (entries.back().lower_bound > limits_[query]) {
+    entries.pop_back();
+  }
 }
 
 Measured Candidates::measure(Index query) const {
+  const std::vector<Entry>& entries = entries_[query];
+  std::vector<Index> rows(entries.size());
+  std::transform(entries.begin(), entries.end(), rows.begin(),
+                 [&](const Entry& entry) { return reference_->order[entry.reference]; });
   const Matrix own = queries_->view->load(queries_->order.part({query, 1}));
-  Matrix other(1, own.cols());
+  const Matrix others = reference_->view->load(rows);
   Measured found;
-  found.reserve(entries_[query].size());
-  for (const Entry& entry : entries_[query]) {
-    reference_->view->load<double>(reference_->order.part({entry.reference, 1}), other);
-    found.emplace_back((other - own).squaredNorm(), entry.reference);
+  found.reserve(entries.size());
+  for (Index at = 0; at < others.rows(); ++at) {
+    found.emplace_back((others.row(at) - own).squaredNorm(), entries[at].reference);
   }
   keep_nearest(found, k_, kZeroDistance * own.squaredNorm());
   return found;
@@ -128,7 +123,6 @@ Neighbours Candidates::finish(double factor) {
   std::vector<Measured> by_row(count);
   parallel_ranges(count, 256, [&](Range queries) {
     for (Index query = queries.first; query < queries.end(); ++query) {
-      tighten(query);
       Measured found = measure(query);
       entries_[query] = std::vector<Entry>();
       for (auto& [distance, row] : found) {

@@ -56,7 +56,7 @@ class Candidates {
   const Side* reference_;
   Index k_;
   float error_;
-  std::vector<std::vector<Entry>> entries_;
+  std::vector<std::vector<Entry>> entries_;  // per query, by rising bound
   std::vector<float> limits_;
 };
 

@@ -51,10 +51,40 @@ void zero_upper(Matrix& square) {
   }
 }
 
-/// From LAPACK's rising values and rows of vectors, the last `count` in falling order.
-Eigenpairs falling(const Vector& values, const Matrix& rows, Index count) {
-  return {.values = values.segment(rows.rows() - count, count).reverse(),
-          .vectors = rows.bottomRows(count).colwise().reverse().transpose()};
+/// Eigenpairs as LAPACK gives them: rising, with a vector in each row.
+struct Rising {
+  Vector values;
+  Matrix rows;
+};
+
+/// Only the last `count` eigenpairs of a tridiagonal matrix, or nothing if MRRR gives up, as it can
+/// inside a tight cluster of values.
+std::optional<Rising> some_of_tridiagonal(Vector diagonal, Vector beside, lapack_int count) {
+  const auto n = static_cast<lapack_int>(diagonal.size());
+  Rising found{Vector(n), Matrix(count, n)};
+  std::vector<lapack_int> support(2 * static_cast<std::size_t>(count));
+  lapack_int number = 0;
+  lapack_logical relative_accuracy = 0;
+  const lapack_int status =
+      LAPACKE_dstemr(LAPACK_COL_MAJOR, 'V', 'I', n, diagonal.data(), beside.data(), 0, 0,
+                     n - count + 1, n, &number, found.values.data(), found.rows.data(), n, count,
+                     support.data(), &relative_accuracy);
+  found.values.conservativeResize(count);
+  return status == 0 && number == count ? std::optional(std::move(found)) : std::nullopt;
+}
+
+Rising last_of_tridiagonal(Vector diagonal, Vector beside, lapack_int count) {
+  const auto n = static_cast<lapack_int>(diagonal.size());
+  // Past about an eighth of the spectrum, finding all of it by divide and conquer is quicker.
+  if (8 * count <= n) {
+    if (std::optional<Rising> found = some_of_tridiagonal(diagonal, beside, count)) {
+      return std::move(*found);
+    }
+  }
+  Matrix rows(n, n);
+  check(LAPACKE_dstedc(LAPACK_COL_MAJOR, 'I', n, diagonal.data(), beside.data(), rows.data(), n),
+        "dstedc");
+  return {diagonal.tail(count), rows.bottomRows(count)};
 }
 
 void trsm(CBLAS_SIDE side, const ConstBlock& lower, Op op, Block b) {
@@ -73,24 +103,27 @@ Eigenpairs leading_eigenpairs(Matrix symmetric, Index count) {
   if (count == 0) {
     return {.values = {}, .vectors = Matrix(n, 0)};
   }
-  Vector values(n);
-  // Past about a sixth of the spectrum, finding all of it by divide and conquer is quicker.
-  if (6 * count <= n) {
-    Matrix work = symmetric;
-    Matrix rows(count, n);
-    std::vector<lapack_int> support(2 * count);
-    lapack_int found = 0;
-    const lapack_int status = LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', n, work.data(), n, 0,
-                                             0, static_cast<lapack_int>(n - count + 1), n, 0,
-                                             &found, values.data(), rows.data(), n, support.data());
-    // Bisection can lose count inside a tight cluster of values.
-    if (status == 0 && found == count) {
-      return falling(values, rows, count);
-    }
-  }
-  check(LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, symmetric.data(), n, values.data()),
-        "dsyevd");
-  return falling(values, symmetric, count);
+  // The steps of dsyevd, taken apart so that only the wanted vectors are carried back, in parallel.
+  zero_upper(symmetric);
+  const double size = symmetric.lpNorm<Eigen::Infinity>();
+  const double unit = std::isnormal(size) ? std::ldexp(1.0, std::ilogb(size)) : 1;
+  symmetric *= 1 / unit;
+  Vector diagonal(n);
+  Vector beside = Vector::Zero(n);
+  Vector reflectors = Vector::Zero(n);
+  check(LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'U', n, symmetric.data(), n, diagonal.data(),
+                       beside.data(), reflectors.data()),
+        "dsytrd");
+  Rising found =
+      last_of_tridiagonal(std::move(diagonal), std::move(beside), static_cast<lapack_int>(count));
+  parallel_ranges(count, std::max<Index>(ceil_div(count, 4), 128), [&](Range part) {
+    const Matrix own = symmetric;  // dormtr writes to it, though it puts the numbers back
+    check(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'L', 'U', 'N', n, static_cast<lapack_int>(part.count),
+                         own.data(), n, reflectors.data(), found.rows.row(part.first).data(), n),
+          "dormtr");
+  });
+  return {.values = unit * found.values.reverse(),
+          .vectors = found.rows.colwise().reverse().transpose()};
 }
 
 Eigenpairs all_eigenpairs(Matrix symmetric) {

@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -91,6 +92,17 @@ class BlasThreads {
   int host_setting_ = 1;
 };
 
+/// Our loops take and free blocks of a few megabytes. glibc returns such blocks to the system, to
+/// be faulted in again at once, until it has seen a larger one freed; so show it one.
+void keep_working_memory() {
+  static const bool done = [] {
+    void* volatile block = std::malloc(std::size_t{24} << 20U);
+    std::free(block);
+    return true;
+  }();
+  (void)done;
+}
+
 void poll(RunScope::State& run) {
   run.last_poll = Clock::now();
   if (run.control.cancelled && run.control.cancelled()) {
@@ -132,6 +144,7 @@ RunScope::RunScope(const Control& control) {
   }
   state_ = std::make_unique<State>();
   state_->control = control;
+  keep_working_memory();
   BlasThreads::instance().hold();
   current_run() = state_.get();
 }

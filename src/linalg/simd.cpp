@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>  // must come before highway.h
 // clang-format off
 #include <hwy/highway.h>
+#include <hwy/cache_control.h>
 #include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
@@ -43,7 +44,7 @@ HWY_INLINE auto load_wide(D tag, const double* x) {
 }
 
 template <class D, class T>
-HWY_INLINE void add_strip(D tag, const T* x, Size rows, Size col, Size stride,
+HWY_INLINE void add_strip(D tag, const T* x, Size rows, Size col, Size stride, Size ahead,
                           const ColumnTotals& totals) {
   const auto shift = hn::LoadU(tag, totals.shift + col);
   auto sum = hn::LoadU(tag, totals.sum + col);
@@ -51,7 +52,10 @@ HWY_INLINE void add_strip(D tag, const T* x, Size rows, Size col, Size stride,
   auto least = hn::LoadU(tag, totals.least + col);
   auto greatest = hn::LoadU(tag, totals.greatest + col);
   for (Size row = 0; row < rows; ++row) {
-    const auto value = load_wide(tag, x + (row * stride) + col);
+    const T* at = x + (row * stride) + col;
+    // Reading by strips defeats the processor's own prefetching.
+    hwy::Prefetch(at + ahead);
+    const auto value = load_wide(tag, at);
     const auto shifted = hn::Sub(value, shift);
     sum = hn::Add(sum, shifted);
     squares = hn::MulAdd(shifted, shifted, squares);
@@ -73,12 +77,13 @@ HWY_INLINE void add_to_totals(const T* x, Size rows, Size cols, Size stride,
   for (Size first = 0; first < rows; first += kRowsInRegisters) {
     const Size count = std::min(kRowsInRegisters, rows - first);
     const T* strip = x + (first * stride);
+    const Size ahead = std::min(kRowsInRegisters, rows - first - count) * stride;
     Size col = 0;
     for (; col + lanes <= cols; col += lanes) {
-      add_strip(tag, strip, count, col, stride, totals);
+      add_strip(tag, strip, count, col, stride, ahead, totals);
     }
     for (; col < cols; ++col) {
-      add_strip(hn::CappedTag<double, 1>(), strip, count, col, stride, totals);
+      add_strip(hn::CappedTag<double, 1>(), strip, count, col, stride, 0, totals);
     }
   }
 }
