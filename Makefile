@@ -8,9 +8,11 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 CXX_FOLDERS := $(wildcard include src cli python tests bench examples)
 CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cpp' -o -name '*.hpp')
 MFEAT := .cache/mfeat
+PEERS := .cache/peers
+PEER_PYTHON ?= $(PEERS)/bin/python
 
 .NOTPARALLEL:
-.PHONY: all program package wheel venv demo test test-cpp test-python test-install test-sanitize \
+.PHONY: all program package wheel venv demo bench test test-cpp test-python test-install test-sanitize \
 	lint lint-format lint-tidy lint-python format docs clean configure-tests
 
 all: package program
@@ -60,11 +62,26 @@ demo: all $(MFEAT)/mfeat-zer.csv
 		--train-per-class 10 --repeats 5 --metric accuracy,recall,time -o build/demo.json
 	$(PYTHON) -m viewfold.report build/demo.json
 
+# The peers get an environment of their own, with MKL under NumPy and PyTorch.
+$(PEERS)/bin/python:
+	@command -v micromamba >/dev/null || { echo "Install micromamba, or pass PEER_PYTHON: a Python \
+	with torch and bench/requirements.txt" >&2; exit 1; }
+	@echo "Installing PyTorch and the packages of bench/requirements.txt into $(PEERS)"
+	micromamba create -y -q -p $(CURDIR)/$(PEERS) -c conda-forge python=3.12 pytorch-cpu pip
+	$@ -m pip install --quiet -r bench/requirements.txt || { rm -rf $(PEERS); exit 1; }
+
+bench: all $(PEER_PYTHON)
+	@scripts/install-packages bench
+	$(CONFIGURE) -B build -DVIEWFOLD_BENCH=ON
+	$(BUILD) build -j $(JOBS) --target viewfold_bench
+	$(PYTHON) bench/run.py --peer-python $(PEER_PYTHON) $(GROUPS)
+	$(if $(GROUPS),,$(PYTHON) bench/scale.py)
+
 test: lint-format lint-python test-cpp test-python test-install test-sanitize lint-tidy
 
 configure-tests:
 	@scripts/install-packages build test
-	$(CONFIGURE) -B build -DVIEWFOLD_CLI=ON -DVIEWFOLD_TESTS=ON
+	$(CONFIGURE) -B build -DVIEWFOLD_CLI=ON -DVIEWFOLD_TESTS=ON -DVIEWFOLD_BENCH=ON
 
 test-cpp: configure-tests
 	$(BUILD) build -j $(JOBS)
@@ -102,7 +119,7 @@ lint-tidy: package configure-tests
 lint-python: package
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
-	$(PYTHON) -m mypy scripts python/viewfold
+	$(PYTHON) -m mypy scripts python/viewfold bench
 
 format: venv
 	@scripts/install-packages lint

@@ -1,0 +1,126 @@
+// Times the C++ library on .npy files for run.py, and prints JSON.
+//   viewfold_bench kernel A B tau=T
+//   viewfold_bench gram A B
+//   viewfold_bench fit FILE... method=NAME [labels=FILE] [OPTION=VALUE]...
+//   viewfold_bench transform FILE... model=FILE
+#include <fmt/core.h>
+
+#include <chrono>
+#include <functional>
+#include <limits>
+
+#include "contrastive/softmax.hpp"
+#include "linalg/parallel.hpp"
+#include "linalg/products.hpp"
+#include "viewfold/fit.hpp"
+#include "viewfold/io.hpp"
+
+namespace viewfold {
+namespace {
+
+/// The least time of as many runs as fit in a second, as timing.py does it.
+double best_seconds(const std::function<void()>& work) {
+  double best = std::numeric_limits<double>::max();
+  double spent = 0;
+  for (int runs = 0; spent < 1 || (runs < 3 && spent < 5); ++runs) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    best = std::min(best, taken.count());
+    spent += taken.count();
+  }
+  return best;
+}
+
+/// Flops a second of sgemm on large square matrices, one to a thread, which is its best case.
+double sgemm_rate() {
+  constexpr Index kSide = 1536;
+  constexpr Index kProducts = 8;
+  const MatrixF ones = MatrixF::Ones(kSide, kSide);
+  std::vector<MatrixF> results(kProducts, ones);
+  return 2.0 * kSide * kSide * kSide * kProducts / best_seconds([&] {
+           parallel_for(kProducts, [&](Index index) {
+             multiply_serial<float>(ones, Op::plain, ones, Op::plain, results[index]);
+           });
+         });
+}
+
+void time_kernel(const Views& views, double temperature) {
+  const RunScope scope({});
+  const MatrixF a = views[0].to_dense().cast<float>();
+  const MatrixF b = views[1].to_dense().cast<float>();
+  MatrixF a_gradient;
+  MatrixF b_gradient;
+  double loss = 0;
+  const double seconds = best_seconds([&] {
+    a_gradient.setZero(a.rows(), a.cols());
+    b_gradient.setZero(b.rows(), b.cols());
+    loss = info_nce(a, b, temperature, 1, a_gradient, b_gradient);
+  });
+  const double rate = 8 * static_cast<double>(a.rows() * a.size()) / seconds;
+  fmt::print(R"({{"seconds": {}, "answer": [{}, {}, {}], "gflops": {}, "sgemm_gflops": {}}})",
+             seconds, loss, a_gradient.cast<double>().norm(), b_gradient.cast<double>().norm(),
+             rate / 1e9, sgemm_rate() / 1e9);
+}
+
+/// The floor under any method on tall data: X^T X of the joined views, with no centring.
+template <class T>
+double gram_seconds(const Views& views) {
+  const RunScope scope({});
+  MatrixOf<T> joined(views[0].rows(), views[0].cols() + views[1].cols());
+  joined << views[0].to_dense().cast<T>(), views[1].to_dense().cast<T>();
+  MatrixOf<T> products(joined.cols(), joined.cols());
+  return best_seconds([&] { lower_gram<T>(joined, Op::transpose, products); });
+}
+
+void run(const std::vector<std::string>& words) {
+  std::vector<std::string> files;
+  Settings settings;
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (const std::size_t equals = word->find('='); equals != std::string::npos) {
+      settings[word->substr(0, equals)] = word->substr(equals + 1);
+    } else {
+      files.push_back(*word);
+    }
+  }
+  const auto take = [&](const std::string& name) {
+    const auto found = settings.extract(name);
+    return found ? to_string(found.mapped()) : std::string();
+  };
+  const std::string method = take("method");
+  const io::Dataset data = io::load(files, {.labels = take("labels"), .transpose = false});
+  double seconds = 0;
+  if (words[0] == "kernel") {
+    time_kernel(data.views, std::stod(take("tau")));
+    return;
+  }
+  if (words[0] == "gram") {
+    seconds = data.views[0].is_float32() ? gram_seconds<float>(data.views)
+                                         : gram_seconds<double>(data.views);
+  } else if (words[0] == "fit") {
+    seconds = best_seconds([&] { (void)fit(data.views, data.labels, method, settings); });
+  } else {
+    const Model model = Model::load(take("model"));
+    Views unnamed = data.views;
+    for (View& view : unnamed) {
+      view.name.clear();
+    }
+    seconds = best_seconds([&] { (void)model.transform(unnamed); });
+  }
+  fmt::print(R"({{"seconds": {}}})", seconds);
+}
+
+}  // namespace
+}  // namespace viewfold
+
+int main(int count, char** words) try {
+  if (count < 3) {
+    throw std::invalid_argument(
+        "usage: viewfold_bench kernel|gram|fit|transform FILE... [NAME=VALUE]...");
+  }
+  viewfold::run({words + 1, words + count});
+  return 0;
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 2;
+}
