@@ -85,6 +85,7 @@ NB_MODULE(_core, module) {
   bind_files(module);
   bind_evaluation(module);
   bind_analysis(module);
+  bind_distributed(module);
 }
 
 }  // namespace viewfold::python

@@ -1,0 +1,133 @@
+"""viewfold.dask on worker processes, against one process."""
+
+import os
+import signal
+
+import dask.array as da
+import numpy as np
+import pytest
+import viewfold as vf
+import viewfold.dask as vd
+from distributed import Client, LocalCluster
+from viewfold.dask import _fit
+
+ROWS = 900
+CHUNKS = (250, 1, 349, 300)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def data():
+    rng = np.random.default_rng(0)
+    y = np.repeat(["cat", "dog", "eel"], ROWS // 3)  # so that most chunks lack a class
+    sources = rng.normal(size=(ROWS, 4)) + 2 * np.repeat(np.eye(3, 4), ROWS // 3, axis=0)
+    return [sources @ rng.normal(size=(4, w)) + rng.normal(50, size=(ROWS, w)) for w in (9, 7)], y
+
+
+def lazy(views):
+    return [da.from_array(views[0], (CHUNKS, 4)), da.from_array(views[1], (400, -1))]
+
+
+@pytest.mark.parametrize(
+    "method", [vf.CCA, vf.PLS, vf.PCA, vf.LDA, vf.DiscriminativeCCA, vf.MvDA, vf.DCA]
+)
+def test_moments_from_workers_give_the_single_process_model(client, data, method):
+    views, y = data
+    spread = vd.fit(method(), lazy(views), da.from_array(y, 500))
+    np.testing.assert_allclose(
+        spread.transform(views), method().fit(views, y).transform(views), atol=1e-8
+    )
+    assert (spread.predict(views) == y).mean() > 0.6
+
+
+def mfedch():
+    return vf.MFEDCH(n_components=4, batch_size=128, random_state=5)
+
+
+def test_mfedch_gives_the_single_process_model(client, data):
+    views, _ = data
+    spread, single = vd.fit(mfedch(), lazy(views)), mfedch().fit(views)
+    np.testing.assert_allclose(spread.loss_history_, single.loss_history_, rtol=1e-12)
+    np.testing.assert_allclose(spread.transform(views), single.transform(views), atol=1e-9)
+
+
+def test_mfedch_survives_a_worker_that_is_killed_mid_fit(client, data, monkeypatch):
+    views, _ = data
+    before, passes, compute = set(client.run(os.getpid).values()), [], _fit.reduced
+
+    def with_a_death(parts, combine):
+        passes.append(combine)
+        if len(passes) == 3:
+            address = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
+            os.kill(client.run(os.getpid, workers=[address])[address], signal.SIGKILL)
+        return compute(parts, combine)
+
+    monkeypatch.setattr(_fit, "reduced", with_a_death)
+    spread = vd.fit(mfedch(), lazy(views))
+    client.wait_for_workers(2)
+    assert len(passes) > 3
+    assert set(client.run(os.getpid).values()) != before
+    np.testing.assert_allclose(
+        spread.transform(views), mfedch().fit(views).transform(views), atol=1e-9
+    )
+
+
+def test_rows_are_made_and_used_on_the_workers_only(client):
+    here = os.getpid()
+
+    def only_on_workers(block):
+        assert os.getpid() != here
+        return block
+
+    x = (
+        da.random.default_rng(0)
+        .normal(size=(600, 5), chunks=(200, 5))
+        .map_blocks(only_on_workers, meta=np.empty((0, 0)))
+    )
+    model = vd.fit(mfedch(), {"first": x, "second": x[:, ::-1] + 1})
+    assert model.view_names_ == ["first", "second"]
+    assert model.correlations_.min() > 0.99
+
+
+def test_transform_is_lazy_and_takes_any_method_and_absent_views(client, data):
+    views, _ = data
+    model = vf.KernelCCA(n_components=2, landmarks=50).fit(views)
+    fused = vd.transform(model, lazy(views))
+    assert fused.chunks == (CHUNKS, (2,))
+    np.testing.assert_allclose(fused.compute(), model.transform(views), atol=1e-10)
+    alone = vd.transform(model, [None, lazy(views)[1]]).compute()
+    np.testing.assert_allclose(alone, model.transform([None, views[1]]), atol=1e-10)
+
+
+def test_tuning_scores_the_grid_as_one_process_does(client, data):
+    views, y = data
+    grid = {"shrinkage": [0.01, 0.9], "n_components": [50, 4, 1]}
+    best = vd.tune(vf.CCA(), lazy(views), y, grid=grid, folds=3, tasks=3)
+    trials = best.search_["trials"]
+    assert [trial["mean"] is None for trial in trials] == [True, False, False] * 2
+    for trial in trials[1:3]:
+        table = vf.evaluate(
+            views, [vf.CCA(**trial["settings"])], y=y, folds=3, metrics="accuracy"
+        ).to_frame()
+        assert trial["mean"] == pytest.approx(table.query("of == 'fused'")["mean"].iloc[-1])
+    assert best.n_components_ == 4
+
+
+def test_what_cannot_be_distributed_says_so(client, data):
+    views, y = data
+    with pytest.raises(ValueError, match=r"cdclmp needs all the rows in one place.*mfedch, cca"):
+        vd.fit(vf.CDCLMP(), lazy(views), y)
+    with pytest.raises(ValueError, match="cmc or simclr"):
+        vd.fit(vf.MFEDCH(sample_loss="moco"), lazy(views))
+    broken = views[0].copy()
+    broken[260, 2] = np.nan
+    with pytest.raises(ValueError, match=r"after the first 251 rows.*NaN at row 10, column 3"):
+        vd.fit(vf.CCA(), lazy([broken, views[1]]))
+    with pytest.raises(ValueError, match="a row per sample"):
+        vd.fit(vf.CCA(), [views[0], views[1][1:]])
