@@ -12,8 +12,9 @@ PEERS := .cache/peers
 PEER_PYTHON ?= $(PEERS)/bin/python
 
 .NOTPARALLEL:
-.PHONY: all program package wheel venv demo bench test test-cpp test-python test-install test-sanitize \
-	lint lint-format lint-tidy lint-python format docs clean configure-tests
+.PHONY: all program package wheel venv demo bench reproduce test test-cpp test-python \
+	test-install test-sanitize lint lint-format lint-tidy lint-python format docs clean \
+	configure-tests
 
 all: package program
 
@@ -77,6 +78,10 @@ bench: all $(PEER_PYTHON)
 	$(PYTHON) bench/run.py --peer-python $(PEER_PYTHON) $(GROUPS)
 	$(if $(GROUPS),,$(PYTHON) bench/scale.py)
 
+reproduce: package
+	$(if $(DATA),,$(error give DATA=FOLDER; docs/reproducing.md lists what it may hold))
+	$(PYTHON) -m experiments "$(DATA)" $(if $(ONLY),--only $(ONLY))
+
 test: lint-format lint-python test-cpp test-python test-install test-sanitize lint-tidy
 
 configure-tests:
@@ -119,7 +124,7 @@ lint-tidy: package configure-tests
 lint-python: package
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
-	$(PYTHON) -m mypy scripts python/viewfold bench
+	$(PYTHON) -m mypy scripts python/viewfold bench experiments
 
 format: venv
 	@scripts/install-packages lint
