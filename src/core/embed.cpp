@@ -1,5 +1,7 @@
 #include "core/embed.hpp"
 
+#include <algorithm>
+
 #include "linalg/products.hpp"
 #include "linalg/simd.hpp"
 
@@ -22,7 +24,7 @@ void Embedder::embed(RowSet rows, Block out) const {
   if (model.weights.size() == 0) {
     rows_.load<double>(rows, out);
   } else if (model.landmarks.size() > 0) {
-    parallel_ranges(rows.size(), 256, [&](Range part) {
+    parallel_ranges(rows.size(), kernel_block_rows(rows_.cols()), [&](Range part) {
       Matrix block = rows_.load(rows.part(part));
       if (model.basis.size() > 0) {
         block = product(block, model.basis);
@@ -48,6 +50,11 @@ Matrix Embedder::embed(RowSet rows) const {
   Matrix out(rows.size(), model_->component_count());
   embed(rows, out);
   return out;
+}
+
+Index kernel_block_rows(Index cols) {
+  constexpr Index kMostNumbers = Index{1} << 22;
+  return std::clamp<Index>(kMostNumbers / cols, 1, 256);
 }
 
 Matrix gaussian_kernel(ConstBlock rows, ConstBlock landmarks, double bandwidth) {

@@ -28,4 +28,7 @@ Matrix gaussian_kernel(ConstBlock rows, ConstBlock landmarks, double bandwidth);
 template <class T>
 VectorOf<T> normalise_rows(BlockOf<T> rows, double least);
 
+/// How many rows to make dense at a time for a kernel, so that a wide sparse view never is.
+Index kernel_block_rows(Index cols);
+
 }  // namespace viewfold

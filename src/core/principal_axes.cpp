@@ -1,5 +1,6 @@
 #include "core/principal_axes.hpp"
 
+#include "core/fail.hpp"
 #include "core/random.hpp"
 
 namespace viewfold {
@@ -37,6 +38,8 @@ class Concatenation {
   }
 
   [[nodiscard]] Matrix outer_gram() const {
+    const auto rows = static_cast<double>(views_.front().rows());
+    require_memory(3 * 8 * rows * rows, fmt::format("the row space of {} rows", rows));
     Matrix total = views_.front().outer_gram(false);
     for (std::size_t m = 1; m < views_.size(); ++m) {
       total += views_[m].outer_gram(false);
@@ -91,6 +94,10 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
   if (direct && by_rows) {
     found.pairs = leading_eigenpairs(all.outer_gram(), count);
   } else if (!direct) {
+    constexpr Index kBlocksHeld = 16;
+    require_memory(8.0 * static_cast<double>(krylov_width(count)) *
+                       static_cast<double>((kBlocksHeld * side) + width + data.rows()),
+                   fmt::format("finding {} principal axes", count));
     // Starting from random scores, not random weights, keeps the columns' order out of the result.
     const Matrix start = random_start(data.rows(), krylov_width(count));
     found = krylov_eigenpairs(

@@ -16,7 +16,7 @@ constexpr double kRedundant = 1e-10;
 Matrix nystrom_features(const ScaledView& view, const KernelMap& map, const Matrix& factor) {
   Matrix features(view.rows(), factor.rows());
   Stage stage("kernel", view.rows());
-  parallel_ranges(view.rows(), 512, [&](Range rows) {
+  parallel_ranges(view.rows(), kernel_block_rows(view.cols()), [&](Range rows) {
     auto block = features.middleRows(rows.first, rows.count);
     block = gaussian_kernel(view.load(rows), map.landmarks, map.bandwidth);
     solve_right(factor, Op::transpose, block);
