@@ -18,7 +18,7 @@ _FLOAT32 = np.dtype(np.float32)
 
 
 def is_frame(data: object) -> bool:
-    return hasattr(data, "columns") and hasattr(data, "dtypes")
+    return hasattr(data, "columns") and hasattr(data, "to_numpy")
 
 
 def index_of(data: Any) -> Any:
@@ -35,11 +35,11 @@ def as_matrix(data: Matrix, name: str) -> Matrix:
     if type(data) is np.ndarray and data.ndim == 2 and data.dtype in (_FLOAT64, _FLOAT32):
         return data
     if is_frame(data):
-        data = _frame_values(data, name)
-    elif np.ma.is_masked(data):
+        return as_matrix(_frame_values(data, name), name)
+    if np.ma.is_masked(data):
         row = np.argwhere(np.ma.getmaskarray(data))[0, 0]
         raise ValueError(f"row {row + 1} of view '{name}' is masked; fill it in or remove the row")
-    elif not sparse.issparse(data):
+    if not sparse.issparse(data):
         data = np.asarray(data)
     if data.dtype.kind in "mMV":
         raise TypeError(f"view '{name}' holds {data.dtype}; convert it to numbers")
@@ -56,10 +56,16 @@ def as_matrix(data: Matrix, name: str) -> Matrix:
         raise ValueError(f"view '{name}': {error}") from None
 
 
+def _is_sparse_column(dtype: Any) -> bool:
+    """Whether what it leaves out is zero, as in a sparse matrix, and not NaN or NA."""
+    fill = getattr(dtype, "fill_value", None)
+    return isinstance(fill, (int, float, np.number)) and bool(fill == 0)
+
+
 def _frame_values(frame: Any, name: str) -> Matrix:
-    if hasattr(frame, "iloc") and frame.shape[1] and hasattr(frame, "sparse"):
-        if all(dtype.fill_value == 0 for dtype in frame.dtypes):
-            return frame.sparse.to_coo()
+    dtypes = list(frame.dtypes)
+    if dtypes and all(map(_is_sparse_column, dtypes)):
+        return frame.sparse.to_coo()
     values = frame.to_numpy()
     if values.dtype.kind in "biuf" or not hasattr(frame, "iloc"):
         return values

@@ -29,7 +29,7 @@ _ONE_THREAD = _core.Run(1)
 
 # scikit-learn's own wrapping of transform knows neither a list's index nor absent views.
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """The base class of every method.
 
     ``X`` is a list or dict of views, a ``Views``, or one matrix that ``views=`` splits. After the
@@ -190,7 +190,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
     ) -> tuple[_core.Labels, NDArray[Any] | None]:
         if not self._info.needs_labels:
             # A pipeline hands every step its targets, even several columns of them.
-            shape = getattr(y, "shape", ())
+            shape: tuple[int, ...] = getattr(y, "shape", ())
             return _labels.encode(None if len(shape) == 2 and shape[1] > 1 else y, views)
         if y is None:
             raise ValueError(
@@ -223,14 +223,14 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         else:
             self.__dict__[name] = value
 
-    def _note_columns(self, X: ViewsLike, names: list[str], widths: list[int]) -> None:
+    def _note_columns(self, X: Any, names: list[str], widths: list[int]) -> None:
         one_matrix = is_one_matrix(X)
         self._widths = widths
         self._unnamed = all(name in ("", f"view{at + 1}") for at, name in enumerate(names))
         self._spec = copy.deepcopy(self.views) if one_matrix else None
-        self.n_features_in_: int = np.shape(X)[1] if hasattr(X, "shape") else sum(widths)
-        if one_matrix and not hasattr(X, "shape"):
-            self.n_features_in_ = np.shape(np.asarray(X))[1]
+        self.n_features_in_: int = sum(widths)
+        if one_matrix:  # views= may leave columns out
+            self.n_features_in_ = (X if hasattr(X, "shape") else np.asarray(X)).shape[1]
         self._columns = column_names(X)
         has_names = self._columns and all(isinstance(name, str) for name in X.columns)
         self._set_optional(
@@ -243,10 +243,15 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         if is_one_matrix(X):
             return self._split_like_training(X if is_frame(X) else as_matrix(X, "X"))
         views = X if isinstance(X, Views) else Views(X)
-        if self._unnamed and any(views.names) and len(views.names) == len(self._widths):
-            if not {f"view{at + 1}" for at in range(len(self._widths))} & set(views.names):
-                views = copy.copy(views)
-                views.names = [""] * len(views.names)
+        # A model fitted on a list takes a full set of named views, such as a file's, by position.
+        if (
+            self._unnamed
+            and any(views.names)
+            and len(views.names) == len(self._widths)
+            and not {f"view{at + 1}" for at in range(len(self._widths))} & set(views.names)
+        ):
+            views = copy.copy(views)
+            views.names = [""] * len(views.names)
         return views
 
     def _split_like_training(self, X: Any) -> Views:

@@ -238,6 +238,7 @@ def _take_columns(X: Matrix, columns: Any) -> Matrix:
         return None if missing else X[names]
     columns = columns if isinstance(columns, slice) else list(columns)
     try:
-        return getattr(X, "loc" if by_name else "iloc", X)[:, columns]
+        indexer: Any = getattr(X, "loc" if by_name else "iloc", X)
+        return indexer[:, columns]
     except (IndexError, KeyError) as error:
         raise ValueError(f"views= asks for a column that X lacks: {error}") from None

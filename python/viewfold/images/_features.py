@@ -21,7 +21,8 @@ def _cells(picture: Picture, grid: int) -> NDArray[np.intp]:
     height, width = picture.shape[-2:]
     if min(height, width) < 2 * grid:
         raise ValueError(f"an image of {height} x {width} is too small for a grid of {grid}")
-    return (np.arange(height) * grid // height)[:, None] * grid + np.arange(width) * grid // width
+    down, across = (np.arange(length) * grid // length for length in (height, width))
+    return np.add.outer(down * grid, across)
 
 
 def lbp(picture: Picture, grid: int) -> Picture:

@@ -19,10 +19,12 @@ _PANELS_ACROSS = 5
 def _url(figure: Figure) -> str:
     svg = io.BytesIO()
     # The browser draws the text, so a glyph that matplotlib's font lacks is no loss.
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "viewfold"}):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure.savefig(svg, format="svg", metadata={"Date": None})
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "viewfold"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(svg, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
