@@ -36,7 +36,8 @@ def stand_in_for_openblas(package: Path, folder: Path) -> None:
 def main() -> None:
     package = Path(str(distribution("scipy-openblas32").locate_file("scipy_openblas32")))
     stand_in_for_openblas(package, BUILD / "openblas")
-    environment = dict(os.environ)
+    # CMake's own default, so that ccache can share the objects of an earlier `make`.
+    environment = {"CXX": "c++", **os.environ}
     for name, first in (
         ("PKG_CONFIG_PATH", BUILD / "openblas"),
         ("LD_LIBRARY_PATH", package / "lib"),

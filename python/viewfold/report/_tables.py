@@ -40,6 +40,8 @@ class Kind(NamedTuple):
         return next((score for score in result["scores"] if _kind(score) == self), None)
 
     def show(self, value: float, sign: str = "") -> str:
+        if self.metric == "fit_seconds":
+            return f"{value:{sign}.3f}"
         return f"{100 * value:{sign}.1f}" if self.is_share else f"{value:{sign}#.3g}".rstrip(".")
 
     def judge(self, score: Json | None) -> str:
