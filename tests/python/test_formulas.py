@@ -3,9 +3,8 @@
 import formulas
 import numpy as np
 import pytest
-from scipy import linalg
-
 import viewfold as vf
+from scipy import linalg
 
 LINEAR = {
     "pca": vf.PCA,

@@ -3,12 +3,11 @@
 import formulas
 import numpy as np
 import pytest
+import viewfold as vf
 from scipy import linalg, optimize
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 from test_formulas import Problem, assert_same_but_for_signs
-
-import viewfold as vf
 
 D = 3
 TAU = 0.3
