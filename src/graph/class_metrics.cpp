@@ -10,6 +10,25 @@ namespace {
 
 constexpr double kZeroShare = 1e-9;  // of the longest row
 
+/// The rows of a class, dense. The columns of a sparse view that the class never uses are the same
+/// in all its rows, so one column of their joint length stands for them under every metric.
+Matrix class_rows(const ScaledView& rows, const std::vector<Index>& members) {
+  if (!rows.source().is_sparse()) {
+    return rows.load(members);
+  }
+  const View own = rows.source().take_rows(members);
+  std::vector<Index> used(own.sparse()->columns.begin(), own.sparse()->columns.end());
+  std::sort(used.begin(), used.end());
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  Vector unused = rows.mean().cwiseProduct(rows.scale());
+  unused(used).setZero();
+  const ScaledView narrow(own.take_columns(used), rows.mean()(used), rows.scale()(used));
+  Matrix dense = narrow.load(narrow.all_rows());
+  dense.conservativeResize(Eigen::NoChange, dense.cols() + 1);
+  dense.rightCols(1).setConstant(unused.norm());
+  return dense;
+}
+
 /// No matrix product gives this metric, so every pair is measured.
 Neighbours nearest_city_block(const Matrix& rows, Index k) {
   const double floor = kZeroShare * rows.rowwise().lpNorm<1>().maxCoeff();
@@ -38,7 +57,7 @@ Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index 
   std::vector<Measured> by_row(rows.rows());
   parallel_for(std::ssize(classes), [&](Index code) {
     const std::vector<Index>& members = classes[code];
-    Matrix own = rows.load(members);
+    Matrix own = class_rows(rows, members);
     if (metric == Distance::cosine) {
       normalise_rows<double>(own, kZeroShare * own.rowwise().norm().maxCoeff());
     }
