@@ -29,9 +29,10 @@ class Ours:
 
 
 def output_of(*command: object) -> str:
-    return subprocess.run(
-        list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    run = subprocess.run(list(map(str, command)), check=False, capture_output=True, text=True)
+    if run.returncode != 0:
+        sys.exit(f"{' '.join(run.args)} failed:\n{run.stderr}")
+    return run.stdout
 
 
 class Runner:

@@ -1,9 +1,12 @@
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
+#include <memory>
 
+#include "core/dense.hpp"
 #include "core/fail.hpp"
 
 namespace viewfold {
@@ -26,6 +29,17 @@ double memory_limit() {
 }
 
 }  // namespace
+
+Matrix large_matrix(Index rows, Index cols) {
+  Matrix matrix(rows, cols);
+  constexpr std::size_t kPage = std::size_t{2} << 20;
+  void* start = matrix.data();
+  std::size_t bytes = matrix.size() * sizeof(double);
+  if (std::align(kPage, kPage, start, bytes) != nullptr) {
+    madvise(start, bytes - (bytes % kPage), MADV_HUGEPAGE);
+  }
+  return matrix;
+}
 
 void require_memory(double bytes, std::string_view what) {
   if (bytes < kGibibyte / 16) {

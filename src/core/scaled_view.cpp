@@ -9,6 +9,9 @@ namespace viewfold {
 namespace {
 
 constexpr Index kSparseRowsPerTask = 512;
+// A dense panel of this size stays in cache between its loading and its product.
+constexpr Index kPanelRows = 128;
+constexpr Index kPanelColumns = 512;
 
 /// Starts to fetch a row that the processor cannot foresee. It follows a long one by itself.
 template <class T>
@@ -123,10 +126,16 @@ Matrix ScaledView::load(RowSet rows) const {
 template <class T>
 void ScaledView::project(RowSet rows, ConstBlockOf<T> weights, BlockOf<T> out) const {
   if (!sparse_) {
-    parallel_ranges(rows.size(), block_rows(), [&](Range part) {
-      MatrixOf<T> block(part.count, cols());
-      load<T>(rows.part(part), block);
-      multiply<T>(block, Op::plain, weights, Op::plain, out.middleRows(part.first, part.count));
+    const Index panels = ceil_div(cols(), kPanelColumns);
+    parallel_ranges(rows.size(), panels > 1 ? kPanelRows : block_rows(), [&](Range part) {
+      MatrixOf<T> block(part.count, ceil_div(cols(), panels));
+      for (Index panel = 0; panel < panels; ++panel) {
+        const Range columns = even_part(cols(), panels, panel);
+        load_columns<T>(rows.part(part), columns, block.leftCols(columns.count));
+        multiply<T>(block.leftCols(columns.count), Op::plain,
+                    weights.middleRows(columns.first, columns.count), Op::plain,
+                    out.middleRows(part.first, part.count), 1, panel > 0 ? 1 : 0);
+      }
     });
     return;
   }
@@ -164,12 +173,10 @@ void ScaledView::back_project(RowSet rows, ConstBlockOf<T> scores, BlockOf<T> ou
                 MatrixOf<T>(scores.colwise().sum()), Op::plain, out, -1, 1);
     return;
   }
-  constexpr Index kColumnsPerTask = 512;
-  constexpr Index kRowsPerLoad = 256;
-  parallel_ranges(cols(), kColumnsPerTask, [&](Range columns) {
-    MatrixOf<T> block(std::min(kRowsPerLoad, rows.size()), columns.count);
-    for (Index first = 0; first < rows.size(); first += kRowsPerLoad) {
-      const Index count = std::min(kRowsPerLoad, rows.size() - first);
+  parallel_ranges(cols(), kPanelColumns, [&](Range columns) {
+    MatrixOf<T> block(std::min(kPanelRows, rows.size()), columns.count);
+    for (Index first = 0; first < rows.size(); first += kPanelRows) {
+      const Index count = std::min(kPanelRows, rows.size() - first);
       load_columns<T>(rows.part({first, count}), columns, block.topRows(count));
       multiply<T>(block.topRows(count), Op::transpose, scores.middleRows(first, count), Op::plain,
                   out.middleRows(columns.first, columns.count), 1, 1);
@@ -240,9 +247,10 @@ Matrix ScaledView::cross_product(const ScaledView& other) const {
 
 template <class T>
 Matrix ScaledView::dense_outer_gram() const {
-  const Index panels = ceil_div(cols(), 512);
-  Matrix out = parallel_fold<Matrix>(
-      panels, fold_parts(rows() * rows()), Matrix::Zero(rows(), rows()),
+  const Index panels = ceil_div(cols(), 256);
+  auto out = parallel_fold<Matrix>(
+      panels, std::min(fold_parts(rows() * rows()), ceil_div(panels, 4) + 1),
+      Matrix::Zero(rows(), rows()),
       [&](Matrix& total, Index index) {
         const Range columns = even_part(cols(), panels, index);
         MatrixOf<T> panel(rows(), columns.count);

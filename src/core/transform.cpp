@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "core/column_stats.hpp"
+#include "core/dense.hpp"
 #include "core/embed.hpp"
 #include "core/fail.hpp"
 
@@ -26,7 +27,7 @@ Index rows_of(const Views& matched) {
 
 Matrix allocate(Index rows, Index cols) {
   require_memory(8.0 * static_cast<double>(rows) * static_cast<double>(cols), "the embedding");
-  return {rows, cols};
+  return large_matrix(rows, cols);
 }
 
 void embed_all(const Model& model, const Views& matched,

@@ -1,11 +1,11 @@
 // The pass over a table's rows: count them by block, then parse each block straight into its place.
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
 
+#include "core/dense.hpp"
 #include "io/table/quick_number.hpp"
 #include "io/table/table.hpp"
 #include "io/wording.hpp"
@@ -64,18 +64,6 @@ std::vector<TextBlock> cut_into_blocks(const archive::Bytes& file, std::string_v
   const bool cut_in_quotes = std::any_of(blocks.begin(), blocks.end(),
                                          [](const TextBlock& block) { return block.in_quotes; });
   return cut_in_quotes ? cut_in_order(file, body, delimiter) : blocks;
-}
-
-/// Touching a large matrix for the first time in 4 KiB pages costs a fifth of the whole read.
-void prefer_large_pages([[maybe_unused]] Matrix& matrix) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t kPage = std::size_t{2} << 20;
-  void* start = matrix.data();
-  std::size_t bytes = matrix.size() * sizeof(double);
-  if (std::align(kPage, kPage, start, bytes) != nullptr) {
-    madvise(start, bytes - (bytes % kPage), MADV_HUGEPAGE);
-  }
-#endif
 }
 
 }  // namespace
@@ -227,8 +215,7 @@ Cells Table::read(std::span<const Index> number_columns,
                      static_cast<double>(number_columns.size_bytes() +
                                          (text_columns.size() * sizeof(std::string))),
                  fmt::format("a table of {} rows and {} columns", cells.rows, width()));
-  cells.numbers.resize(cells.rows, std::ssize(number_columns));
-  prefer_large_pages(cells.numbers);
+  cells.numbers = large_matrix(cells.rows, std::ssize(number_columns));
   cells.texts.resize(text_columns.size());
   for (std::vector<std::string>& column : cells.texts) {
     column.resize(cells.rows);
