@@ -20,7 +20,15 @@ from . import _core, _labels
 from ._arrays import Floats, as_matrix, column_names, is_frame
 from ._fitted import FittedModel
 from ._run import Seed, parameter_name, run_with, to_settings
-from ._views import Views, ViewsLike, ViewSpec, as_views, is_one_matrix, names_in
+from ._views import (
+    Views,
+    ViewsLike,
+    ViewSpec,
+    as_views,
+    is_one_matrix,
+    names_in,
+    recorded_positions,
+)
 
 # Working out the thread count would cost more than transforming this many rows.
 _FEW_ROWS = 8
@@ -256,6 +264,8 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
 
     def _split_like_training(self, X: Any) -> Views:
         spec, width = self._spec, X.shape[1]
+        if spec is None and "_model" in self.__dict__ and (own := self._spec_in_model(X)):
+            return Views.split(X, own)
         if spec is not None and not isinstance(spec, (int, np.integer)):
             parts = list(spec.values() if isinstance(spec, Mapping) else spec)
             if all(map(names_in, parts)):
@@ -270,6 +280,23 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             f"{self.n_features_in_} features as input; give it the same columns, "
             "or a list of views with None for an absent one"
         )
+
+    def _spec_in_model(self, X: Any) -> ViewSpec | None:
+        """Where the views lie in X, as far as the model's own column names tell."""
+        names = [view.feature_names for view in self._model.views]
+        if not all(names):
+            return None
+        if not is_frame(X) and (positions := recorded_positions(names)):
+            return positions
+        if X.shape[1] in self._widths:  # one view alone
+            return None
+        if not is_frame(X):
+            raise ValueError(
+                "the model knows its columns by name, and cannot find them in one array; "
+                "give a DataFrame, or a list of views"
+            )
+        wanted = {name for own in names for name in own}
+        return names if len(wanted) == sum(self._widths) and wanted <= set(X.columns) else None
 
     def _check_order(self, columns: list[str], used: set[str]) -> None:
         given = [name for name in columns if name in used]

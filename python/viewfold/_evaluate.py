@@ -231,6 +231,11 @@ def _candidate(name: str, method: Any, sets: list[Dataset]) -> _core.Candidate:
     if isinstance(method, str):
         return _core.Candidate(method, {}, name)
     if isinstance(method, Estimator) and type(method) in CLASSES.values():
+        if method.views is not None and any(len(each.views.arrays) == 1 for each in sets):
+            raise ValueError(
+                "every method is compared on the same views, so split the matrix first: "
+                f"evaluate(Views.split(X, {method.views!r}), ...)"
+            )
         given = _core.resolve_settings(method._info.name, method._settings())
         moved = {o.name: given[o.name] for o in method._info.options if given[o.name] != o.default}
         return _core.Candidate(method._info.name, moved, name)

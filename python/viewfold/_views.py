@@ -1,6 +1,7 @@
 """Several views of the same samples."""
 
 import copy
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, TypeAlias, overload
 
@@ -77,8 +78,16 @@ class Views:
         if not is_frame(X):
             X = as_matrix(X, "X")
         names = list(views) if isinstance(views, Mapping) else None
-        parts = [_take_columns(X, columns) for columns in _selections(views, X.shape[1])]
-        return cls(parts, names)
+        selections = _selections(views, X.shape[1])
+        split = cls([_take_columns(X, columns) for columns in selections], names)
+        if not is_frame(X) and not _side_by_side(selections, X.shape[1]):
+            # The names go into the model's file, and tell a loaded model how to split X.
+            positions = np.arange(X.shape[1])[None]
+            split.feature_names = [
+                [f"X[:, {at}]" for at in _take_columns(positions, columns)[0]]
+                for columns in selections
+            ]
+        return split
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -214,6 +223,24 @@ def _selections(spec: Any, width: int) -> list[Any]:
         raise ValueError(f"the widths in views= add up to {sum(parts)}, but X has {width} columns")
     ends = np.cumsum(parts).tolist()
     return [slice(end - part, end) for part, end in zip(parts, ends, strict=True)]
+
+
+def _side_by_side(selections: list[Any], width: int) -> bool:
+    """Whether they are slices that take every column once, in order."""
+    end = 0
+    for columns in selections:
+        if not isinstance(columns, slice) or columns.indices(width)[::2] != (end, 1):
+            return False
+        end = columns.indices(width)[1]
+    return end == width
+
+
+def recorded_positions(feature_names: list[list[str]]) -> list[list[int]] | None:
+    """The columns that Views.split took for each view, if it named them."""
+    found = [[re.fullmatch(r"X\[:, ([0-9]+)]", name) for name in names] for names in feature_names]
+    if not all(matches and all(matches) for matches in found):
+        return None
+    return [[int(match[1]) for match in matches if match] for matches in found]
 
 
 def names_in(columns: Any) -> list[str]:

@@ -58,7 +58,7 @@ def view_against_view(
         scores.append(embedded[:, _checked(component, embedded.shape[1])])
     ax = _axes(ax)
     scatter(ax, np.column_stack(scores), None if y is None else aligned(y, given))
-    ax.set_title(f"component {component}: r = {np.corrcoef(scores).item(1):.2f}")
+    ax.set_title(f"component {component}: r = {np.asarray(np.corrcoef(scores))[0, 1]:.2f}")
     return tidy(ax, *names)
 
 

@@ -279,8 +279,6 @@ def little_memory():
 def test_a_wide_sparse_view_is_never_made_dense(method, little_memory):
     if isinstance(method, Program) and method.cls not in (vf.CCA, vf.CDCLMP):
         pytest.skip("slow, and the program reads the file in the same way for every method")
-    if method.cls is vf.MPECCA:
-        pytest.xfail("its neighbour search makes the rows of each class dense")
     # It would take 3.3 GiB, and its covariance 1,500 GiB.
     (a, b), y = make_views(rows=1000)
     rows, columns = np.indices(b.shape).reshape(2, -1)

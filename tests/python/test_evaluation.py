@@ -97,6 +97,8 @@ def test_faults_in_own_estimators():
         vf.evaluate((VIEWS, Y), [vf.CCA])
     with pytest.raises(ValueError, match="no method 'ccaa'"):
         vf.evaluate((VIEWS, Y), ["ccaa"])
+    with pytest.raises(ValueError, match=r"Views.split\(X, \[6, 9\]\)"):
+        vf.evaluate(np.hstack(VIEWS), [vf.CCA(views=[6, 9])], y=Y)
     for splits in ([([0, 1, 2], [99])], [([0, 1, 2], [2])], np.full((60, 1), 257)):
         with pytest.raises(ValueError, match="split"):
             vf.evaluate((VIEWS, Y), ["cca"], splits=splits)

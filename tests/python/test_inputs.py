@@ -50,6 +50,24 @@ def test_one_table_split_into_views(spec):
         model.transform(table.iloc[:, [1, 0, *range(2, 15)]])
 
 
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array, pd.DataFrame])
+@pytest.mark.parametrize(
+    "spec",
+    [[6, 9], [slice(0, 15, 2), slice(1, 15, 2)], [range(6, 15), range(6)], [[3, 1], [9, 8, 7]]],
+)
+def test_a_loaded_model_splits_a_matrix_as_the_fit_did(spec, convert, tmp_path):
+    frames, _ = make_frames()
+    table = pd.concat(frames, axis=1)
+    X = convert(table)
+    model = vf.CCA(2, views=spec).fit(X)
+    model.save(tmp_path / "model.npz")
+    loaded = vf.load_model(tmp_path / "model.npz")
+    assert_allclose(loaded.transform(X), model.transform(X), atol=1e-12)
+    if convert is pd.DataFrame:
+        with pytest.raises(ValueError, match="by name"):
+            loaded.transform(table.to_numpy())
+
+
 def test_a_table_may_hold_other_columns_and_lack_a_whole_view():
     frames, y = make_frames()
     table = pd.concat(frames, axis=1).assign(note="text")

@@ -22,7 +22,7 @@ def _cells(picture: Picture, grid: int) -> NDArray[np.intp]:
     if min(height, width) < 2 * grid:
         raise ValueError(f"an image of {height} x {width} is too small for a grid of {grid}")
     down, across = (np.arange(length) * grid // length for length in (height, width))
-    return np.add.outer(down * grid, across)
+    return np.asarray(np.add.outer(down * grid, across))
 
 
 def lbp(picture: Picture, grid: int) -> Picture:

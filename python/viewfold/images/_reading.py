@@ -103,7 +103,7 @@ def _pixels(source: Source) -> NDArray[Any]:
         return np.asarray(source)
     upright = ImageOps.exif_transpose(source)
     if upright.mode.startswith("I"):  # 16 bits, which Pillow's conversions would clip
-        return np.asarray(np.divide(upright, 65535))
+        return np.asarray(np.asarray(upright) / 65535)
     if upright.has_transparency_data:
         return np.asarray(upright.convert("RGBA"))
     return np.asarray(upright if upright.mode in ("L", "F") else upright.convert("RGB"))
