@@ -69,28 +69,11 @@ std::vector<io::EmbeddingWriter::Part> parts_of(const Job& job, bool per_view) {
   return per_view ? parts : std::vector{fused};
 }
 
-/// An .npy file holds one array, so the writer puts the others beside it.
-void protect_from_side_files(const Job& job, const std::vector<io::EmbeddingWriter::Part>& parts) {
-  if (job.output.extension() != ".npy") {
-    return;
-  }
-  const auto protect = [&](const std::string& ending) {
-    protect_inputs(std::filesystem::path(job.output).replace_extension(ending), job.data.files);
-  };
-  for (const io::EmbeddingWriter::Part& part : parts) {
-    protect(part.name.empty() ? "npy" : part.name + ".npy");
-  }
-  if (!job.data.sample_names.empty()) {
-    protect("samples.csv");
-  }
-}
-
 }  // namespace
 
 void run_transform(const Arguments& arguments, Console& console) {
   const Job job = load_job(arguments, console);
   const std::vector<io::EmbeddingWriter::Part> parts = parts_of(job, arguments.per_view);
-  protect_from_side_files(job, parts);
   Index width = 0;
   for (const io::EmbeddingWriter::Part& part : parts) {
     width += part.cols;
@@ -105,6 +88,9 @@ void run_transform(const Arguments& arguments, Console& console) {
   Stage stage("transform", rows);
   console.clear();
   io::EmbeddingWriter writer(job.output, rows, parts, job.data.sample_names);
+  for (const std::filesystem::path& path : writer.paths()) {
+    protect_inputs(path, job.data.files);  // an .npy output has others beside it
+  }
   for (Index first = 0; first < rows; first += block) {
     const Range range{.first = first, .count = std::min(block, rows - first)};
     writer.append(embed_rows(job, range, arguments.per_view));

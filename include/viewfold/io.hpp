@@ -104,6 +104,9 @@ class EmbeddingWriter {
   EmbeddingWriter(EmbeddingWriter&&) = delete;
   EmbeddingWriter& operator=(EmbeddingWriter&&) = delete;
 
+  /// The files that it will create or replace.
+  [[nodiscard]] std::vector<std::filesystem::path> paths() const;
+
   /// The next rows: a matrix per part. Tables and .npy go straight to disk.
   void append(std::span<const Matrix> blocks);
 

@@ -66,6 +66,21 @@ class EmbeddingWriter::Format {
     }
   }
 
+  [[nodiscard]] std::vector<fs::path> paths() const {
+    if (npy_files_.empty()) {
+      return {path_};
+    }
+    std::vector<fs::path> paths;
+    paths.reserve(npy_files_.size() + 1);
+    for (const archive::AtomicFile& file : npy_files_) {
+      paths.push_back(file.path());
+    }
+    if (!names_.empty()) {
+      paths.push_back(beside("samples.csv"));
+    }
+    return paths;
+  }
+
   void append(std::span<const Matrix> blocks) {
     const Index rows = blocks.empty() ? 0 : blocks.front().rows();
     if (written_ + rows > rows_ ||
@@ -92,9 +107,8 @@ class EmbeddingWriter::Format {
       fail("only {} of {} embedded rows were written", written_, rows_);
     }
     if (!npy_files_.empty()) {
-      return finish_npy_files();
-    }
-    if (table_) {
+      finish_npy_files();
+    } else if (table_) {
       table_->commit();
     } else {
       archive::NamedArrays arrays;
@@ -103,7 +117,7 @@ class EmbeddingWriter::Format {
       }
       write_arrays(path_, std::move(arrays), names_);
     }
-    return {path_};
+    return paths();
   }
 
  private:
@@ -140,8 +154,7 @@ class EmbeddingWriter::Format {
     }
   }
 
-  std::vector<fs::path> finish_npy_files() {
-    std::vector<fs::path> paths;
+  void finish_npy_files() {
     std::optional<TableFile> samples;
     if (!names_.empty()) {
       samples.emplace(beside("samples.csv"), std::vector<std::string>(), names_);
@@ -149,13 +162,10 @@ class EmbeddingWriter::Format {
     }
     for (archive::AtomicFile& file : npy_files_) {
       file.commit();
-      paths.push_back(file.path());
     }
     if (samples) {
       samples->commit();
-      paths.push_back(beside("samples.csv"));
     }
-    return paths;
   }
 
   fs::path path_;
@@ -175,6 +185,8 @@ EmbeddingWriter::EmbeddingWriter(const fs::path& path, Index rows, std::vector<P
     : format_(std::make_unique<Format>(path, rows, std::move(parts), std::move(sample_names))) {}
 
 EmbeddingWriter::~EmbeddingWriter() = default;
+
+std::vector<fs::path> EmbeddingWriter::paths() const { return format_->paths(); }
 
 void EmbeddingWriter::append(std::span<const Matrix> blocks) { format_->append(blocks); }
 

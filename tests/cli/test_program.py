@@ -141,3 +141,12 @@ def test_ctrl_c_after_progress_on_a_terminal_leaves_the_old_file(program, toy, t
     assert b"evaluating [" in shown
     assert (tmp_path / "r.json").read_text() == "earlier"
     assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize("output", ["e.npy", "e.NPY"])
+def test_a_view_whose_name_changes_in_a_file_name_spares_the_input(cli, toy, tmp_path, output):
+    np.save(tmp_path / "e.a_1.npy", toy.views[0])
+    cli("fit a.1=a.npy b.npy -m cca -o m.npz")
+    done = cli(f"transform m.npz a.1=e.a_1.npy --per-view -o {output}", status=2)
+    assert "is an input" in done.stderr
+    np.testing.assert_array_equal(np.load(tmp_path / "e.a_1.npy"), toy.views[0])
