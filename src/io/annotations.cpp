@@ -114,6 +114,7 @@ Values read_columns(const DataFile& file, const Table& table, std::vector<Index>
   Values values{.rows = {.origin = file.path}, .style = table.number_style(), .parse_texts = true};
   if (columns.size() == 1) {
     values.rows.origin += ", " + table.describe_column(columns.front());
+    values.heading = table.has_header() ? table.names()[columns.front()] : "";
   }
   const std::size_t count = columns.size();
   const auto key_at = std::find(columns.begin(), columns.end(), key) - columns.begin();

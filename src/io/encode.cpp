@@ -1,6 +1,8 @@
 // Turns what was read into labels and splits, in the order of the samples.
 #include <algorithm>
 
+#include "core/dense.hpp"
+#include "core/scaled_view.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 
@@ -69,7 +71,59 @@ std::int8_t split_code(std::string_view text, NumberStyle style) {
   return split_code(parse_number(text, style));
 }
 
+/// Whether a column puts the samples in the classes of `labels`, whatever it calls them.
+bool holds_classes(const Piece& piece, Index col, const Labels& labels) {
+  const ScaledView column(piece.view.take_columns(std::vector{col}));
+  const Matrix numbers = column.load(Range{.count = column.rows()});
+  std::vector<double> values(labels.size());
+  for (Index sample = 0; sample < labels.size(); ++sample) {
+    values[sample] = numbers(row_of(piece.rows, sample), 0);
+  }
+  const Labels own = Labels::from_numbers(values);
+  if (labels.numeric() && own.class_count() == own.size()) {
+    return own.codes == labels.codes;  // any two columns without repeats would pair off
+  }
+  std::set<std::pair<std::int32_t, std::int32_t>> pairs;
+  for (Index sample = 0; sample < labels.size(); ++sample) {
+    pairs.emplace(own.codes[sample], labels.codes[sample]);
+  }
+  return std::ssize(pairs) == own.class_count() && own.class_count() == labels.class_count();
+}
+
 }  // namespace
+
+void drop_copies(Loading& loading, const std::vector<Values>& sources, const Labels& labels) {
+  std::set<std::string> headings;
+  for (const Values& source : sources) {
+    headings.insert(lower_case(source.heading));
+  }
+  headings.erase("");
+  if (headings.empty()) {
+    return;
+  }
+  for (Piece& piece : loading.pieces) {
+    const std::vector<std::string>& names = piece.view.feature_names;
+    std::vector<Index> kept = index_run(0, std::ssize(names));
+    std::erase_if(kept, [&](Index col) {
+      const bool copy =
+          headings.contains(lower_case(names[col])) && holds_classes(piece, col, labels);
+      if (copy) {
+        loading.notes.push_back(fmt::format("{}: ignored column {}: a copy of {}",
+                                            piece.rows.origin, shown(names[col]),
+                                            sources.front().rows.origin));
+      }
+      return copy;
+    });
+    if (kept.size() == names.size()) {
+      continue;
+    }
+    if (kept.empty()) {
+      fail("{} holds only a copy of {}, so it cannot be a view", piece.rows.origin,
+           sources.front().rows.origin);
+    }
+    piece.view = piece.view.take_columns(kept);
+  }
+}
 
 Labels to_labels(const Values& values) {
   const Index samples = sample_count(values.rows);

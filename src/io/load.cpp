@@ -144,9 +144,6 @@ void read_views(Loading& loading, const std::vector<std::string>& texts) {
   }
   orient(loading);
   make_names_unique(loading.pieces);
-  if (loading.model != nullptr) {
-    name_after_model(loading);
-  }
 }
 
 std::vector<Values> read_copies(const Loading& loading, const std::vector<Annotation>& places,
@@ -209,6 +206,11 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
   data.labels = encode(loading, "labels", labels, to_labels);
   data.groups = encode(loading, "groups", groups, to_labels);
   data.splits = encode(loading, "splits", splits, to_splits);
+  drop_copies(loading, labels, data.labels);
+  drop_copies(loading, groups, data.groups);
+  if (model != nullptr) {
+    name_after_model(loading);
+  }
   for (Piece& piece : loading.pieces) {
     View view = std::exchange(piece.view, {});
     data.views.push_back(piece.rows.order.empty() ? std::move(view)

@@ -43,6 +43,7 @@ struct Piece {
 /// Labels, groups or splits, as text or as numbers, with a row per sample.
 struct Values {
   Rows rows;
+  std::string heading;                          ///< of a table's one column, if it has any
   std::vector<std::vector<std::string>> texts;  ///< per column
   NumberStyle style;
   bool parse_texts = false;  ///< whether text that looks like numbers is numbers
@@ -90,6 +91,9 @@ std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts)
 
 Labels to_labels(const Values& values);
 SplitMatrix to_splits(const Values& values);
+
+/// Removes the features that have the heading of one of `sources`, and the values of `labels`.
+void drop_copies(Loading& loading, const std::vector<Values>& sources, const Labels& labels);
 
 /// Gives each piece the name of the model's view that it stands for.
 void name_after_model(Loading& loading);

@@ -195,3 +195,26 @@ def test_auto_chooses_within_each_split_and_can_predict(cli, toy):
     assert len(results(cli, f"{TOY} -m auto --folds 2 --brief")["auto"]["tuned"]) == 2
     cli(f"fit {TOY} -m auto -o m.npz")
     assert len(cli("predict m.npz a.npy b.npy c.npy").stdout.splitlines()) == 81
+
+
+@pytest.mark.parametrize("labels", ["a.csv:stage", "stage.csv", "words.csv"])
+def test_a_copy_of_the_labels_in_another_table_is_no_feature(cli, toy, tmp_path, labels):
+    def write(name, header, columns, rows=range(80)):
+        lines = [",".join([f"s{row}", *(str(column[row]) for column in columns)]) for row in rows]
+        (tmp_path / name).write_text("\n".join([f"sample,{header}", *lines]))
+
+    a, b, c = (view.T for view in toy.views)
+    write("a.csv", "p,q,stage", [a[0], a[1], toy.labels])
+    write("b.csv", "r,Stage,s", [b[0], toy.labels, b[1]], range(79, -1, -1))
+    write("c.csv", "t,stage", c[:2])  # the same heading on other values
+    write("stage.csv", "stage", [toy.labels])
+    write("words.csv", "stage", [np.array(["none", "early", "mid", "late"])[toy.labels]])
+    data = f"a.csv b.csv c.csv --labels {labels}"
+    assert "a copy of" in cli(f"fit {data} -m cca -o m.npz").stderr
+    views = json.loads(cli("inspect m.npz --json --loadings").stdout)["views"]
+    assert {view["name"]: view["feature_names"] for view in views} == {
+        "a": ["p", "q"],
+        "b": ["r", "s"],
+        "c": ["t", "stage"],
+    }
+    assert "80 of 80" in cli(f"predict m.npz {data}").stderr
