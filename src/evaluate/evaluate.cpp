@@ -107,7 +107,14 @@ std::vector<Comparison> plan(const DataSet& data, const std::vector<Candidate>& 
   }
   std::vector<Comparison> comparisons;
   std::map<std::string, std::size_t> positions;
-  for (Split& split : make_splits(data, options)) {
+  std::vector<Split> splits = make_splits(data, options);
+  const Index widest = *std::max_element(options.recall_at.begin(), options.recall_at.end());
+  // Where recall@1 is only a default beside another metric, it is left out instead.
+  if (contains(scoring.metrics, Metric::recall) &&
+      (!options.metrics.empty() || scoring.metrics.size() == 1 || widest > 1)) {
+    check_room_for_recall(splits, widest);
+  }
+  for (Split& split : splits) {
     if (scoring.needs_neighbours() && options.knn > std::ssize(split.train)) {
       fail("knn is {}, but a split has only {} training rows", options.knn, split.train.size());
     }

@@ -23,12 +23,17 @@ std::vector<Split> inner_splits(const DataSet& data, Metric metric, const TuneOp
   if (n < 4 || units < 2) {
     fail("tuning needs at least 4 training rows, in at least 2 groups if there are groups");
   }
+  const Index most_folds =
+      metric == Metric::recall ? std::max<Index>(2, n / (std::min(options.recall_at, n) + 1)) : n;
   std::vector<Split> splits = make_splits(
       {.views = data.views, .labels = data.labels, .groups = data.groups},
-      {.folds = std::min(options.folds, units),
+      {.folds = std::min({options.folds, units, most_folds}),
        .repeats = options.repeats.value_or(std::min(kMostRounds, ceil_div(kFewRows, n))),
        .metrics = {metric},
        .seed = options.seed});
+  if (metric == Metric::recall) {
+    check_room_for_recall(splits, options.recall_at);
+  }
   if (n > kEnoughRows && !options.repeats) {
     splits.resize(std::min(std::ssize(splits), ceil_div(kEnoughRows * std::ssize(splits), n)));
     for (Split& split : splits) {

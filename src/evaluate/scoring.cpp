@@ -52,7 +52,8 @@ void add_predictions(std::vector<Figure>& figures, const NeighbourSets& sets, co
 }
 
 void add_recall(std::vector<Figure>& figures, const Embedded& embedded, const Scoring& scoring) {
-  if (embedded.aligned_views().empty()) {
+  // A lone test row has no rival, so it always finds its partner.
+  if (embedded.aligned_views().empty() || embedded.aligned_views().front().rows() < 2) {
     return;
   }
   const Matrix hits = cross_view_hits(embedded.aligned_views(), scoring.recall_at);

@@ -110,6 +110,17 @@ std::string describe(const Settings& settings) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+void check_room_for_recall(std::span<const Split> splits, Index k) {
+  for (const Split& split : splits) {
+    if (std::ssize(split.test) <= k) {
+      fail(
+          "{} ranks the test rows, so it needs more than {} in each split, but one has {}; use "
+          "fewer folds or training rows, or another metric",
+          recall_name(k), k, split.test.size());
+    }
+  }
+}
+
 std::string recall_name(Index k) { return fmt::format("recall@{}", k); }
 
 bool lower_is_better(std::string_view metric) { return metric == "mae" || metric == "fit_seconds"; }

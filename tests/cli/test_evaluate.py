@@ -218,3 +218,17 @@ def test_a_copy_of_the_labels_in_another_table_is_no_feature(cli, toy, tmp_path,
         "c": ["t", "stage"],
     }
     assert "80 of 80" in cli(f"predict m.npz {data}").stderr
+
+
+def test_recall_is_never_counted_where_it_cannot_miss(cli, toy):
+    alone = results(cli, f"{TOY} -m cca --folds 80 --brief")
+    assert {s["metric"] for s in alone["cca"]["scores"]} == {"accuracy"}
+    for line in [
+        "evaluate a.npy b.npy --folds 80",
+        f"evaluate {TOY} --folds 80 --metric accuracy,recall",
+        f"evaluate {TOY} --recall-at 1,16",
+        "tune a.npy b.npy --recall-at 40",
+    ]:
+        assert "ranks the test rows" in cli(f"{line} -m cca", status=2).stderr
+    search = json.loads(cli("tune a.npy b.npy -m cca --folds 80 --repeats 1 --format json").stdout)
+    assert search["folds"] == 40
