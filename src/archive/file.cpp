@@ -57,6 +57,13 @@ Bytes read_to_end(const Descriptor& file, std::size_t expected) {
   }
 }
 
+std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
+
+fs::path name_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format(".viewfold-{:08x}{:08x}.tmp", random(), random());
+}
+
 }  // namespace
 
 Bytes Bytes::holding(std::string bytes) {
@@ -107,13 +114,15 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   if (unresolved) {
     target_ = path_;
   }
-  std::random_device random;
-  const fs::path temporary =
-      target_.parent_path() / fmt::format(".viewfold-{:08x}{:08x}.tmp", random(), random());
   const mode_t mode = exists ? earlier.st_mode & 0777 : 0666;
-  file_.reset(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  require(file_.get() >= 0);
-  temporary_ = temporary;
+  // A file without a name vanishes however the process ends. Not every file system has them.
+  file_.reset(open((target_.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode));
+  if (file_.get() < 0 || access(path_of(file_).c_str(), F_OK) != 0) {
+    const fs::path temporary = name_beside(target_);
+    file_.reset(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    require(file_.get() >= 0);
+    temporary_ = temporary;
+  }
   if (exists) {
     fchmod(file_.get(), mode);  // undoes the umask, where the file system has modes
   }
@@ -140,10 +149,17 @@ void AtomicFile::write(std::string_view bytes) {
 }
 
 void AtomicFile::commit() {
-  if (!temporary_.empty()) {
+  if (!target_.empty()) {
     require(fsync(file_.get()) == 0);  // some file systems report a full disk only here
+    if (temporary_.empty()) {
+      const fs::path temporary = name_beside(target_);
+      require(linkat(AT_FDCWD, path_of(file_).c_str(), AT_FDCWD, temporary.c_str(),
+                     AT_SYMLINK_FOLLOW) == 0);
+      temporary_ = temporary;
+    }
     require(rename(temporary_.c_str(), target_.c_str()) == 0);
     temporary_.clear();
+    target_.clear();
   }
   file_.reset();
 }

@@ -62,8 +62,8 @@ class AtomicFile {
   void require(bool succeeded) const;
 
   std::filesystem::path path_;
-  std::filesystem::path target_;     // `path_` with its links followed
-  std::filesystem::path temporary_;  // empty when writing directly, and after `commit`
+  std::filesystem::path target_;     // `path_` with its links followed; empty when writing directly
+  std::filesystem::path temporary_;  // the new file's name until `commit`, if it has one
   Descriptor file_;
 };
 

@@ -150,3 +150,27 @@ def test_a_view_whose_name_changes_in_a_file_name_spares_the_input(cli, toy, tmp
     done = cli(f"transform m.npz a.1=e.a_1.npy --per-view -o {output}", status=2)
     assert "is an input" in done.stderr
     np.testing.assert_array_equal(np.load(tmp_path / "e.a_1.npy"), toy.views[0])
+
+
+def test_a_kill_during_a_write_leaves_nothing_behind(cli, program, toy, tmp_path):
+    try:
+        os.close(os.open(tmp_path, os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        pytest.skip("this file system has no unnamed files")
+    cli("fit a.npy b.npy -m cca -o m.npz")
+    (tmp_path / "e.a.npy").write_text("earlier")
+    # The program has begun the first view's file when it writes the second to this pipe.
+    np.save(tmp_path / "a.npy", np.tile(toy.views[0], (100, 1)))
+    np.save(tmp_path / "b.npy", np.tile(toy.views[1], (100, 1)))
+    os.mkfifo(tmp_path / "e.b.npy")
+    before = set(tmp_path.iterdir())
+    pipe = os.open(tmp_path / "e.b.npy", os.O_RDWR)
+    line = "transform m.npz a.npy b.npy --per-view -o e.npy"
+    with subprocess.Popen([program, *line.split()], cwd=tmp_path) as process:
+        began = select.select([pipe], [], [], 30)[0]
+        process.kill()
+    os.close(pipe)
+    assert began
+    assert process.returncode == -signal.SIGKILL
+    assert (tmp_path / "e.a.npy").read_text() == "earlier"
+    assert set(tmp_path.iterdir()) == before
