@@ -52,6 +52,24 @@ bool shares_own_words(const Model& model, const ViewModel& view, std::string_vie
          });
 }
 
+/// The digits that end a name.
+std::string_view last_number(std::string_view name) {
+  return name.substr(name.find_last_not_of("0123456789") + 1);
+}
+
+/// Whether all views are there, under the model's numbers: test2 and test1 for train1 and train2.
+bool numbered_alike(const Model& model, const std::vector<Piece>& pieces) {
+  std::multiset<std::string_view> fitted;
+  for (const ViewModel& view : model.views) {
+    fitted.insert(last_number(view.name));
+  }
+  std::multiset<std::string_view> given;
+  for (const Piece& piece : pieces) {
+    given.insert(piece.name_telling ? last_number(piece.view.name) : "");
+  }
+  return given == fitted && !given.contains("");
+}
+
 class Matcher {
  public:
   Matcher(const Model& model, const std::vector<Piece>& pieces)
@@ -141,6 +159,11 @@ void name_after_model(Loading& loading) {
   matcher.pair_by([&](const Piece& piece, const ViewModel& view) {
     return piece.name_telling &&
            shares_own_words(model, view, piece.view.name, pieces.size() == model.views.size());
+  });
+  const bool numbered = numbered_alike(model, pieces);
+  matcher.pair_by([&](const Piece& piece, const ViewModel& view) {
+    return numbered && piece.view.cols() == view.feature_count() &&
+           last_number(piece.view.name) == last_number(view.name);
   });
   matcher.pair_by_order();
   matcher.pair_by([](const Piece& piece, const ViewModel& view) {

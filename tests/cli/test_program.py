@@ -174,3 +174,12 @@ def test_a_kill_during_a_write_leaves_nothing_behind(cli, program, toy, tmp_path
     assert process.returncode == -signal.SIGKILL
     assert (tmp_path / "e.a.npy").read_text() == "earlier"
     assert set(tmp_path.iterdir()) == before
+
+
+def test_numbered_files_find_their_views_in_any_order(cli, toy, tmp_path):
+    for part in ("train", "test"):
+        for number in (1, 2):
+            np.save(tmp_path / f"{part}{number}.npy", toy.views[number][:, :5])
+    cli("fit train1.npy train2.npy -m cca -o m.npz")
+    expected = cli("transform m.npz train1.npy train2.npy").stdout
+    assert cli("transform m.npz test2.npy test1.npy").stdout == expected
