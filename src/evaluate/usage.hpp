@@ -39,10 +39,10 @@ void check_shared_settings(std::span<const std::string> methods, const Settings&
 /// Such as "t=0.5, gamma=0.1".
 std::string describe(const Settings& settings);
 
-/// recall@K
 /// Refuses splits with so few test rows that recall@k would be 100% for any embedding.
 void check_room_for_recall(std::span<const Split> splits, Index k);
 
+/// recall@K
 std::string recall_name(Index k);
 
 bool lower_is_better(std::string_view metric);
