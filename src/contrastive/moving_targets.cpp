@@ -74,7 +74,7 @@ class MovingLoss {
       return batch.z;
     }
     if (is(SampleLoss::invp)) {
-      std::vector<Matrix> keys = step_ == 0 ? batch.z : std::move(memory.bank);
+      std::vector<Matrix> keys = step_ == 0 ? batch.z : memory.bank;
       memory.bank = keys;
       for (std::size_t m = 0; m < keys.size(); ++m) {
         memory.bank[m] += batch.z[m];  // momentum 0.5, once the rows are at unit length again

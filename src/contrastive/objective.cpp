@@ -24,7 +24,7 @@ Matrix neighbour_scatter(const std::vector<MatrixOf<T>>& z) {
   const Graph differences = laplacian(graph_sum(near, transposed(near)));
   Matrix scatter = Matrix::Zero(width, width);
   for (const MatrixOf<T>& view : z) {
-    const Matrix rows = view.template cast<double>();
+    const Matrix& rows = view.template cast<double>();
     scatter += product_tn(rows, product(differences, rows));
   }
   return scatter;

@@ -24,7 +24,7 @@ class Fitter {
     full
   };
 
-  Model fit(std::string_view method, const Settings& settings, Detail detail = Detail::full);
+  Model fit(std::string_view method_name, const Settings& given, Detail detail = Detail::full);
 
  private:
   struct State;

@@ -102,7 +102,7 @@ Matrix TrainingSet::expand(std::size_t m, Matrix weights) {
   return view(m).back_project(basis.pivots, weights);
 }
 
-void TrainingSet::take_moments(Moments::Precision precision) {
+const Moments& TrainingSet::take_moments(Moments::Precision precision) {
   Views sources = views_;
   parallel_for(std::ssize(views_), [&](Index m) {
     if (is_wide(m)) {
@@ -116,13 +116,11 @@ void TrainingSet::take_moments(Moments::Precision precision) {
       stats_[m] = moments.views[m];  // saves a pass over the rows
     }
   }
+  return moments;
 }
 
 const Moments& TrainingSet::moments() {
-  if (!moments_) {
-    take_moments(Moments::Precision::as_stored);
-  }
-  return moments_.value();
+  return moments_ ? *moments_ : take_moments(Moments::Precision::as_stored);
 }
 
 bool TrainingSet::promote_moments() {

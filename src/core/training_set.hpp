@@ -92,7 +92,7 @@ class TrainingSet {
 
   const ColumnStats& stats(std::size_t m);
   const WideBasis& wide_basis(std::size_t m);
-  void take_moments(Moments::Precision precision);
+  const Moments& take_moments(Moments::Precision precision);
 
   Views views_;
   Labels labels_;

@@ -44,7 +44,7 @@ std::vector<Index> dimensions_up_to(Index width, std::vector<Index> asked) {
 
 Matrix on_principal_plane(Matrix points) {
   points.rowwise() -= points.colwise().mean().eval();
-  const auto axes = std::min<Index>({2, points.rows(), points.cols()});
+  const auto axes = std::min({Index{2}, points.rows(), points.cols()});
   Matrix plane = Matrix::Zero(points.rows(), 2);
   if (!points.isZero(0)) {
     const Matrix scores = product(points, leading_svd(points, axes).right);

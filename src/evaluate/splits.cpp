@@ -303,7 +303,7 @@ std::vector<Split> splits_from_roles(const MatrixOf<std::int8_t>& roles) {
   std::vector<Split> splits(roles.cols());
   for (Index row = 0; row < roles.rows(); ++row) {
     for (Index col = 0; col < roles.cols(); ++col) {
-      if (const int role = roles(row, col); role == kTrain || role == kTest) {
+      if (const std::int8_t role = roles(row, col); role == kTrain || role == kTest) {
         (role == kTrain ? splits[col].train : splits[col].test).push_back(row);
       } else if (role != 0) {
         fail("row {} of split {} is {}; use 1 to train, 2 to test and 0 to leave a row out",

@@ -81,7 +81,7 @@ template <class T>
 void sum_over_depth(Index depth, BlockOf<T> out, T keep,
                     const std::function<void(Range, MatrixOf<T>&)>& add) {
   const Index parts = ceil_div(depth, kDepthPerTask);
-  const MatrixOf<T> sum = parallel_fold<MatrixOf<T>>(
+  const auto sum = parallel_fold<MatrixOf<T>>(
       parts, fold_parts(out.size()), MatrixOf<T>::Zero(out.rows(), out.cols()),
       [&](MatrixOf<T>& total, Index part) { add(even_part(depth, parts, part), total); },
       [](MatrixOf<T>& total, const MatrixOf<T>& part) { total += part; });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "linalg/factor.hpp"
 #include "spectral/shrinkage.hpp"
@@ -47,7 +48,7 @@ Eigenpairs from_cross_block(Matrix cross, const Whitening& whitening, Index coun
   const Svd svd = leading_svd(cross, count);
   Eigenpairs pairs{svd.values, Matrix(cross.rows() + cross.cols(), count)};
   pairs.vectors << svd.left, svd.right;
-  pairs.vectors /= std::sqrt(2.0);
+  pairs.vectors /= std::numbers::sqrt2;
   return pairs;
 }
 
