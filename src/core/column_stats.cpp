@@ -129,8 +129,14 @@ void require_finite(const View& view, std::string_view name) {
   });
 }
 
-Vector column_factors(const ColumnStats& stats, Scaling scaling, std::string_view name) {
-  const auto varies = (stats.least.array() < stats.greatest.array()).eval();
+Vector column_factors(const ColumnStats& stats, Scaling scaling, bool float32,
+                      std::string_view name) {
+  // A total such as 0.1 + 0.2 beside 0.3 is constant too; scaled up, its rounding would be a
+  // feature.
+  const double rounding = 4 * (float32 ? std::numeric_limits<float>::epsilon()
+                                       : std::numeric_limits<double>::epsilon());
+  const auto varies =
+      ((stats.greatest - stats.least).array() > rounding * stats.greatest.array().abs()).eval();
   const Vector deviation =
       varies.select(stats.squares / static_cast<double>(stats.count), 0).cwiseSqrt();
   if (!varies.any()) {

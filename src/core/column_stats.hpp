@@ -33,7 +33,9 @@ struct Scaling {
   }
 };
 
-/// The factor for each centred column; 0 for a constant one. Refuses a view that is all constant.
-Vector column_factors(const ColumnStats& stats, Scaling scaling, std::string_view name);
+/// The factor for each centred column; 0 for one that is constant to the rounding of its type.
+/// Refuses a view that is all constant.
+Vector column_factors(const ColumnStats& stats, Scaling scaling, bool float32,
+                      std::string_view name);
 
 }  // namespace viewfold

@@ -65,7 +65,8 @@ const ScaledView& TrainingSet::view(std::size_t m) {
   if (!stats(m).finite()) {
     require_finite(views_[m], name(m));
   }
-  return scaled.emplace(views_[m], stats(m).mean, column_factors(stats(m), scaling_, name(m)));
+  return scaled.emplace(views_[m], stats(m).mean,
+                        column_factors(stats(m), scaling_, views_[m].is_float32(), name(m)));
 }
 
 Vector TrainingSet::column_squares(std::size_t m) {

@@ -99,8 +99,7 @@ void PartialFit::add(const Views& views, const Labels& labels, const Control& co
     if (!piece.moments.views[m].finite()) {
       require_finite(views[m], view_name(views, m));
     }
-    piece.views.emplace_back(Matrix(0, views[m].cols()), views[m].name).feature_names =
-        views[m].feature_names;
+    piece.views.push_back(views[m].take_rows({}));
   }
   piece.classes = class_means(views, labels, piece.moments);
   PartialFit other;

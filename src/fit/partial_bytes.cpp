@@ -40,7 +40,9 @@ PartialFit::State state_from(const Json& json) {
     };
     state.moments.views.push_back(
         {rows, column("mean"), column("squares"), column("least"), column("greatest")});
-    View& named = state.views.emplace_back(Matrix(0, cols), view.at("name").get<std::string>());
+    View& named = state.views.emplace_back(view.at("float32").get<bool>() ? View(MatrixF(0, cols))
+                                                                          : View(Matrix(0, cols)));
+    view.at("name").get_to(named.name);
     view.at("feature_names").get_to(named.feature_names);
     width += cols;
   }
@@ -77,6 +79,7 @@ std::string PartialFit::to_bytes() const {
     json["views"].push_back({{"name", view.name},
                              {"feature_names", view.feature_names},
                              {"cols", view.cols()},
+                             {"float32", view.is_float32()},
                              {"mean", packed(stats.mean)},
                              {"squares", packed(stats.squares)},
                              {"least", packed(stats.least)},

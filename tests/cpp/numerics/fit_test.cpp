@@ -140,6 +140,25 @@ TEST(Model, KeepsEveryClassAmongFewReferenceRows) {
   EXPECT_EQ(model.reference_labels.class_count(), 2);
 }
 
+TEST(Fit, GivesNoWeightToAColumnThatVariesOnlyByRounding) {
+  Matrix mixed_units = noise(20, 4, 1);
+  mixed_units.col(1) *= 1e4;
+  mixed_units.col(0).setConstant(0.3);
+  mixed_units(3, 0) = 0.1 + 0.2;
+  MatrixF single = mixed_units.cast<float>();
+  single(3, 0) = std::nextafter(0.3F, 1.0F);
+  const Views views{mixed_units, single};
+  PartialFit pieces;
+  pieces.add(views);
+  for (const Model& model :
+       {fit(views, {}, RawOptions{}), PartialFit::from_bytes(pieces.to_bytes()).fit("raw")}) {
+    for (const ViewModel& view : model.views) {
+      EXPECT_EQ(view.scale(0), 0);
+      EXPECT_GT(view.scale(2), 0);
+    }
+  }
+}
+
 TEST(Fit, RefusesWhatCannotFitInMemoryBeforeAllocating) {
   const View tall(Matrix(noise(1 << 18, 1, 1)));
   EXPECT_TRUE(
