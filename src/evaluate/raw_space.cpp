@@ -21,13 +21,56 @@ Index total_width(const Views& views) {
   return width;
 }
 
-/// One view's scaled rows. Sparse ones are not centred, which changes no distance.
+/// The columns that most rows fill. Only these can have a mean above their deviation.
+std::vector<std::int32_t> full_columns(const SparseMatrix& matrix) {
+  std::vector<Index> counts(matrix.cols);
+  for (const std::int32_t col : matrix.columns) {
+    ++counts[col];
+  }
+  std::vector<std::int32_t> full;
+  for (std::int32_t col = 0; col < matrix.cols; ++col) {
+    if (2 * counts[col] > matrix.rows()) {
+      full.push_back(col);
+    }
+  }
+  return full;
+}
+
+SparseMatrix centred(const SparseMatrix& matrix, const std::vector<std::int32_t>& columns,
+                     const Vector& mean) {
+  SparseMatrix result{.cols = matrix.cols};
+  for (Index row = 0; row < matrix.rows(); ++row) {
+    std::int64_t at = matrix.starts[row];
+    const std::int64_t end = matrix.starts[row + 1];
+    const auto copy_before = [&](Index col) {
+      for (; at < end && matrix.columns[at] < col; ++at) {
+        result.columns.push_back(matrix.columns[at]);
+        result.values.push_back(matrix.values[at]);
+      }
+    };
+    for (const std::int32_t col : columns) {
+      copy_before(col);
+      const bool stored = at < end && matrix.columns[at] == col;
+      result.columns.push_back(col);
+      result.values.push_back((stored ? matrix.values[at++] : 0) - mean[col]);
+    }
+    copy_before(matrix.cols);
+    result.starts.push_back(std::ssize(result.columns));
+  }
+  return result;
+}
+
+/// One view's scaled rows. Centring changes no distance, so sparse rows get it only in the columns
+/// that `reference` fills, where an offset would drown the distances in rounding.
 class ScaledRows {
  public:
-  ScaledRows(const ViewModel& map, const View& rows)
+  ScaledRows(const ViewModel& map, const View& rows, const View& reference)
       : map_(map), rows_(rows), norms_(Vector::Zero(rows.rows())) {
     if (rows.is_sparse()) {
-      by_column_ = transposed(*rows.sparse());
+      if (const auto full = full_columns(*reference.sparse()); !full.empty()) {
+        rows_ = View(centred(*rows.sparse(), full, map.mean));
+      }
+      by_column_ = transposed(*rows_.sparse());
       for_sparse_entries({.count = rows.rows()}, [&](Index row, Index col, double value) {
         norms_[row] += value * value * map_.scale[col] * map_.scale[col];
       });
@@ -75,17 +118,17 @@ class ScaledRows {
   }
 
   const ViewModel& map_;
-  const View& rows_;
+  View rows_;
   ScaledView dense_;
   SparseMatrix by_column_;
   Vector norms_;
 };
 
-std::vector<ScaledRows> scaled(const Model& raw, const Views& views) {
+std::vector<ScaledRows> scaled(const Model& raw, const Views& views, const Views& reference) {
   std::vector<ScaledRows> result;
   result.reserve(views.size());
   for (std::size_t view = 0; view < views.size(); ++view) {
-    result.emplace_back(raw.views[view], views[view]);
+    result.emplace_back(raw.views[view], views[view], reference[view]);
   }
   return result;
 }
@@ -143,8 +186,8 @@ bool raw_is_better_left_implicit(const Model& model, const Views& train, const V
 
 NeighbourSets raw_neighbours(const Model& raw, const Views& queries, const Views& reference,
                              Index k, bool per_view) {
-  const std::vector<ScaledRows> from = scaled(raw, queries);
-  const std::vector<ScaledRows> to = scaled(raw, reference);
+  const std::vector<ScaledRows> from = scaled(raw, queries, reference);
+  const std::vector<ScaledRows> to = scaled(raw, reference, reference);
   const Index n = queries.front().rows();
   const Index known = reference.front().rows();
   const Index tiles = ceil_div(n, std::clamp<Index>((Index{1} << 21) / known, 16, kPanel));
@@ -184,7 +227,7 @@ Matrix raw_coordinates(const Model& raw, const Views& rows) {
   require_memory(16.0 * static_cast<double>(n) * static_cast<double>(n),
                  "clustering the raw test rows");
   Matrix inner = Matrix::Zero(n, n);
-  for (const ScaledRows& view : scaled(raw, rows)) {
+  for (const ScaledRows& view : scaled(raw, rows, rows)) {
     parallel_ranges(n, kPanel, [&](Range part) {
       inner.middleRows(part.first, part.count) += view.products(part, view);
     });

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics import confusion_matrix, normalized_mutual_info_score
@@ -232,3 +232,15 @@ def test_recall_is_never_counted_where_it_cannot_miss(cli, toy):
         assert "ranks the test rows" in cli(f"{line} -m cca", status=2).stderr
     search = json.loads(cli("tune a.npy b.npy -m cca --folds 80 --repeats 1 --format json").stdout)
     assert search["folds"] == 40
+
+
+def test_raw_scores_a_sparse_view_with_an_offset_as_a_dense_one(cli, toy, tmp_path):
+    view = np.where(toy.views[1] > np.linspace(-6, 3, 9), toy.views[1], 0)
+    view[:, 4] += 1e9
+    np.save(tmp_path / "dense.npy", view)
+    sparse.save_npz(tmp_path / "sparse.npz", sparse.csr_array(view))
+    dense, kept_sparse = (
+        results(cli, f"a.npy v={name} --labels y.npy -m raw --brief")["raw"]["scores"]
+        for name in ("dense.npy", "sparse.npz")
+    )
+    assert kept_sparse == dense
