@@ -14,7 +14,7 @@ std::vector<Choice> for_accuracy() {
       Settings settings{{"damping", damping}, {"shrinkage", shrinkage}, {"unit_rows", "fused"}};
       choices.push_back({"lda", settings});
       choices.push_back({"lda", settings});
-      choices.back().settings["fusion"] = "concat";
+      choices.back().settings.emplace("fusion", "concat");
       settings.erase("unit_rows");
       choices.push_back({"lda", settings});
     }
