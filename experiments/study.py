@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -136,7 +137,7 @@ class Study:
             print(f"  {data.name}: {', '.join(missing)}"[:100], file=sys.stderr, flush=True)
             found = vf.evaluate(data, missing, n_jobs=self._threads, **options).to_dict()
             for result in found["comparisons"][0]["results"]:
-                unfinished = files[result["name"]].with_suffix(".part")
+                unfinished = files[result["name"]].with_suffix(f".{os.getpid()}")
                 unfinished.write_text(json.dumps(result), encoding="utf-8")
                 unfinished.replace(files[result["name"]])
         return {name: Row(json.loads(file.read_bytes())) for name, file in files.items()}
