@@ -1,5 +1,7 @@
 // Turns what was read into labels and splits, in the order of the samples.
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "core/dense.hpp"
 #include "core/scaled_view.hpp"
@@ -29,6 +31,24 @@ bool is_code(std::string_view text) {
          (text.front() == '0' || text.size() > 15);
 }
 
+/// 1.1 and 1.10 are one number but two codes, and nothing says which was meant.
+void refuse_lookalikes(const std::vector<std::string>& texts, const std::vector<double>& numbers) {
+  std::map<double, std::string_view> spellings;
+  for (std::size_t at = 0; at < texts.size(); ++at) {
+    if (numbers[at] == std::trunc(numbers[at])) {
+      continue;
+    }
+    const std::string_view text = texts[at];
+    const std::string_view first = spellings.try_emplace(numbers[at], text).first->second;
+    if (text != first && (text.starts_with(first) || first.starts_with(text))) {
+      fail(
+          "the labels {} and {} are the same number; spell them alike, or if they are different "
+          "classes put a letter before every label",
+          shown(first), shown(text));
+    }
+  }
+}
+
 /// Empty if they are classes with names.
 std::vector<double> as_numbers(const Values& values, const std::vector<std::string>& texts) {
   std::vector<double> numbers;
@@ -47,6 +67,7 @@ std::vector<double> as_numbers(const Values& values, const std::vector<std::stri
     }
   }
   if (!odd_one) {
+    refuse_lookalikes(texts, numbers);
     return numbers;
   }
   // Classes 1, 2 and 3a are names, since 3a recurs. Stray cells among numbers are slips.
@@ -131,6 +152,12 @@ Labels to_labels(const Values& values) {
     std::vector<double> numbers(samples);
     for (Index sample = 0; sample < samples; ++sample) {
       numbers[sample] = values.numbers(row_of(values.rows, sample), 0);
+      if (std::isfinite(numbers[sample]) && std::abs(numbers[sample]) >= 0x1p53) {
+        fail(
+            "the label of {} is too large to tell from the numbers next to it; renumber the "
+            "labels, or save them as text",
+            describe_sample(values.rows, sample));
+      }
     }
     return Labels::from_numbers(numbers);
   }

@@ -82,3 +82,9 @@ def test_reordered_columns_are_refused_at_transform(cli, tmp_path):
     (tmp_path / "test.csv").write_text("y,x\n1,2\n")
     cli("fit train.csv --method raw -o m.npz")
     assert "same order" in cli("transform m.npz test.csv -o e.csv", status=2).stderr
+
+
+def test_labels_that_a_double_would_merge_are_refused(cli, tmp_path):
+    np.save(tmp_path / "x.npy", np.arange(12.0).reshape(4, 3))
+    np.save(tmp_path / "y.npy", 10**17 + np.array([0, 1, 0, 1]))
+    assert "too large to tell" in cli("inspect x.npy --labels y.npy", status=2).stderr

@@ -91,6 +91,7 @@ TEST_F(Datasets, DoubtfulLabelsAreRefused) {
       {"label\nu\nv\nu\n", "has 3"},
       {"u\nv\nu\nv\nu\n", "has 5"},
       {"u\nNA\nu\nv\n", "missing"},
+      {"y\n1.1\n1.10\n1.1\n1.2\n", "same number"},
       {"1.5\n(2)\n3\n4\n", "\"(2)\""},
       {"id,age,sex\nA,1,f\nB,2,m\nC,3,f\nZoé,4,m\n", "FILE:COLUMN"}};
   for (const auto& [text, words] : cases) {
