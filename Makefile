@@ -63,12 +63,14 @@ demo: all $(MFEAT)/mfeat-zer.csv
 		--train-per-class 10 --repeats 5 --metric accuracy,recall,time -o build/demo.json
 	$(PYTHON) -m viewfold.report build/demo.json
 
-# The peers get an environment of their own, with MKL under NumPy and PyTorch.
+# The peers get an environment of their own, with one BLAS (MKL) under all of them: two would fight
+# over the cores.
 $(PEERS)/bin/python:
 	@command -v micromamba >/dev/null || { echo "Install micromamba, or pass PEER_PYTHON: a Python \
 	with torch and bench/requirements.txt" >&2; exit 1; }
 	@echo "Installing PyTorch and the packages of bench/requirements.txt into $(PEERS)"
-	micromamba create -y -q -p $(CURDIR)/$(PEERS) -c conda-forge python=3.12 pytorch-cpu pip
+	micromamba create -y -q -p $(CURDIR)/$(PEERS) -c conda-forge python=3.12 pytorch-cpu \
+		numpy scipy "scikit-learn<1.9" pip
 	$@ -m pip install --quiet -r bench/requirements.txt || { rm -rf $(PEERS); exit 1; }
 
 bench: all $(PEER_PYTHON)

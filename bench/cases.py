@@ -111,7 +111,32 @@ def all_cases() -> list[Case]:
         for method in GRAPH_METHODS:
             options = TEN if "dclmp" in method else RIDGE
             cases.append(Case("graph", "fit", method, shape, ("numpy_method",), options))
+    for method in (
+        "pca",
+        "lda",
+        "dcca",
+        "cecca",
+        "gmlda",
+        "mvda",
+        "dca",
+        "cdca",
+        "gdmcca",
+        "mpecca",
+    ):
+        shrinkage = {} if method in ("pca", "dca", "cdca") else {"shrinkage": 0.1}
+        for shape in (MEDIUM, GRAPH if method in ("gdmcca", "mpecca") else TALL_DOUBLE):
+            cases.append(
+                Case(
+                    "baselines",
+                    "fit",
+                    method,
+                    shape,
+                    ("numpy_method",),
+                    {"n_components": 8, **shrinkage},
+                )
+            )
     cases += [
+        Case("baselines", "fit", "kmsa", Shape(1_000, (100, 100)), ("numpy_method",), RIDGE),
         Case("search", "tune", "cca", Shape(1_000, (100, 80)), ("zoo_search",)),
         Case("search", "permute", "cca", Shape(500, (30, 20)), ("zoo_permute",)),
         Case(

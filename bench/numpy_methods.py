@@ -1,7 +1,6 @@
 """The graph methods as a careful NumPy user would write them: sparse graphs, the row space for wide
 views, scikit-learn's neighbour search, and only the eigenpairs that are needed."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -86,15 +85,18 @@ def dclmp(xs: list[Array], y: Array, d: int, _: list[int]) -> Array:
     return leading(far - near - c, d)
 
 
+def geodesic(near: Array, far: Array, prior: float, t: float, total: Array, d: int) -> Array:
+    root = linalg.cholesky(near + prior * np.eye(len(far)))
+    values, vectors = np.linalg.eigh(root @ (far + prior * np.eye(len(far))) @ root.T)
+    q = linalg.solve_triangular(root, vectors * values ** (t / 2))
+    return q @ leading(q.T @ total @ q, d)
+
+
 def cdclmp(xs: list[Array], y: Array, d: int, _: list[int]) -> Array:
     near, far, counts, sums = dclmp_terms(xs, y)
-    prior = 0.1 * np.trace(far) / len(far) * np.eye(len(far))
     near += 0.1 * disagreement(xs, np.ones(len(y)), sums, 1 / counts)
-    root = linalg.cholesky(0.5 * near + prior)
-    values, vectors = np.linalg.eigh(root @ (0.5 * far + prior) @ root.T)
-    q = linalg.solve_triangular(root, vectors * values**0.15)
     joined = np.hstack(xs)
-    return q @ leading(q.T @ (joined.T @ joined) @ q, d)
+    return geodesic(near / 2, far / 2, 0.1 * np.trace(far) / len(far), 0.3, joined.T @ joined, d)
 
 
 def shrunk(scatter: Array, width: int) -> Array:
@@ -137,16 +139,3 @@ def slcr(xs: list[Array], y: Array, d: int, widths: list[int]) -> Array:
     smoothed = through(joined, graph, joined)
     own = [shrunk(through(x, degrees, x), w) for x, w in zip(xs, widths, strict=True)]
     return leading(smoothed.T @ smoothed, d, linalg.block_diag(*own))
-
-
-METHODS: dict[str, Callable[[list[Array], Array, int, list[int]], Array]] = {
-    method.__name__: method for method in (dclmp, cdclmp, lpcca, alpcca, ldcca, slcr)
-}
-
-
-def first_view_scores(method: str, views: list[Array], y: Array, d: int, rows: int) -> Array:
-    xs = [row_space(view) for view in views]
-    return (
-        xs[0][:rows]
-        @ METHODS[method](xs, y, d, [view.shape[1] for view in views])[: xs[0].shape[1]]
-    )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import numpy_baselines
 import numpy_methods
 from cases import ANSWER_ROWS, COMPONENTS, SHRINKAGES, Case, all_cases, read_views
 from cca_zoo import linear, model_selection, nonparametric
@@ -87,11 +88,16 @@ class Peers:
         )
 
     def numpy_method(self) -> Timed:
-        return best_seconds(
-            lambda: numpy_methods.first_view_scores(
-                self.case.method, self.views, self.labels, self.d, ANSWER_ROWS
-            )
-        )
+        name, widths = self.case.method, [view.shape[1] for view in self.views]
+
+        def first_view_scores() -> Any:
+            xs = [numpy_methods.row_space(view) for view in self.views]
+            if name == "kmsa":
+                return numpy_baselines.kmsa_scores(xs, self.d)[:ANSWER_ROWS]
+            method = getattr(numpy_methods, name, None) or getattr(numpy_baselines, name)
+            return xs[0][:ANSWER_ROWS] @ method(xs, self.labels, self.d, widths)[: xs[0].shape[1]]
+
+        return best_seconds(first_view_scores)
 
     def zoo_search(self) -> Timed:
         from cca_zoo.model_selection._search import _MultiviewWrapper

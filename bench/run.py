@@ -13,6 +13,7 @@ import numpy as np
 import viewfold as vf
 from cases import ANSWER_ROWS, COMPONENTS, SHRINKAGES, Case, all_cases, read_views
 from timing import best_seconds
+from viewfold._registry import CLASSES
 
 HERE = Path(__file__).parent
 BUILD = HERE.parent / "build"
@@ -65,12 +66,9 @@ class Runner:
 
     def fit(self) -> Ours:
         method, options = self.case.method, self.case.options
-        supervised = method in ("dclmp", "cdclmp", "ldcca")
+        model = CLASSES[method](**options)
+        supervised = model._info.needs_labels
         labels = {"labels": self.folder / "labels.npy"} if supervised else {}
-        names = {"kcca": "kernelcca"}
-        model = next(getattr(vf, n) for n in vf.__all__ if n.lower() == names.get(method, method))(
-            **options
-        )
         flags = [f"--set={name}={value}" for name, value in options.items()] + [
             f"--labels={file}" for file in labels.values()
         ]

@@ -89,6 +89,12 @@ def cdclmp(folder: Path) -> None:
     print(f"{seconds:.0f} s, peak memory {peak / size:.2f} x the data")
 
 
+def kcca(folder: Path) -> None:
+    files = Shape(100_000, (64, 64)).write(folder)
+    seconds, peak = program("fit", *files, "--method", "kcca", "-o", folder / "model.npz")
+    print(f"100,000 rows: {seconds:.0f} s, peak memory {peak / MIB:,.0f} MiB")
+
+
 def cluster(_: Path) -> None:
     import dask.array as da
     import viewfold.dask
@@ -120,7 +126,7 @@ def cluster(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (mfedch, beyond_memory, cdclmp, cluster)}
+    studies = {study.__name__: study for study in (mfedch, beyond_memory, cdclmp, kcca, cluster)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(studies), help=", ".join(studies))
     for name in parser.parse_args().studies:

@@ -172,12 +172,12 @@ View View::transposed() const {
   if (absent()) {
     return *this;
   }
-  View result = is_sparse() ? View(viewfold::transposed(*sparse()))
-                            : with_dense(*this, [&](auto dense) {
-                                std::swap(dense.rows, dense.cols);
-                                std::swap(dense.row_stride, dense.col_stride);
-                                return View(dense, owner_);
-                              });
+  View result =
+      is_sparse() ? View(viewfold::transposed(*sparse())) : with_dense(*this, [&](auto dense) {
+        std::swap(dense.rows, dense.cols);
+        std::swap(dense.row_stride, dense.col_stride);
+        return View(dense, owner_);
+      });
   result.name = name;
   return result;
 }

@@ -17,9 +17,9 @@ Matrix class_rows(const ScaledView& rows, const std::vector<Index>& members) {
     return rows.load(members);
   }
   const View own = rows.source().take_rows(members);
-  std::vector<Index> used(own.sparse()->columns.begin(), own.sparse()->columns.end());
-  std::sort(used.begin(), used.end());
-  used.erase(std::unique(used.begin(), used.end()), used.end());
+  std::vector<Index> columns(own.sparse()->columns.begin(), own.sparse()->columns.end());
+  std::sort(columns.begin(), columns.end());
+  const std::span<const Index> used(columns.begin(), std::unique(columns.begin(), columns.end()));
   Vector unused = rows.mean().cwiseProduct(rows.scale());
   unused(used).setZero();
   const ScaledView narrow(own.take_columns(used), rows.mean()(used), rows.scale()(used));
