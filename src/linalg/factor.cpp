@@ -117,7 +117,8 @@ Eigenpairs leading_eigenpairs(Matrix symmetric, Index count) {
   Rising found =
       last_of_tridiagonal(std::move(diagonal), std::move(beside), static_cast<lapack_int>(count));
   parallel_ranges(count, std::max<Index>(ceil_div(count, 4), 128), [&](Range part) {
-    Matrix own = symmetric;  // dormtr writes to it, though it puts the numbers back
+    // dormtr is declared to take const, but writes to it before it puts the numbers back.
+    Matrix own = symmetric;  // NOLINT(performance-unnecessary-copy-initialization)
     check(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'L', 'U', 'N', n, static_cast<lapack_int>(part.count),
                          own.data(), n, reflectors.data(), found.rows.row(part.first).data(), n),
           "dormtr");

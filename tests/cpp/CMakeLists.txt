@@ -18,3 +18,8 @@ foreach(folder IN LISTS folders)
     viewfold $<TARGET_NAME_IF_EXISTS:viewfold_io> fmt::fmt PkgConfig::HWY GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endforeach()
+
+# Only libFuzzer runs this, but it is compiled and linted with the rest.
+add_library(fuzz_entry OBJECT ../fuzz/fuzz.cpp)
+target_compile_options(fuzz_entry PRIVATE -O0)
+target_link_libraries(fuzz_entry PRIVATE viewfold_io fmt::fmt)
