@@ -73,17 +73,23 @@ TEST_P(Contract, SavesLoadsAndTransformsNewRows) {
 }
 
 TEST_P(Contract, TreatsSparseRowsAsDenseOnes) {
-  Views dense;
-  Views sparse;
-  for (const View& view : train) {
-    Matrix values = view.to_dense();
-    values = (values.array().abs() < 0.5).select(0, values);
-    values.col(0) = view.to_dense().col(0).array() + 1e5;
-    dense.emplace_back(values);
-    sparse.emplace_back(sparse_copy(values));
-  }
-  EXPECT_TRUE(close(outer_gram(fitted(sparse).transform(sparse)),
-                    outer_gram(fitted(dense).transform(dense)), 1e-6));
+  const auto check = [&](double offset, const Settings& settings) {
+    Views dense;
+    Views sparse;
+    for (const View& view : train) {
+      Matrix values = view.to_dense();
+      values = (values.array().abs() < 0.5).select(0, values);
+      values.col(0) = view.to_dense().col(0).array() + offset;
+      dense.emplace_back(values);
+      sparse.emplace_back(sparse_copy(values));
+    }
+    EXPECT_TRUE(close(outer_gram(fitted(sparse, settings).transform(sparse)),
+                      outer_gram(fitted(dense, settings).transform(dense)), 1e-6));
+  };
+  check(1, {});
+  // Uncentred, as the paper's solver is by default, such an offset lets one bit of the input move
+  // the answer by 1e-4, so there is no one answer to compare.
+  check(1e5, GetParam().name == "mfedch_paper" ? Settings{{"scale", "view"}} : Settings{});
 }
 
 TEST_P(Contract, ReportsThePearsonCorrelationsOfItsScores) {
