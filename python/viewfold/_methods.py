@@ -62,6 +62,7 @@ class MFEDCH(_Reducing):
 @method("dclmp")
 class DCLMP(_Reducing):
     n_neighbors: int = 5
+    n_probes: int = 0
     within_weight: float = 1.0
     between_weight: float = 1.0
 
@@ -69,6 +70,7 @@ class DCLMP(_Reducing):
 @method("cdclmp")
 class CDCLMP(_Reducing):
     n_neighbors: int = 5
+    n_probes: int = 0
     t: float = 0.3
     gamma: float = 0.5
     alpha: float = 0.1
@@ -95,22 +97,26 @@ class KernelCCA(_Shrunk):
 @method("lpcca")
 class LPCCA(_Shrunk):
     n_neighbors: int = 5
+    n_probes: int = 0
 
 
 @method("alpcca")
 class ALPCCA(_Shrunk):
     n_neighbors: int = 5
+    n_probes: int = 0
 
 
 @method("gdmcca")
 class GDMCCA(_Shrunk):
     n_neighbors: int = 5
+    n_probes: int = 0
     gamma: float = 0.1
 
 
 @method("slcr")
 class SLCR(_Shrunk):
     n_neighbors: int = 5
+    n_probes: int = 0
 
 
 @method("kmsa")
@@ -131,6 +137,7 @@ class DiscriminativeCCA(_Shrunk):
 @method("ldcca")
 class LDCCA(_Shrunk):
     n_neighbors: int = 5
+    n_probes: int = 0
     eta: float = 0.1
 
 

@@ -1,7 +1,9 @@
 #include "contrastive/blocks.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/dense.hpp"
 #include "core/fail.hpp"
 #include "core/random.hpp"
 #include "core/training_set.hpp"
@@ -28,45 +30,145 @@ Blocks::Blocks(std::vector<ScaledView> views, BlockPlan plan)
       order_(std::move(plan.order)),
       blocks_(side_by_side(plan.sizes)) {}
 
-template <class T>
-std::vector<MatrixOf<T>> Blocks::embed(Index block, ConstBlockOf<T> weights, bool unit) const {
-  std::vector<MatrixOf<T>> embedded(views_.size());
+std::vector<Matrix> Blocks::embed(Index block, ConstBlock weights) const {
+  std::vector<Matrix> embedded(views_.size(), Matrix(blocks_[block].count, weights.cols()));
   for (std::size_t m = 0; m < views_.size(); ++m) {
-    embedded[m].resize(blocks_[block].count, weights.cols());
-    views_[m].project<T>(rows(block), weights.middleRows(columns_[m].first, columns_[m].count),
-                         embedded[m]);
-    if (unit) {
-      to_unit_rows(embedded[m]);
-    }
+    views_[m].project<double>(RowSet(order_).part(blocks_[block]),
+                              weights.middleRows(columns_[m].first, columns_[m].count),
+                              embedded[m]);
+    to_unit_rows(embedded[m]);
   }
   return embedded;
 }
 
-BlockSum Blocks::sum(Index rows, Index cols,
-                     const std::function<void(BlockSum&, Index)>& add) const {
-  return parallel_fold(count(), fold_parts(rows * cols), BlockSum{0, Matrix::Zero(rows, cols)}, add,
-                       [](BlockSum& total, const BlockSum& part) {
-                         total.loss += part.loss;
-                         total.matrix += part.matrix;
-                       });
+std::vector<Range> Blocks::groups(Index components) const {
+  constexpr Index kLeastBlocks = 32;
+  Index parts = std::max<Index>(count() / kLeastBlocks, 1);
+  if (parts > 1) {
+    // Each group is another pass over a mapped file, so they are as few as keeps their embedded
+    // rows within an eighth of the dense data and a quarter of the memory.
+    double data = 1;
+    double embedded = 0;
+    for (const ScaledView& view : views_) {
+      const auto rows = static_cast<double>(view.rows() * (view.source().is_float32() ? 4 : 8));
+      data += view.source().is_sparse() ? 0 : rows * static_cast<double>(view.cols());
+      embedded += rows * static_cast<double>(components);
+    }
+    const double needed = std::ceil(embedded / std::min(data / 8, memory_limit() / 4));
+    parts = std::min(parts, static_cast<Index>(needed));
+  }
+  std::vector<Range> runs;
+  runs.reserve(parts);
+  for (Index part = 0; part < parts; ++part) {
+    runs.push_back(even_part(count(), parts, part));
+  }
+  return runs;
 }
+
+/// The embedded rows of a group of blocks. A block's rows lie all over the views, but a group's are
+/// read front to back, which a file larger than memory can serve at the speed of its disk.
+template <class T>
+class Blocks::Sweep {
+ public:
+  Sweep(const Blocks& blocks, Range group, const MatrixOf<T>& weights)
+      : blocks_(&blocks),
+        rows_(blocks.order_.begin() + blocks.blocks_[group.first].first,
+              blocks.order_.begin() + blocks.blocks_[group.end() - 1].end()),
+        scores_(blocks.views_.size()) {
+    std::sort(rows_.begin(), rows_.end());
+    parallel_for(std::ssize(scores_), [&](Index m) {
+      const Range own = blocks.columns_[m];
+      scores_[m].resize(std::ssize(rows_), weights.cols());
+      blocks.views_[m].template project<T>(rows_, weights.middleRows(own.first, own.count),
+                                           scores_[m]);
+    });
+  }
+
+  /// Where the block's rows are held.
+  [[nodiscard]] std::vector<Index> places(Index block) const {
+    const Range own = blocks_->blocks_[block];
+    std::vector<Index> found = index_run(own.first, own.count);
+    for (Index& place : found) {
+      place = std::lower_bound(rows_.begin(), rows_.end(), blocks_->order_[place]) - rows_.begin();
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::vector<MatrixOf<T>> take(const std::vector<Index>& places) const {
+    std::vector<MatrixOf<T>> taken(scores_.size());
+    for (std::size_t m = 0; m < taken.size(); ++m) {
+      taken[m].resize(std::ssize(places), scores_[m].cols());
+      for (Index row = 0; row < taken[m].rows(); ++row) {
+        taken[m].row(row) = scores_[m].row(places[row]);
+      }
+    }
+    return taken;
+  }
+
+  /// Replaces a block's embedded rows by the gradient with respect to them.
+  void put_gradient(const std::vector<Index>& places, Batch<T>& batch) {
+    parallel_for(std::ssize(scores_), [&](Index m) {
+      const MatrixOf<T> gradient = batch.take_gradient(m);
+      for (Index row = 0; row < gradient.rows(); ++row) {
+        scores_[m].row(places[row]) = gradient.row(row);
+      }
+    });
+  }
+
+  /// Carries those gradients back to the stacked weights.
+  void add_gradient(Matrix& total) const {
+    parallel_for(std::ssize(scores_), [&](Index m) {
+      const Range own = blocks_->columns_[m];
+      total.middleRows(own.first, own.count) +=
+          blocks_->views_[m].template back_projection<T>(rows_, scores_[m]);
+    });
+  }
+
+ private:
+  const Blocks* blocks_;
+  std::vector<Index> rows_;  // rising
+  std::vector<MatrixOf<T>> scores_;
+};
 
 template <class T>
 BlockSum Blocks::evaluate(const Heads<T>& heads, ConstBlock weights) const {
   const MatrixOf<T> own_weights = weights.cast<T>();
-  return sum(weights.rows(), weights.cols(), [&](BlockSum& total, Index block) {
-    Batch<T> batch(embed<T>(block, own_weights, false));
-    total.loss += heads(block, batch);
-    parallel_for(std::ssize(views_), [&](Index m) {
-      MatrixOf<T> own = MatrixOf<T>::Zero(columns_[m].count, weights.cols());
-      views_[m].back_project<T>(rows(block), batch.take_gradient(m), own);
-      total.matrix.middleRows(columns_[m].first, own.rows()) += own.template cast<double>();
+  BlockSum total{0, Matrix::Zero(weights.rows(), weights.cols())};
+  for (const Range& group : groups(weights.cols())) {
+    Sweep<T> sweep(*this, group, own_weights);
+    Vector losses(group.count);
+    parallel_for(group.count, [&](Index member) {
+      const std::vector<Index> places = sweep.places(group.first + member);
+      Batch<T> batch(sweep.take(places));
+      losses(member) = heads(group.first + member, batch);
+      sweep.put_gradient(places, batch);
     });
-  });
+    total.loss += losses.sum();
+    sweep.add_gradient(total.matrix);
+  }
+  return total;
 }
 
-template std::vector<MatrixF> Blocks::embed<float>(Index, ConstBlockOf<float>, bool) const;
-template std::vector<Matrix> Blocks::embed<double>(Index, ConstBlock, bool) const;
+template <class T>
+BlockSum Blocks::scatter(const Scatter<T>& of_block, ConstBlock weights) const {
+  const MatrixOf<T> own_weights = weights.cast<T>();
+  const Matrix zero = Matrix::Zero(weights.cols(), weights.cols());
+  BlockSum total{0, zero};
+  for (const Range& group : groups(weights.cols())) {
+    const Sweep<T> sweep(*this, group, own_weights);
+    total.matrix += parallel_sum(group.count, zero, [&](Matrix& sum, Index member) {
+      std::vector<MatrixOf<T>> embedded = sweep.take(sweep.places(group.first + member));
+      for (MatrixOf<T>& view : embedded) {
+        to_unit_rows(view);
+      }
+      sum += of_block(std::move(embedded));
+    });
+  }
+  return total;
+}
+
+template BlockSum Blocks::scatter<float>(const Scatter<float>&, ConstBlock) const;
+template BlockSum Blocks::scatter<double>(const Scatter<double>&, ConstBlock) const;
 template BlockSum Blocks::evaluate<float>(const Heads<float>&, ConstBlock) const;
 template BlockSum Blocks::evaluate<double>(const Heads<double>&, ConstBlock) const;
 

@@ -19,10 +19,8 @@ class Blocks {
   [[nodiscard]] const std::vector<ScaledView>& views() const { return views_; }
   [[nodiscard]] const std::vector<Range>& columns() const { return columns_; }
 
-  /// Per view, the block's embedded rows, at unit length if `unit`.
-  template <class T>
-  [[nodiscard]] std::vector<MatrixOf<T>> embed(Index block, ConstBlockOf<T> weights,
-                                               bool unit) const;
+  /// Per view, the block's embedded rows at unit length.
+  [[nodiscard]] std::vector<Matrix> embed(Index block, ConstBlock weights) const;
 
   template <class T>
   using Heads = std::function<double(Index block, Batch<T>& batch)>;
@@ -31,12 +29,19 @@ class Blocks {
   template <class T>
   [[nodiscard]] BlockSum evaluate(const Heads<T>& heads, ConstBlock weights) const;
 
-  /// The total of what `add` adds for each block to a matrix of the given shape.
-  [[nodiscard]] BlockSum sum(Index rows, Index cols,
-                             const std::function<void(BlockSum&, Index block)>& add) const;
+  template <class T>
+  using Scatter = std::function<Matrix(std::vector<MatrixOf<T>> unit_rows)>;
+
+  /// The sum over the blocks of a d x d matrix made from their embedded rows.
+  template <class T>
+  [[nodiscard]] BlockSum scatter(const Scatter<T>& of_block, ConstBlock weights) const;
 
  private:
-  [[nodiscard]] RowSet rows(Index block) const { return RowSet(order_).part(blocks_[block]); }
+  template <class T>
+  class Sweep;
+
+  /// Runs of blocks whose rows are embedded together.
+  [[nodiscard]] std::vector<Range> groups(Index components) const;
 
   std::vector<ScaledView> views_;
   std::vector<Range> columns_;

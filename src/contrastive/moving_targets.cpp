@@ -82,7 +82,7 @@ class MovingLoss {
       }
       return keys;
     }
-    std::vector<Matrix> keys = blocks_->embed<double>(block, key_weights_, true);
+    std::vector<Matrix> keys = blocks_->embed(block, key_weights_);
     if ((is(SampleLoss::pcl) || is(SampleLoss::hcsc)) && step_ % kStepsPerClustering == 0) {
       memory.levels.clear();
       // Every view gets the same draws, so that their order does not change the clusters.

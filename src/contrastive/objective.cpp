@@ -60,12 +60,10 @@ BlockSum sum_in(const Blocks& blocks, BlockTask task, ConstBlock weights,
         },
         weights);
   }
-  const MatrixOf<T> own_weights = weights.cast<T>();
-  return blocks.sum(weights.cols(), weights.cols(), [&](BlockSum& total, Index block) {
-    total.matrix += task == BlockTask::neighbour_scatter
-                        ? neighbour_scatter(blocks.embed<T>(block, own_weights, true))
-                        : fused_scatter(blocks.embed<T>(block, own_weights, true));
-  });
+  if (task == BlockTask::neighbour_scatter) {
+    return blocks.scatter<T>(neighbour_scatter<T>, weights);
+  }
+  return blocks.scatter<T>(fused_scatter<T>, weights);
 }
 
 }  // namespace

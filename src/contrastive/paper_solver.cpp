@@ -122,7 +122,7 @@ Solution solve_as_in_paper(TrainingSet& data, const MfedchOptions& options) {
     for (std::size_t m = 0; m < views; ++m) {
       const ScaledView& view = rows[m];
       p_optimisers[m].step(solution.weights[m],
-                           view.back_project(view.all_rows(), loss.y_gradient[m]), rate);
+                           view.back_projection(view.all_rows(), loss.y_gradient[m]), rate);
       y[m] = view.project(solution.weights[m]);
     }
     loss = PaperLoss(y, w, options);

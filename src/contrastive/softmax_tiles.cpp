@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <numeric>
 
 #include "linalg/simd_targets.hpp"
 
@@ -11,18 +12,16 @@
 #include <hwy/foreach_target.h>  // must come before highway.h
 #include <hwy/highway.h>
 
+#include "linalg/register_block-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace viewfold::tiles::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class T>
-using Tag = hn::CappedTag<T, kVectorBytes / sizeof(T)>;
-template <class T>
-using Vec = hn::Vec<Tag<T>>;
-template <class T>
-constexpr Size kLanes = hn::MaxLanes(Tag<T>());
-
-constexpr bool kManyRegisters = kLanes<float> == 16;
+using registers::HWY_NAMESPACE::kLanes;
+using registers::HWY_NAMESPACE::Tag;
+using registers::HWY_NAMESPACE::Vec;
+namespace block = registers::HWY_NAMESPACE;
 
 /// An exponent whose power is negligible but, even times a weight, not yet a slow denormal.
 template <class T>
@@ -69,60 +68,55 @@ HWY_INLINE Vec<T> shifted_power(Vec<T> logit, Vec<T> shift) {
   return power_of_two<T>(hn::Max(exponent, hn::Set(tag, kLeastExponent<T>)));
 }
 
-/// out (+)= left right, where left(i, k) = left[i * row_step + k * depth_step], and the rows of
-/// `right` and of `out` are `stride` apart.
+/// out (+)= left right. The rows of `out` are as far apart as those of `right`.
 template <class T>
 struct Product {
-  const T* left;
-  Size row_step;
-  Size depth_step;
-  const T* right;
+  block::Operands<T> in;
   T* out;
-  Size stride;
-  Size depth;
   bool accumulate;
 };
 
-template <Size kVectors, class T>
-HWY_NOINLINE void multiply_strip(const Product<T>& p, Size rows, Size col) {
-  constexpr Size kRows = kManyRegisters && kVectors < 4 ? 8 : 4;
+template <Size kRows, Size kVectors, class T>
+HWY_NOINLINE void multiply_rows(const Product<T>& p, Size first, Size end, Size col) {
   const Tag<T> tag;
-  for (Size row = 0; row < rows; row += kRows) {
-    T* out = p.out + (row * p.stride) + col;
+  block::Operands<T> in = p.in;
+  in.left += first * in.row_step;
+  in.right += col;
+  for (Size row = first; row < end; row += kRows, in.left += kRows * in.row_step) {
+    T* out = p.out + (row * in.stride) + col;
     std::array<Vec<T>, kRows * kVectors> sums;
 #pragma GCC unroll 32
     for (Size at = 0; at < kRows * kVectors; ++at) {
-      sums[at] = p.accumulate
-                     ? hn::Load(tag, out + (at / kVectors * p.stride) + (at % kVectors * kLanes<T>))
-                     : hn::Zero(tag);
+      sums[at] =
+          p.accumulate
+              ? hn::Load(tag, out + (at / kVectors * in.stride) + (at % kVectors * kLanes<T>))
+              : hn::Zero(tag);
     }
-    const T* left = p.left + (row * p.row_step);
-    const T* right = p.right + col;
-    for (Size k = 0; k < p.depth; ++k, left += p.depth_step, right += p.stride) {
-#pragma GCC unroll 32
-      for (Size at = 0; at < kRows * kVectors; ++at) {
-        sums[at] = hn::MulAdd(hn::Set(tag, left[at / kVectors * p.row_step]),
-                              hn::Load(tag, right + (at % kVectors * kLanes<T>)), sums[at]);
-      }
-    }
+    block::add_products<kRows, kVectors>(in, sums);
 #pragma GCC unroll 32
     for (Size at = 0; at < kRows * kVectors; ++at) {
-      hn::Store(sums[at], tag, out + (at / kVectors * p.stride) + (at % kVectors * kLanes<T>));
+      hn::Store(sums[at], tag, out + (at / kVectors * in.stride) + (at % kVectors * kLanes<T>));
     }
   }
+}
+
+/// A narrow strip needs taller blocks to keep enough sums in flight.
+template <Size kVectors, class T>
+void multiply_strip(const Product<T>& p, Size rows, Size col) {
+  constexpr Size kTall = kVectors == block::kWidest ? 4 : (block::kManyRegisters ? 8 : 6);
+  const Size tall_rows = rows - (rows % std::lcm(kTall, 4));
+  multiply_rows<kTall, kVectors>(p, 0, tall_rows, col);
+  multiply_rows<4, kVectors>(p, tall_rows, rows, col);
 }
 
 /// The first `rows` rows, rounded up to a register block, and `cols` columns, rounded up to a
 /// vector.
 template <class T>
 void multiply(const Product<T>& p, Size rows, Size cols) {
-  constexpr Size kWidest = kManyRegisters ? 4 : 3;
   for (Size done = 0, vectors = (cols + kLanes<T> - 1) / kLanes<T>; done < vectors;) {
-    const Size left = vectors - done;
-    // A lone last vector would load more than it multiplies, so share the last two strips.
-    const Size width = left == kWidest + 1 ? kWidest - 1 : std::min(left, kWidest);
+    const Size width = block::strip_vectors(vectors - done);
     const auto strip = std::array{multiply_strip<1, T>, multiply_strip<2, T>, multiply_strip<3, T>,
-                                  multiply_strip<kWidest, T>}[width - 1];
+                                  multiply_strip<block::kWidest, T>}[width - 1];
     strip(p, rows, done * kLanes<T>);
     done += width;
   }
@@ -140,8 +134,10 @@ class Tile {
     row_totals_.fill(job.pass == Pass::maxima ? kExcluded : 0);
     for (col_ = first_col * kSide; col_ < end_col * kSide; col_ += kSide) {
       cols_ = std::min(kSide, job.cols.count - col_);
-      multiply<T>({job.rows.vectors + (row_ * job.stride), job.stride, 1,
-                   job.panels + (col_ * job.depth), logits_.data(), kSide, job.depth, false},
+      multiply<T>({{job.rows.vectors + (row_ * job.stride), job.stride, 1,
+                    job.panels + (col_ * job.depth), kSide, job.depth},
+                   logits_.data(),
+                   false},
                   rows_, kSide);
       exclude();
       if (job.pass == Pass::maxima) {
@@ -246,13 +242,17 @@ class Tile {
 
   void add_gradients() {
     const Job<T>& job = *job_;
-    multiply<T>({logits_.data(), kSide, 1, job.cols.vectors + (col_ * job.stride),
-                 job.rows.gradient + (row_ * job.stride), job.stride, cols_, true},
-                rows_, job.depth);
+    multiply<T>(
+        {{logits_.data(), kSide, 1, job.cols.vectors + (col_ * job.stride), job.stride, cols_},
+         job.rows.gradient + (row_ * job.stride),
+         true},
+        rows_, job.depth);
     if (job.cols.gradient != nullptr) {
-      multiply<T>({logits_.data(), 1, kSide, job.rows.vectors + (row_ * job.stride),
-                   job.cols.gradient + (col_ * job.stride), job.stride, rows_, true},
-                  cols_, job.depth);
+      multiply<T>(
+          {{logits_.data(), 1, kSide, job.rows.vectors + (row_ * job.stride), job.stride, rows_},
+           job.cols.gradient + (col_ * job.stride),
+           true},
+          cols_, job.depth);
     }
   }
 

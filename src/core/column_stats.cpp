@@ -66,10 +66,11 @@ ColumnStats sparse_stats(const SparseMatrix& matrix) {
 
 bool in_mixed_units(std::vector<double> deviations) {
   constexpr double kMixedRatio = 100;
-  std::sort(deviations.begin(), deviations.end());
-  const std::size_t count = deviations.size();
-  const double median = (deviations[(count - 1) / 2] + deviations[count / 2]) / 2;
-  return deviations.back() > kMixedRatio * median;
+  const auto upper = deviations.begin() + (std::ssize(deviations) / 2);
+  std::nth_element(deviations.begin(), upper, deviations.end());
+  const double lower =
+      deviations.size() % 2 == 1 ? *upper : *std::max_element(deviations.begin(), upper);
+  return *std::max_element(upper, deviations.end()) > kMixedRatio * (lower + *upper) / 2;
 }
 
 }  // namespace

@@ -24,6 +24,9 @@ DenseData<T> dense_data(ConstBlockOf<T> matrix) {
           .row_stride = matrix.outerStride()};
 }
 
+/// The bytes that this process can have; see require_memory.
+double memory_limit();
+
 /// An unset matrix on large pages where the system has them. Touching one for the first time in
 /// 4 KiB pages can cost as much as filling it.
 Matrix large_matrix(Index rows, Index cols);

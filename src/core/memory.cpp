@@ -14,6 +14,8 @@ namespace {
 
 constexpr double kGibibyte = 1024.0 * 1024 * 1024;
 
+}  // namespace
+
 double memory_limit() {
   double limit =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
@@ -27,8 +29,6 @@ double memory_limit() {
   }
   return limit;
 }
-
-}  // namespace
 
 Matrix large_matrix(Index rows, Index cols) {
   Matrix matrix(rows, cols);

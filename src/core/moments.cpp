@@ -1,6 +1,7 @@
 #include "core/moments.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/fail.hpp"
 #include "core/scaled_view.hpp"
@@ -14,6 +15,17 @@ namespace {
 Index block_rows(Index width) {
   constexpr Index kCachedNumbers = Index{1} << 17;
   return width <= 384 ? std::min<Index>(kCachedNumbers / width, 2048) : 1024;
+}
+
+/// Refuses views whose moments would not fit in memory.
+Index joint_width(const Views& views) {
+  Index width = 0;
+  for (const View& view : views) {
+    width += view.cols();
+  }
+  require_memory(4 * 8 * static_cast<double>(width) * static_cast<double>(width),
+                 fmt::format("working with the covariance of {} columns", width));
+  return width;
 }
 
 std::vector<Range> columns_of(const std::vector<ColumnStats>& views) {
@@ -109,14 +121,12 @@ std::vector<Range> side_by_side(const std::vector<Index>& widths) {
 
 Moments Moments::of(const Views& views, Precision precision) {
   const Index rows = views.front().rows();
-  Index width = 0;
+  const Index width = joint_width(views);
   Views unnamed = views;  // feature names would be copied for every block
   for (View& view : unnamed) {
-    width += view.cols();
     view.feature_names.clear();
   }
   const double numbers = static_cast<double>(width) * static_cast<double>(width);
-  require_memory(4 * 8 * numbers, fmt::format("working with the covariance of {} columns", width));
   if (std::any_of(views.begin(), views.end(), [](const View& view) { return view.is_sparse(); })) {
     return sparse_moments(unnamed, width);
   }
@@ -136,6 +146,21 @@ Moments Moments::of(const Views& views, Precision precision) {
       [](Moments& total, const Moments& part) { total.merge(part); });
   moments.single = single;
   return moments;
+}
+
+Moments Moments::within(const Views& views, Precision precision) {
+  const Index width = joint_width(views);
+  Moments all{.products = Matrix::Constant(width, width, std::numeric_limits<double>::quiet_NaN()),
+              .cross = Cross::unused};
+  Index first = 0;
+  for (const View& view : views) {
+    Moments own = of({view}, precision);
+    all.products.block(first, first, view.cols(), view.cols()) = own.products;
+    all.views.push_back(std::move(own.views.front()));
+    all.single = all.single || own.single;
+    first += view.cols();
+  }
+  return all;
 }
 
 void Moments::merge(const Moments& other) {

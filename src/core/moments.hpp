@@ -7,6 +7,9 @@
 
 namespace viewfold {
 
+/// Whether a method reads the products between different views.
+enum class Cross : bool { unused, used };
+
 /// Count, means and centred cross-products of the concatenated views, in the data's own units.
 /// Blocks, streamed chunks and the parts of a cluster all merge through the same pairwise formula.
 struct Moments {
@@ -14,10 +17,15 @@ struct Moments {
   Matrix products;      ///< the lower triangle
   bool single = false;  ///< whether any of the products were taken in float32
 
+  Cross cross = Cross::used;  ///< if unused, those products are NaN
+
   enum class Precision : bool { as_stored, float64 };
 
   /// One pass over the rows, which also yields the column statistics.
   static Moments of(const Views& views, Precision precision = Precision::as_stored);
+
+  /// The same without the products between views.
+  static Moments within(const Views& views, Precision precision);
 
   void merge(const Moments& other);
 

@@ -32,7 +32,7 @@ class Concatenation {
     Matrix weights(columns_.back().end(), scores.cols());
     for (std::size_t m = 0; m < views_.size(); ++m) {
       weights.middleRows(columns_[m].first, columns_[m].count) =
-          views_[m].back_project(views_[m].all_rows(), scores);
+          views_[m].back_projection(views_[m].all_rows(), scores);
     }
     return weights;
   }

@@ -11,7 +11,7 @@ namespace {
 constexpr Index kSparseRowsPerTask = 512;
 // A dense panel of this size stays in cache between its loading and its product.
 constexpr Index kPanelRows = 128;
-constexpr Index kPanelColumns = 512;
+constexpr Index kPanelColumns = 360;
 
 /// Starts to fetch a row that the processor cannot foresee. It follows a long one by itself.
 template <class T>
@@ -84,7 +84,8 @@ void ScaledView::load_columns(RowSet rows, Range columns, BlockOf<T> out) const 
     const auto* values = data.values + (columns.first * data.col_stride);
     if (data.col_stride == 1) {
       for (Index row = 0; row < rows.size(); ++row) {
-        if (const Index next = row + 2; rows.is_list() && next < rows.size()) {
+        if (const Index next = row + 2;
+            (rows.is_list() || columns.count < cols()) && next < rows.size()) {
           prefetch(values + (rows[next] * data.row_stride), columns.count);
         }
         simd::standardise(values + (rows[row] * data.row_stride), mean, scale, columns.count,
@@ -184,15 +185,55 @@ void ScaledView::back_project(RowSet rows, ConstBlockOf<T> scores, BlockOf<T> ou
   });
 }
 
-Matrix ScaledView::back_project(RowSet rows, ConstBlock scores) const {
-  const Index parts = std::min(ceil_div(rows.size(), 2048), fold_parts(cols() * scores.cols()));
-  return parallel_fold<Matrix>(
-      parts, parts, Matrix::Zero(cols(), scores.cols()),
-      [&](Matrix& total, Index index) {
+template <class T>
+Matrix ScaledView::back_projection(RowSet rows,
+                                   std::type_identity_t<ConstBlockOf<T>> scores) const {
+  // A sparse part costs as much as its result is large, however few its rows.
+  const Index parts =
+      sparse_ ? std::min(ceil_div(rows.size(), 2048), fold_parts(cols() * scores.cols()))
+              : ceil_div(rows.size(), 1024);
+  return parallel_sum<Matrix>(
+      parts, Matrix::Zero(cols(), scores.cols()), [&](Matrix& total, Index index) {
         const Range part = even_part(rows.size(), parts, index);
-        back_project<double>(rows.part(part), scores.middleRows(part.first, part.count), total);
-      },
-      [](Matrix& total, const Matrix& part) { total += part; });
+        if constexpr (std::is_same_v<T, double>) {
+          back_project<T>(rows.part(part), scores.middleRows(part.first, part.count), total);
+        } else {
+          MatrixOf<T> own = MatrixOf<T>::Zero(total.rows(), total.cols());
+          back_project<T>(rows.part(part), scores.middleRows(part.first, part.count), own);
+          total += own.template cast<double>();
+        }
+      });
+}
+
+void ScaledView::add_mixed_row(const SparseMatrix& mix, Index row, Block out) const {
+  const Range entries{mix.starts[row], mix.starts[row + 1] - mix.starts[row]};
+  if (sparse_) {
+    double total_weight = 0;
+    for (Index at = entries.first; at < entries.end(); ++at) {
+      add_sparse_row(sparse_->entries, mix.columns[at], mix.values[at], out.data());
+      total_weight += mix.values[at];
+    }
+    out -= total_weight * sparse_->offset.transpose();
+    return;
+  }
+  with_dense(view_, [&]<class T>(const DenseData<T>& data) {
+    simd::WeightedRows<T> few{};
+    MatrixOf<T> copies(data.col_stride == 1 ? 0 : simd::WeightedRows<T>::kMost, data.cols);
+    for (Index first = entries.first; first < entries.end();
+         first += simd::WeightedRows<T>::kMost) {
+      few.weights = &mix.values[first];
+      few.count = std::min(simd::WeightedRows<T>::kMost, entries.end() - first);
+      for (Index at = 0; at < few.count; ++at) {
+        few.rows[at] = data.values + (mix.columns[first + at] * data.row_stride);
+        if (data.col_stride != 1) {
+          copies.row(at) = VectorOf<T>::NullaryExpr(
+              data.cols, [&](Index col) { return data(mix.columns[first + at], col); });
+          few.rows[at] = copies.row(at).data();
+        }
+      }
+      simd::add_rows(few, mean_.data(), scale_.data(), cols(), out.data());
+    }
+  });
 }
 
 Matrix ScaledView::combine(const SparseMatrix& mix, Range rows) const {
@@ -200,30 +241,8 @@ Matrix ScaledView::combine(const SparseMatrix& mix, Range rows) const {
   constexpr Index kNumbersPerTask = Index{1} << 18;
   const Index mixed = std::max<Index>(mix.starts[rows.end()] - mix.starts[rows.first], 1);
   parallel_ranges(rows.count, kNumbersPerTask * rows.count / (mixed * cols()), [&](Range part) {
-    const Range entries{mix.starts[rows.first + part.first],
-                        mix.starts[rows.first + part.end()] - mix.starts[rows.first + part.first]};
-    const std::vector<Index> sources(mix.columns.begin() + entries.first,
-                                     mix.columns.begin() + entries.end());
-    constexpr Index kRowsPerLoad = 16;
-    Matrix loaded(sparse_ ? 0 : std::min(kRowsPerLoad, entries.count), cols());
-    for (Index row = part.first, at = 0; row < part.end(); ++row) {
-      double total_weight = 0;
-      for (; entries.first + at < mix.starts[rows.first + row + 1]; ++at) {
-        const double weight = mix.values[entries.first + at];
-        total_weight += weight;
-        if (sparse_) {
-          add_sparse_row(sparse_->entries, sources[at], weight, out.row(row).data());
-          continue;
-        }
-        if (at % kRowsPerLoad == 0) {
-          const Index count = std::min(kRowsPerLoad, entries.count - at);
-          load<double>(RowSet(sources).part({at, count}), loaded.topRows(count));
-        }
-        simd::add_scaled(loaded.row(at % kRowsPerLoad).data(), weight, cols(), out.row(row).data());
-      }
-      if (sparse_) {
-        out.row(row) -= total_weight * sparse_->offset;
-      }
+    for (Index row = part.first; row < part.end(); ++row) {
+      add_mixed_row(mix, rows.first + row, out.row(row));
     }
   });
   return out;
@@ -292,6 +311,8 @@ template void ScaledView::load<float>(RowSet, BlockOf<float>) const;
 template void ScaledView::load<double>(RowSet, Block) const;
 template void ScaledView::project<float>(RowSet, ConstBlockOf<float>, BlockOf<float>) const;
 template void ScaledView::project<double>(RowSet, ConstBlock, Block) const;
+template Matrix ScaledView::back_projection<float>(RowSet, ConstBlockOf<float>) const;
+template Matrix ScaledView::back_projection<double>(RowSet, ConstBlock) const;
 template void ScaledView::back_project<float>(RowSet, ConstBlockOf<float>, BlockOf<float>) const;
 template void ScaledView::back_project<double>(RowSet, ConstBlock, Block) const;
 

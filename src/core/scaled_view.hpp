@@ -66,7 +66,10 @@ class ScaledView {
   /// out += Z[rows]^T scores
   template <class T>
   void back_project(RowSet rows, ConstBlockOf<T> scores, BlockOf<T> out) const;
-  [[nodiscard]] Matrix back_project(RowSet rows, ConstBlock scores) const;
+  /// Z[rows]^T scores, on all threads and summed in float64.
+  template <class T = double>
+  [[nodiscard]] Matrix back_projection(RowSet rows,
+                                       std::type_identity_t<ConstBlockOf<T>> scores) const;
 
   /// The given rows of mix Z.
   [[nodiscard]] Matrix combine(const SparseMatrix& mix, Range rows) const;
@@ -86,6 +89,7 @@ class ScaledView {
 
   template <class T>
   void load_columns(RowSet rows, Range columns, BlockOf<T> out) const;
+  void add_mixed_row(const SparseMatrix& mix, Index row, Block out) const;
   template <class T>
   [[nodiscard]] Matrix dense_outer_gram() const;
 

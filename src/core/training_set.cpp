@@ -33,6 +33,20 @@ RankFactor factor_rows(const ScaledView& view, bool unscaled) {
   return result;
 }
 
+/// Without the products between views, a model's correlations take another pass over the rows,
+/// which costs about as much as this many multiply-adds a column.
+bool cross_is_costly(const Views& views) {
+  constexpr Index kPassCost = 100;
+  Index width = 0;
+  Index pairs = 0;
+  for (const View& view : views) {
+    const Index own = std::min(view.cols(), view.rows());
+    pairs += width * own;
+    width += own;
+  }
+  return pairs > kPassCost * width;
+}
+
 }  // namespace
 
 TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
@@ -100,17 +114,18 @@ Matrix TrainingSet::expand(std::size_t m, Matrix weights) {
   }
   const WideBasis& basis = wide_basis(m);
   solve_left(basis.lower, Op::transpose, weights);
-  return view(m).back_project(basis.pivots, weights);
+  return view(m).back_projection(basis.pivots, weights);
 }
 
-const Moments& TrainingSet::take_moments(Moments::Precision precision) {
+const Moments& TrainingSet::take_moments(Moments::Precision precision, Cross cross) {
   Views sources = views_;
   parallel_for(std::ssize(views_), [&](Index m) {
     if (is_wide(m)) {
       sources[m] = compact(m).source();
     }
   });
-  const Moments& moments = moments_.emplace(Moments::of(sources, precision));
+  const Moments& moments =
+      moments_.emplace((cross == Cross::used ? Moments::of : Moments::within)(sources, precision));
   gram_.reset();
   for (std::size_t m = 0; m < views_.size(); ++m) {
     if (!stats_[m]) {
@@ -120,23 +135,50 @@ const Moments& TrainingSet::take_moments(Moments::Precision precision) {
   return moments;
 }
 
-const Moments& TrainingSet::moments() {
-  return moments_ ? *moments_ : take_moments(Moments::Precision::as_stored);
+const Moments& TrainingSet::moments(Cross cross) {
+  if (moments_ && (moments_->cross == Cross::used || cross == Cross::unused)) {
+    return *moments_;
+  }
+  return take_moments(Moments::Precision::as_stored, cross_is_costly(views_) ? cross : Cross::used);
 }
 
 bool TrainingSet::promote_moments() {
-  if (!has_rows() || !moments().single) {
+  const Moments& held = moments(Cross::unused);
+  if (!has_rows() || !held.single) {
     return false;
   }
-  take_moments(Moments::Precision::float64);
+  take_moments(Moments::Precision::float64, held.cross);
   return true;
 }
 
-const std::shared_ptr<const Matrix>& TrainingSet::shared_gram() {
+Vector TrainingSet::class_counts() const {
+  if (class_means_) {
+    return class_means_->counts;
+  }
+  Vector counts = Vector::Zero(labels_.class_count());
+  for (const std::int32_t code : labels_.codes) {
+    ++counts(code);
+  }
+  return counts;
+}
+
+Matrix TrainingSet::class_sums(std::size_t m, const ScaledView& rows) {
+  if (!class_means_) {
+    return rows.combine(class_membership(labels_), {0, labels_.class_count()});
+  }
+  const Range own = compact_columns()[m];
+  return class_means_->counts.asDiagonal() *
+         (class_means_->means.middleCols(own.first, own.count).rowwise() -
+          rows.mean().transpose()) *
+         rows.scale().asDiagonal();
+}
+
+const std::shared_ptr<const Matrix>& TrainingSet::shared_gram(Cross cross) {
+  const Moments& raw = moments(cross);
   if (gram_) {
     return gram_;
   }
-  const Moments& raw = moments();
+
   std::vector<ScaledView> compacts;
   for (std::size_t m = 0; m < views_.size(); ++m) {
     compacts.push_back(compact(m));

@@ -53,14 +53,21 @@ class TrainingSet {
   /// Weights on the columns of compact(m) as weights on those of view(m).
   Matrix expand(std::size_t m, Matrix weights);
 
-  /// The moments of the compact views, and Z^T Z from them.
-  const Moments& moments();
-  const Matrix& gram() { return *shared_gram(); }
-  const std::shared_ptr<const Matrix>& shared_gram();
-  [[nodiscard]] bool has_gram() const { return gram_ != nullptr; }
+  /// The moments of the compact views, and Z^T Z from them. The blocks between views are NaN if
+  /// they are unused and leaving them out saves time.
+  const Moments& moments(Cross cross = Cross::used);
+  const Matrix& gram(Cross cross = Cross::used) { return *shared_gram(cross); }
+  const std::shared_ptr<const Matrix>& shared_gram(Cross cross = Cross::used);
+  [[nodiscard]] bool has_whole_gram() const {
+    return gram_ && moments_ && moments_->cross == Cross::used;
+  }
   std::vector<Range> compact_columns();
   /// Takes the moments again if they came from float32 products. Returns whether it did.
   bool promote_moments();
+
+  [[nodiscard]] Vector class_counts() const;
+  /// Row k is the sum of the rows of class k, in `rows`, which stands for view m.
+  Matrix class_sums(std::size_t m, const ScaledView& rows);
 
   /// The seed of the fit in progress.
   [[nodiscard]] Index seed() const { return seed_; }
@@ -92,7 +99,7 @@ class TrainingSet {
 
   const ColumnStats& stats(std::size_t m);
   const WideBasis& wide_basis(std::size_t m);
-  const Moments& take_moments(Moments::Precision precision);
+  const Moments& take_moments(Moments::Precision precision, Cross cross);
 
   Views views_;
   Labels labels_;

@@ -89,11 +89,11 @@ Model assemble_model(const Method& method, const Settings& settings, TrainingSet
     fix_signs(weights);
   }
   if (detail == Fitter::Detail::full) {
-    if (learned) {
-      describe_scores(model, data);
-    }
     if (!data.labels().empty() && common.reference_rows > 0) {
       keep_reference(model, data, common.reference_rows);
+    }
+    if (learned) {
+      describe_scores(model, data);
     }
   }
   return model;

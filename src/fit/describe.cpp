@@ -67,7 +67,10 @@ ScoreSums sums_from_rows(const Model& model, TrainingSet& data) {
         const Range rows = even_part(data.rows(), blocks, block);
         std::vector<Matrix> scores;
         for (Index m = 0; m < views; ++m) {
-          scores.push_back(embedders[m].embed(rows));
+          const Matrix& kept = model.views[m].reference;
+          scores.push_back(kept.rows() == data.rows()
+                               ? Matrix(kept.middleRows(rows.first, rows.count))
+                               : embedders[m].embed(rows));
           sums.totals.row(m) += scores[m].colwise().sum();
           for (Index v = 0; v <= m; ++v) {
             sums.products.row((m * views) + v) += scores[m].cwiseProduct(scores[v]).colwise().sum();
@@ -82,7 +85,7 @@ ScoreSums sums_from_rows(const Model& model, TrainingSet& data) {
 
 bool gram_is_enough(const Model& model, const TrainingSet& data) {
   // Without shrinkage the weights can be so large that the Gram matrix has too few digits.
-  bool enough = data.has_gram() && model.unit_rows != UnitRows::views &&
+  bool enough = data.has_whole_gram() && model.unit_rows != UnitRows::views &&
                 !is_negligible(model.summary.shrinkage);
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     enough = enough && !data.is_wide(m) && model.views[m].landmarks.size() == 0;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/fail.hpp"
+#include "graph/screen.hpp"
 
 namespace viewfold {
 namespace {
@@ -59,7 +60,7 @@ Candidates::Candidates(const Side& queries, const Side& reference, Index k)
   require_memory(static_cast<double>(count) * static_cast<double>(k_) * 48,
                  fmt::format("finding {} neighbours of {} rows", k_, count));
   entries_.resize(count);
-  limits_.assign(count, std::numeric_limits<float>::max());
+  limits_.assign(count + screen::strip_width(), std::numeric_limits<float>::max());
 }
 
 void Candidates::offer(Index query, Index reference, float lower_bound) {

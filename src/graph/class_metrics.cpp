@@ -51,8 +51,8 @@ Neighbours nearest_city_block(const Matrix& rows, Index k) {
 
 }  // namespace
 
-Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k,
-                            Distance metric) {
+Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k, Distance metric,
+                            Probing probing) {
   const std::vector<std::vector<Index>> classes = labels.members();
   std::vector<Measured> by_row(rows.rows());
   parallel_for(std::ssize(classes), [&](Index code) {
@@ -63,7 +63,7 @@ Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index 
     }
     const Neighbours found = metric == Distance::city_block
                                  ? nearest_city_block(own, k)
-                                 : nearest_others(ScaledView(View(std::move(own))), k);
+                                 : nearest_others(ScaledView(View(std::move(own))), k, probing);
     for (Index row = 0; row < found.rows(); ++row) {
       for (std::int64_t at = found.starts[row]; at < found.starts[row + 1]; ++at) {
         by_row[members[row]].emplace_back(found.values[at], members[found.columns[at]]);

@@ -39,10 +39,9 @@ Graph joined(const Graph& a, const Graph& b, Join join) {
 Matrix sum_over_blocks(const ScaledView& a, const ScaledView& b,
                        const std::function<void(Range, Matrix&)>& add) {
   const Index blocks = ceil_div(a.rows(), std::max<Index>(b.block_rows(), 256));
-  return parallel_fold<Matrix>(
-      blocks, fold_parts(a.cols() * b.cols()), Matrix::Zero(a.cols(), b.cols()),
-      [&](Matrix& total, Index block) { add(even_part(a.rows(), blocks, block), total); },
-      [](Matrix& total, const Matrix& part) { total += part; });
+  return parallel_sum<Matrix>(
+      blocks, Matrix::Zero(a.cols(), b.cols()),
+      [&](Matrix& total, Index block) { add(even_part(a.rows(), blocks, block), total); });
 }
 
 }  // namespace
@@ -99,6 +98,17 @@ Matrix graph_product(const ScaledView& a, const Graph& graph, const ScaledView& 
   return sum_over_blocks(a, b, [&](Range rows, Matrix& total) {
     a.back_project<double>(rows, b.combine(graph, rows), total);
   });
+}
+
+Matrix graph_scatter(const ScaledView& a, const Graph& symmetric) {
+  if (a.source().is_sparse()) {
+    return graph_product(a, symmetric, a);
+  }
+  Matrix scatter = sum_over_blocks(a, a, [&](Range rows, Matrix& total) {
+    lower_product<double>(a.load(rows), a.combine(symmetric, rows), Op::transpose, total, 1, 1);
+  });
+  mirror_lower(scatter);
+  return scatter;
 }
 
 Matrix graph_product(const Graph& left, const ScaledView& a, const Graph& right,

@@ -34,6 +34,9 @@ Graph laplacian(const Graph& graph);
 /// a^T graph b
 Matrix graph_product(const ScaledView& a, const Graph& graph, const ScaledView& b);
 
+/// a^T symmetric a, at half the cost.
+Matrix graph_scatter(const ScaledView& a, const Graph& symmetric);
+
 /// (left a)^T (right b)
 Matrix graph_product(const Graph& left, const ScaledView& a, const Graph& right,
                      const ScaledView& b);

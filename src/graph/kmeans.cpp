@@ -13,7 +13,6 @@
 namespace viewfold {
 namespace {
 
-constexpr Index kMostRounds = 100;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// A row per point and a column per centre.
@@ -56,10 +55,10 @@ Matrix first_centres(const Matrix& points, const Vector& norms, Index clusters, 
   return centres;
 }
 
-Clustering lloyd(const Matrix& points, const Vector& norms, Matrix centres) {
+Clustering lloyd(const Matrix& points, const Vector& norms, Matrix centres, Index most_rounds) {
   Clustering result{.cluster_of = std::vector<std::int32_t>(points.rows(), -1)};
   bool moved = true;
-  for (Index round = 0; moved && round < kMostRounds; ++round) {
+  for (Index round = 0; moved && round < most_rounds; ++round) {
     checkpoint();
     const Matrix distances = squared_distances(points, norms, centres);
     Matrix sums = Matrix::Zero(centres.rows(), centres.cols());
@@ -85,7 +84,7 @@ Clustering lloyd(const Matrix& points, const Vector& norms, Matrix centres) {
 
 }  // namespace
 
-Clustering k_means(Matrix points, Index clusters, Index seed, Index restarts) {
+Clustering k_means(Matrix points, Index clusters, Index seed, Index restarts, Index most_rounds) {
   require_memory(16.0 * static_cast<double>(points.rows()) * static_cast<double>(clusters),
                  "k-means");
   const Eigen::RowVectorXd mean = points.colwise().mean();
@@ -94,7 +93,7 @@ Clustering k_means(Matrix points, Index clusters, Index seed, Index restarts) {
   std::vector<Clustering> runs(restarts);
   parallel_for(restarts, [&](Index run) {
     Random random(seed, run);
-    runs[run] = lloyd(points, norms, first_centres(points, norms, clusters, random));
+    runs[run] = lloyd(points, norms, first_centres(points, norms, clusters, random), most_rounds);
   });
   Clustering best =
       std::move(*std::min_element(runs.begin(), runs.end(), [](const auto& a, const auto& b) {

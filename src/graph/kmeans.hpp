@@ -14,6 +14,7 @@ struct Clustering {
 };
 
 /// The best of `restarts` runs of Lloyd's algorithm from greedy k-means++ starts.
-Clustering k_means(Matrix points, Index clusters, Index seed, Index restarts);
+Clustering k_means(Matrix points, Index clusters, Index seed, Index restarts,
+                   Index most_rounds = 100);
 
 }  // namespace viewfold

@@ -1,16 +1,11 @@
 #include "graph/neighbours.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include "core/dense.hpp"
-#include "graph/candidates.hpp"
-#include "linalg/products.hpp"
-#include "linalg/simd.hpp"
+#include "graph/band.hpp"
+#include "graph/screen.hpp"
 
-// Tiles of float32 products give a lower bound on every distance. The few rows that the bounds do
-// not rule out are then measured in float64, so the result is exact at the speed of sgemm.
 namespace viewfold {
 namespace {
 
@@ -19,96 +14,23 @@ using Side = Candidates::Side;
 constexpr Index kTileRows = 256;
 constexpr Index kTileCols = 512;
 
+/// Runs of about `size` positions that cover [0, total) and start on whole strips, so that no task
+/// reads a limit that another is tightening.
+std::vector<Range> cut_into_bands(Index total, Index size) {
+  const Index width = screen::strip_width();
+  const Index strips = ceil_div(total, width);
+  std::vector<Range> bands(std::min(ceil_div(total, size), strips));
+  for (Index band = 0; band < std::ssize(bands); ++band) {
+    const Range own = even_part(strips, std::ssize(bands), band);
+    bands[band] = {own.first * width, std::min(own.end() * width, total) - (own.first * width)};
+  }
+  return bands;
+}
+
 /// Rows that one task loads. Fewer for small searches, so that there are tasks to share.
 Index band_rows(const ScaledView& rows) {
   const Index most = std::clamp<Index>((Index{1} << 21) / rows.cols(), 128, 2048);
   return std::clamp<Index>(ceil_div(rows.rows(), 8), 128, most);
-}
-
-Vector squared_lengths(const ScaledView& rows, RowSet order) {
-  Vector lengths(order.size());
-  parallel_ranges(order.size(), rows.block_rows(), [&](Range part) {
-    lengths.segment(part.first, part.count) = rows.load(order.part(part)).rowwise().squaredNorm();
-  });
-  return lengths;
-}
-
-/// A power of two that brings the longest row to about length 1, well inside float32's range.
-double unit_factor(double longest_squared) {
-  return longest_squared > 0 ? std::ldexp(1.0, -std::ilogb(longest_squared) / 2) : 1;
-}
-
-Side make_side(const ScaledView& rows, RowSet order, const Vector& lengths, double factor) {
-  const VectorOf<float> scaled = (lengths * factor * factor).cast<float>();
-  return {&rows, order, {scaled.begin(), scaled.end()}};
-}
-
-/// Consecutive rows of one side, loaded.
-struct Band {
-  Band(const Side& side, Range positions) : range(positions), rows(range.count, side.view->cols()) {
-    side.view->load<float>(side.order.part(range), rows);
-    const auto shrink = static_cast<float>(1 - estimate_error(rows.cols()));
-    for (Index at = range.first; at < range.end(); ++at) {
-      terms.push_back(shrink * side.squared_lengths[at]);
-    }
-  }
-
-  Range range;
-  MatrixF rows;
-  std::vector<float> terms;  ///< each row's share of the lower bounds
-};
-
-/// One query's row of a tile. Columns count from the start of the tile.
-struct TileRow {
-  Index query;
-  Range references;
-  const float* products;
-  const float* reference_terms;
-  float query_term;
-
-  /// Offers the references in [first, end), and if `mutual` offers the query to them too.
-  void offer(Candidates& candidates, Index first, Index end, bool mutual) const {
-    static const std::vector<float> kNoLimits(kTileCols, std::numeric_limits<float>::lowest());
-    const simd::LimitScan scan{products, reference_terms,
-                               mutual ? candidates.limits() + references.first : kNoLimits.data(),
-                               query_term};
-    const Index stop = std::min(end, references.end()) - references.first;
-    for (Index col = std::max<Index>(first - references.first, 0); col < stop; ++col) {
-      col = simd::next_within_limit(scan, candidates.limits()[query], col, stop);
-      if (col < stop) {
-        const float bound = products[col] + query_term + reference_terms[col];
-        candidates.offer(query, references.first + col, bound);
-        if (mutual) {
-          candidates.offer(references.first + col, query, bound);
-        }
-      }
-    }
-  }
-};
-
-template <class Visit>
-void for_each_tile_row(const Band& queries, const Band& references, Visit visit) {
-  MatrixF products(std::min(kTileRows, queries.range.count),
-                   std::min(kTileCols, references.range.count));
-  for (Index col = 0; col < references.range.count; col += kTileCols) {
-    const Index cols = std::min(kTileCols, references.range.count - col);
-    for (Index row = 0; row < queries.range.count; row += kTileRows) {
-      const Index rows = std::min(kTileRows, queries.range.count - row);
-      if (&queries == &references && col + cols <= row) {
-        continue;  // each pair is met once, above the diagonal
-      }
-      multiply_serial<float>(queries.rows.middleRows(row, rows), Op::plain,
-                             references.rows.middleRows(col, cols), Op::transpose,
-                             products.topLeftCorner(rows, cols), -2);
-      for (Index at = 0; at < rows; ++at) {
-        visit(TileRow{queries.range.first + row + at,
-                      {references.range.first + col, cols},
-                      products.row(at).data(),
-                      references.terms.data() + col,
-                      queries.terms[row + at]});
-      }
-    }
-  }
 }
 
 /// Searches rows that are ordered by class; `class_ends[i]` is where the class of position i ends.
@@ -120,13 +42,25 @@ ClassNeighbours search_among(const ScaledView& unscaled, RowSet order,
   const Side side = make_side(rows, order, lengths, factor);
   Candidates same(side, side, k);
   Candidates other(side, side, k);
-  const auto visit = [&](const TileRow& row) {
-    row.offer(same, row.query + 1, class_ends[row.query], true);
-    row.offer(other, class_ends[row.query], order.size(), true);
+  const Band::Meeting within{
+      .allowed = [&](Index query) { return Range{query + 1, class_ends[query] - query - 1}; },
+      .mutual = true};
+  const Band::Meeting across{
+      .allowed =
+          [&](Index query) { return Range{class_ends[query], order.size() - class_ends[query]}; },
+      .mutual = true};
+  const auto meet = [&](const Band& queries, const Band& references) {
+    queries.meet(references, same, within);
+    queries.meet(references, other, across);
   };
+  const std::vector<Range> ranges = cut_into_bands(order.size(), band_rows(rows));
+  // Narrow bands take long to transpose beside their products, so a small search keeps them.
+  constexpr Index kMostKept = Index{1} << 22;
+  const auto kept = reference_bands(
+      side, order.size() * rows.cols() <= kMostKept ? ranges : std::vector<Range>());
   // In round r, band i meets band r - i (mod bands): no band is in two tasks at once, and over all
   // rounds each pair meets once.
-  const Index bands = ceil_div(order.size(), band_rows(rows));
+  const Index bands = std::ssize(ranges);
   Stage stage("neighbours", bands);
   for (Index round = 0; round < bands; ++round) {
     std::vector<std::pair<Index, Index>> meetings;
@@ -137,11 +71,11 @@ ClassNeighbours search_among(const ScaledView& unscaled, RowSet order,
     }
     parallel_for(std::ssize(meetings), [&](Index index) {
       const auto [band, partner] = meetings[index];
-      const Band first(side, even_part(order.size(), bands, band));
-      if (band == partner) {
-        for_each_tile_row(first, first, visit);
+      const Band queries(side, ranges[band], Band::Role::queries);
+      if (kept.empty()) {
+        meet(queries, Band(side, ranges[partner], Band::Role::references));
       } else {
-        for_each_tile_row(first, Band(side, even_part(order.size(), bands, partner)), visit);
+        meet(queries, *kept[partner]);
       }
     });
     stage.advance();
@@ -169,21 +103,16 @@ Neighbours nearest(ConstBlock queries, ConstBlock reference, Index k) {
   const Side asking = make_side(from, from.all_rows(), from_lengths, factor);
   const Side asked = make_side(to, to.all_rows(), to_lengths, factor);
 
-  const Index band_count = ceil_div(to.rows(), kTileCols);
-  std::vector<std::optional<Band>> bands(band_count);
-  parallel_for(band_count, [&](Index band) {
-    bands[band].emplace(
-        asked, Range{band * kTileCols, std::min(kTileCols, to.rows() - (band * kTileCols))});
-  });
+  const auto references = reference_bands(asked, cut_into_bands(to.rows(), kTileCols));
+  const std::vector<Range> parts = cut_into_bands(from.rows(), kTileRows);
   Candidates candidates(asking, asked, k);
   Stage stage("neighbours", from.rows());
-  parallel_ranges(from.rows(), kTileRows, [&](Range part) {
-    const Band own(asking, part);
-    for (const std::optional<Band>& band : bands) {
-      for_each_tile_row(own, band.value(),
-                        [&](const TileRow& row) { row.offer(candidates, 0, to.rows(), false); });
+  parallel_for(std::ssize(parts), [&](Index part) {
+    const Band own(asking, parts[part], Band::Role::queries);
+    for (const std::unique_ptr<Band>& band : references) {
+      own.meet(*band, candidates, {});
     }
-    stage.advance(part.count);
+    stage.advance(parts[part].count);
   });
   return candidates.finish(1 / (factor * factor));
 }

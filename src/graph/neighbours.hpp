@@ -6,7 +6,7 @@
 #include "viewfold/labels.hpp"
 #include "viewfold/model.hpp"
 
-// Exact Euclidean neighbour search, in tiles, with no n x n matrix.
+// Exact Euclidean neighbour search, in bands, with no n x n matrix.
 namespace viewfold {
 
 class ScaledView;

@@ -1,91 +1,11 @@
 #include "linalg/factor.hpp"
 
-#include <cblas.h>
-
-#include <complex>
-#define LAPACK_COMPLEX_CPP
-#define HAVE_LAPACK_CONFIG_H
-#include <lapacke.h>
-
 #include <cmath>
-#include <new>
 
-#include "core/fail.hpp"
-#include "linalg/parallel.hpp"
+#include "linalg/lapack.hpp"
 
-// LAPACK is column-major, so it sees each of our matrices transposed: our lower triangle is its
-// upper one, and its columns of eigenvectors are our rows.
 namespace viewfold {
 namespace {
-
-// The divide-and-conquer drivers count up to 4 n^2 + 7 n numbers of workspace in a 32-bit integer.
-constexpr Index kLargestSide = 23000;
-
-/// Also the last chance to stop: LAPACK cannot be interrupted.
-lapack_int checked_side(Index side) {
-  if (side > kLargestSide) {
-    fail(
-        "this method has to factorise a matrix of side {}, and the limit is {}; reduce the views "
-        "with the pca option, or use mfedch",
-        side, kLargestSide);
-  }
-  checkpoint();
-  return static_cast<lapack_int>(side);
-}
-
-void check(lapack_int status, std::string_view routine) {
-  if (status == LAPACK_WORK_MEMORY_ERROR) {
-    throw std::bad_alloc();
-  }
-  if (status != 0) {
-    fail(
-        "the factorisation failed (LAPACK {} returned {}); the data or an option is too extreme "
-        "in scale",
-        routine, status);
-  }
-}
-
-void zero_upper(Matrix& square) {
-  for (Index row = 0; row < square.rows(); ++row) {
-    square.row(row).tail(std::max<Index>(square.cols() - row - 1, 0)).setZero();
-  }
-}
-
-/// Eigenpairs as LAPACK gives them: rising, with a vector in each row.
-struct Rising {
-  Vector values;
-  Matrix rows;
-};
-
-/// Only the last `count` eigenpairs of a tridiagonal matrix, or nothing if MRRR gives up, as it can
-/// inside a tight cluster of values.
-std::optional<Rising> some_of_tridiagonal(Vector diagonal, Vector beside, lapack_int count) {
-  const auto n = static_cast<lapack_int>(diagonal.size());
-  Rising found{Vector(n), Matrix(count, n)};
-  std::vector<lapack_int> support(2 * static_cast<std::size_t>(count));
-  lapack_int number = 0;
-  lapack_logical relative_accuracy = 0;
-  const lapack_int status =
-      LAPACKE_dstemr(LAPACK_COL_MAJOR, 'V', 'I', n, diagonal.data(), beside.data(), 0, 0,
-                     n - count + 1, n, &number, found.values.data(), found.rows.data(), n, count,
-                     support.data(), &relative_accuracy);
-  found.values.conservativeResize(count);
-  return status == 0 && number == count ? std::optional(std::move(found)) : std::nullopt;
-}
-
-Rising last_of_tridiagonal(Vector diagonal, Vector beside, lapack_int count) {
-  const auto n = static_cast<lapack_int>(diagonal.size());
-  // Past about an eighth of the spectrum, finding all of it by divide and conquer is quicker.
-  if (8 * count <= n) {
-    if (std::optional<Rising> found = some_of_tridiagonal(diagonal, beside, count)) {
-      return std::move(*found);
-    }
-  }
-  Matrix rows(n, n);
-  check(LAPACKE_dstedc(LAPACK_COL_MAJOR, 'I', n, diagonal.data(), beside.data(), rows.data(), n),
-        "dstedc");
-  return {diagonal.tail(count), rows.bottomRows(count)};
-}
 
 void trsm(CBLAS_SIDE side, const ConstBlock& lower, Op op, Block b) {
   cblas_dtrsm(CblasRowMajor, side, CblasLower, op == Op::plain ? CblasNoTrans : CblasTrans,
@@ -96,41 +16,29 @@ void trsm(CBLAS_SIDE side, const ConstBlock& lower, Op op, Block b) {
 
 constexpr Index kSolvesPerTask = 192;
 
-}  // namespace
-
-Eigenpairs leading_eigenpairs(Matrix symmetric, Index count) {
-  const lapack_int n = checked_side(symmetric.rows());
-  if (count == 0) {
-    return {.values = {}, .vectors = Matrix(n, 0)};
+/// By halves, so that the large steps are products that our threads share.
+bool factor_in_place(Block square) {
+  constexpr Index kLargestLeaf = 192;
+  const Index n = square.rows();
+  if (n <= kLargestLeaf) {
+    const lapack_int status =
+        LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', static_cast<lapack_int>(n), square.data(),
+                       static_cast<lapack_int>(square.outerStride()));
+    check(std::min(status, 0), "dpotrf");
+    return status == 0;
   }
-  // The steps of dsyevd, taken apart so that only the wanted vectors are carried back, in parallel.
-  zero_upper(symmetric);
-  const double size = symmetric.lpNorm<Eigen::Infinity>();
-  const double unit = std::isnormal(size) ? std::ldexp(1.0, std::ilogb(size)) : 1;
-  symmetric *= 1 / unit;
-  Vector diagonal(n);
-  Vector beside = Vector::Zero(n);
-  Vector reflectors = Vector::Zero(n);
-  check(LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'U', n, symmetric.data(), n, diagonal.data(),
-                       beside.data(), reflectors.data()),
-        "dsytrd");
-  Rising found =
-      last_of_tridiagonal(std::move(diagonal), std::move(beside), static_cast<lapack_int>(count));
-  parallel_ranges(count, std::max<Index>(ceil_div(count, 4), 128), [&](Range part) {
-    // dormtr is declared to take const, but writes to it before it puts the numbers back.
-    Matrix own = symmetric;  // NOLINT(performance-unnecessary-copy-initialization)
-    check(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'L', 'U', 'N', n, static_cast<lapack_int>(part.count),
-                         own.data(), n, reflectors.data(), found.rows.row(part.first).data(), n),
-          "dormtr");
-  });
-  return {.values = unit * found.values.reverse(),
-          .vectors = found.rows.colwise().reverse().transpose()};
+  auto first = square.topLeftCorner(n / 2, n / 2);
+  auto below = square.bottomLeftCorner(n - (n / 2), n / 2);
+  auto second = square.bottomRightCorner(below.rows(), below.rows());
+  if (!factor_in_place(first)) {
+    return false;
+  }
+  solve_right(first, Op::transpose, below);
+  lower_product<double>(below, below, Op::plain, second, -1, 1);
+  return factor_in_place(second);
 }
 
-Eigenpairs all_eigenpairs(Matrix symmetric) {
-  const Index count = symmetric.rows();
-  return leading_eigenpairs(std::move(symmetric), count);
-}
+}  // namespace
 
 Svd thin_svd(Matrix matrix) {
   const auto rows = static_cast<lapack_int>(matrix.rows());
@@ -191,12 +99,10 @@ void fix_signs(const std::vector<Matrix*>& matrices) {
 }
 
 std::optional<Matrix> cholesky(Matrix symmetric) {
-  const lapack_int n = checked_side(symmetric.rows());
-  const lapack_int status = LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', n, symmetric.data(), n);
-  if (status > 0) {
+  checked_side(symmetric.rows());
+  if (!factor_in_place(symmetric)) {
     return std::nullopt;
   }
-  check(status, "dpotrf");
   zero_upper(symmetric);
   return symmetric;
 }

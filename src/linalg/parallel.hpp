@@ -98,4 +98,11 @@ constexpr Index fold_parts(Index numbers) {
   return std::clamp<Index>(kBudget / std::max<Index>(numbers, 1), 1, 32);
 }
 
+/// `zero` plus all that `add(total, item)` adds to it for `count` items.
+template <class Sum, class Add>
+Sum parallel_sum(Index count, const Sum& zero, Add add) {
+  return parallel_fold(count, fold_parts(zero.size()), zero, add,
+                       [](Sum& total, const Sum& part) { total += part; });
+}
+
 }  // namespace viewfold

@@ -6,12 +6,15 @@
 
 #include "core/fail.hpp"
 #include "linalg/parallel.hpp"
+#include "linalg/strips.hpp"
 
 namespace viewfold {
 namespace {
 
 // Below this many multiply-adds, waking a second thread costs more than it saves.
-constexpr double kParallelWork = 6e6;
+constexpr double kParallelWork = 3e6;
+// Up to this many columns in the result, strips beat OpenBLAS.
+constexpr Index kFewColumns = 64;
 // A deep product with a result this small is cut along its depth, not across the result.
 constexpr Index kSmallResult = Index{1} << 18;
 constexpr Index kDepthPerTask = 2048;
@@ -54,19 +57,31 @@ auto for_type(auto single, auto twice) {
 }
 
 template <class T>
-void gemm(const ConstBlockOf<T>& a, Op op_a, const ConstBlockOf<T>& b, Op op_b, BlockOf<T> out,
-          T factor, T keep) {
-  for_type<T>(cblas_sgemm, cblas_dgemm)(
-      CblasRowMajor, blas_op(op_a), blas_op(op_b), blas_size(out.rows()), blas_size(out.cols()),
-      blas_size(depth_of(a, op_a)), factor, a.data(), stride_of(a), b.data(), stride_of(b), keep,
-      out.data(), stride_of(out));
+strips::Operand<T> operand(const ConstBlockOf<T>& a, Op op) {
+  return op == Op::plain ? strips::Operand<T>{a.data(), a.outerStride(), 1}
+                         : strips::Operand<T>{a.data(), 1, a.outerStride()};
 }
 
+/// On this thread. With `lower_only`, what lies above the diagonal is left unspecified.
 template <class T>
-void syrk(const ConstBlockOf<T>& a, Op op, BlockOf<T> out, T keep) {
-  for_type<T>(cblas_ssyrk, cblas_dsyrk)(CblasRowMajor, CblasLower, blas_op(op),
-                                        blas_size(out.rows()), blas_size(depth_of(a, op)), T{1},
-                                        a.data(), stride_of(a), keep, out.data(), stride_of(out));
+void gemm(const ConstBlockOf<T>& a, Op op_a, const ConstBlockOf<T>& b, Op op_b, BlockOf<T> out,
+          T factor, T keep, bool lower_only = false) {
+  const Index depth = depth_of(a, op_a);
+  if ((lower_only || out.cols() <= kFewColumns) && out.size() > 0 && depth > 0 &&
+      strips::are_fast()) {
+    if (keep == 0) {
+      out.setZero();
+    } else if (keep != 1) {
+      out *= keep;
+    }
+    strips::add({operand(a, op_a), operand(b, op_b), out.data(), out.outerStride(), out.rows(),
+                 out.cols(), depth, factor, lower_only});
+    return;
+  }
+  for_type<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, blas_op(op_a), blas_op(op_b),
+                                        blas_size(out.rows()), blas_size(out.cols()),
+                                        blas_size(depth), factor, a.data(), stride_of(a), b.data(),
+                                        stride_of(b), keep, out.data(), stride_of(out));
 }
 
 /// Each task packs the other operand again, so tasks are as large as still leaves several.
@@ -81,10 +96,9 @@ template <class T>
 void sum_over_depth(Index depth, BlockOf<T> out, T keep,
                     const std::function<void(Range, MatrixOf<T>&)>& add) {
   const Index parts = ceil_div(depth, kDepthPerTask);
-  const auto sum = parallel_fold<MatrixOf<T>>(
-      parts, fold_parts(out.size()), MatrixOf<T>::Zero(out.rows(), out.cols()),
-      [&](MatrixOf<T>& total, Index part) { add(even_part(depth, parts, part), total); },
-      [](MatrixOf<T>& total, const MatrixOf<T>& part) { total += part; });
+  const auto sum = parallel_sum<MatrixOf<T>>(
+      parts, MatrixOf<T>::Zero(out.rows(), out.cols()),
+      [&](MatrixOf<T>& total, Index part) { add(even_part(depth, parts, part), total); });
   if (keep == 0) {
     out = sum;
   } else {
@@ -153,25 +167,26 @@ MatrixOf<T> product_nt(std::type_identity_t<ConstBlockOf<T>> a,
 }
 
 template <class T>
-void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T> keep) {
+void lower_product(ConstBlockOf<T> a, ConstBlockOf<T> b, Op op, BlockOf<T> out,
+                   std::type_identity_t<T> factor, std::type_identity_t<T> keep) {
   const Index side = out.rows();
   const Index depth = depth_of(a, op);
   if (is_deep(depth, out.size())) {
     sum_over_depth<T>(depth, out, keep, [&](Range part, MatrixOf<T>& total) {
-      syrk<T>(rows_of(a, flipped(op), part), op, total, 1);
+      gemm<T>(rows_of(a, flipped(op), part), op, rows_of(b, flipped(op), part), flipped(op), total,
+              factor, 1, true);
     });
     return;
   }
   const bool small = static_cast<double>(out.size()) * static_cast<double>(depth) < kParallelWork;
-  const Index bands = small ? 1 : ceil_div(side, std::max<Index>(task_side(side), 256));
+  const Index bands = small ? 1 : ceil_div(side, std::max<Index>(task_side(side), 320));
   parallel_for(bands * bands, [&](Index tile) {
     const Range rows = even_part(side, bands, tile / bands);
     const Range cols = even_part(side, bands, tile % bands);
-    auto target = out.block(rows.first, cols.first, rows.count, cols.count);
-    if (rows.first == cols.first) {
-      syrk<T>(rows_of(a, op, rows), op, target, keep);
-    } else if (rows.first > cols.first) {
-      gemm<T>(rows_of(a, op, rows), op, rows_of(a, op, cols), flipped(op), target, 1, keep);
+    if (rows.first >= cols.first) {
+      gemm<T>(rows_of(a, op, rows), op, rows_of(b, op, cols), flipped(op),
+              out.block(rows.first, cols.first, rows.count, cols.count), factor, keep,
+              rows.first == cols.first);
     }
   });
 }
@@ -202,6 +217,13 @@ Matrix outer_gram(ConstBlock a) {
   return out;
 }
 
+Matrix congruent(ConstBlock symmetric, ConstBlock basis) {
+  Matrix out(basis.cols(), basis.cols());
+  lower_product<double>(basis, product(symmetric, basis), Op::transpose, out);
+  mirror_lower(out);
+  return out;
+}
+
 Matrix product(const SparseMatrix& a, ConstBlock b) {
   Matrix out = Matrix::Zero(a.rows(), b.cols());
   parallel_ranges(a.rows(), 1024, [&](Range rows) {
@@ -225,7 +247,8 @@ template MatrixF product_tn<float>(ConstBlockOf<float>, ConstBlockOf<float>);
 template Matrix product_tn<double>(ConstBlock, ConstBlock);
 template MatrixF product_nt<float>(ConstBlockOf<float>, ConstBlockOf<float>);
 template Matrix product_nt<double>(ConstBlock, ConstBlock);
-template void lower_gram<float>(ConstBlockOf<float>, Op, BlockOf<float>, float);
-template void lower_gram<double>(ConstBlock, Op, Block, double);
+template void lower_product<float>(ConstBlockOf<float>, ConstBlockOf<float>, Op, BlockOf<float>,
+                                   float, float);
+template void lower_product<double>(ConstBlock, ConstBlock, Op, Block, double, double);
 
 }  // namespace viewfold

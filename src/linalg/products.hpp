@@ -4,8 +4,8 @@
 
 #include "viewfold/matrix.hpp"
 
-// Matrix products on OpenBLAS, spread over our threads when large. Use these in place of Eigen's
-// operator*, which is built for the oldest processors. T is float or double.
+// Matrix products on OpenBLAS or by strips, spread over our threads when large. Use these in place
+// of Eigen's operator*, which is built for the oldest processors. T is float or double.
 namespace viewfold {
 
 enum class Op : bool { plain, transpose };
@@ -35,9 +35,16 @@ template <class T = double>
 MatrixOf<T> product_nt(std::type_identity_t<ConstBlockOf<T>> a,
                        std::type_identity_t<ConstBlockOf<T>> b);
 
-/// The lower triangle of out = op(a) op(a)^T + keep * out. What lies above it is unspecified.
+/// The lower triangle of out = factor * op(a) op(b)^T + keep * out. What lies above it is
+/// unspecified.
 template <class T>
-void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T> keep = 0);
+void lower_product(ConstBlockOf<T> a, ConstBlockOf<T> b, Op op, BlockOf<T> out,
+                   std::type_identity_t<T> factor = 1, std::type_identity_t<T> keep = 0);
+
+template <class T>
+void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T> keep = 0) {
+  lower_product<T>(a, a, op, out, 1, keep);
+}
 
 /// Copies the lower triangle over the upper one.
 void mirror_lower(Block square);
@@ -47,6 +54,9 @@ Matrix gram(ConstBlock a);
 
 /// a a^T
 Matrix outer_gram(ConstBlock a);
+
+/// basis^T symmetric basis
+Matrix congruent(ConstBlock symmetric, ConstBlock basis);
 
 /// sparse * dense
 Matrix product(const SparseMatrix& a, ConstBlock b);

@@ -43,6 +43,45 @@ HWY_INLINE auto load_wide(D tag, const double* x) {
   return hn::LoadU(tag, x);
 }
 
+/// Takes kVectors vectors of columns at a time from `col` on, and returns where it stopped.
+template <Size kVectors, class D, class T>
+HWY_INLINE Size add_rows_by(D tag, const WeightedRows<T>& mix, const double* mean,
+                            const double* scale, Size col, Size size, double* out) {
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  for (; col + (kVectors * lanes) <= size; col += kVectors * lanes) {
+    std::array<hn::Vec<D>, kVectors> sums;
+#pragma GCC unroll 4
+    for (Size at = 0; at < kVectors; ++at) {
+      sums[at] = hn::Zero(tag);
+    }
+    for (Size row = 0; row < mix.count; ++row) {
+#pragma GCC unroll 4
+      for (Size at = 0; at < kVectors; ++at) {
+        const Size own = col + (at * lanes);
+        const auto centred =
+            hn::Sub(load_wide(tag, mix.rows[row] + own), hn::LoadU(tag, mean + own));
+        sums[at] = hn::MulAdd(hn::Set(tag, mix.weights[row]), centred, sums[at]);
+      }
+    }
+#pragma GCC unroll 4
+    for (Size at = 0; at < kVectors; ++at) {
+      const Size own = col + (at * lanes);
+      hn::StoreU(hn::MulAdd(sums[at], hn::LoadU(tag, scale + own), hn::LoadU(tag, out + own)), tag,
+                 out + own);
+    }
+  }
+  return col;
+}
+
+template <class T>
+HWY_INLINE void add_rows(const WeightedRows<T>& mix, const double* mean, const double* scale,
+                         Size size, double* out) {
+  const hn::ScalableTag<double> tag;
+  Size col = add_rows_by<4>(tag, mix, mean, scale, 0, size, out);
+  col = add_rows_by<1>(tag, mix, mean, scale, col, size, out);
+  add_rows_by<1>(hn::CappedTag<double, 1>(), mix, mean, scale, col, size, out);
+}
+
 template <class D, class T>
 HWY_INLINE void add_strip(D tag, const T* x, Size rows, Size col, Size stride, Size ahead,
                           const ColumnTotals& totals) {
@@ -105,30 +144,6 @@ void exp_of_negative(double* x, Size size) {
   }
 }
 
-template <class D>
-HWY_INLINE auto within_limit(D tag, const LimitScan& scan, float row_limit, Size at) {
-  const auto value =
-      hn::Add(hn::Add(hn::LoadU(tag, scan.products + at), hn::Set(tag, scan.row_term)),
-              hn::LoadU(tag, scan.column_terms + at));
-  return hn::Le(value, hn::Max(hn::Set(tag, row_limit), hn::LoadU(tag, scan.column_limits + at)));
-}
-
-Size next_within_limit(const LimitScan& scan, float row_limit, Size first, Size end) {
-  const hn::ScalableTag<float> tag;
-  const auto lanes = static_cast<Size>(hn::Lanes(tag));
-  for (; first + lanes <= end; first += lanes) {
-    const auto found = within_limit(tag, scan, row_limit, first);
-    if (!hn::AllFalse(tag, found)) {
-      return first + hn::FindFirstTrue(tag, found);
-    }
-  }
-  const hn::CappedTag<float, 1> one;
-  while (first < end && hn::AllFalse(one, within_limit(one, scan, row_limit, first))) {
-    ++first;
-  }
-  return first;
-}
-
 // Highway dispatches plain functions only. Without its type, a call on one of our structs would
 // find the dispatching function again.
 void standardise_ff(const float* x, const double* mean, const double* scale, Size size,
@@ -152,6 +167,14 @@ void add_scaled_f(const float* x, float weight, Size size, float* out) {
 }
 void add_scaled_d(const double* x, double weight, Size size, double* out) {
   add_scaled(x, weight, size, out);
+}
+void add_rows_f(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,
+                double* out) {
+  add_rows<float>(mix, mean, scale, size, out);
+}
+void add_rows_d(const WeightedRows<double>& mix, const double* mean, const double* scale, Size size,
+                double* out) {
+  add_rows<double>(mix, mean, scale, size, out);
 }
 void add_to_totals_f(const float* x, Size rows, Size cols, Size stride,
                      const ColumnTotals& totals) {
@@ -177,7 +200,8 @@ HWY_EXPORT(add_scaled_d);
 HWY_EXPORT(add_to_totals_f);
 HWY_EXPORT(add_to_totals_d);
 HWY_EXPORT(exp_of_negative);
-HWY_EXPORT(next_within_limit);
+HWY_EXPORT(add_rows_f);
+HWY_EXPORT(add_rows_d);
 
 void standardise(const float* x, const double* mean, const double* scale, Size size, float* out) {
   HWY_DYNAMIC_DISPATCH(standardise_ff)(x, mean, scale, size, out);
@@ -204,8 +228,13 @@ void add_to_totals(const double* x, Size rows, Size cols, Size stride, const Col
   HWY_DYNAMIC_DISPATCH(add_to_totals_d)(x, rows, cols, stride, totals);
 }
 void exp_of_negative(double* x, Size size) { HWY_DYNAMIC_DISPATCH(exp_of_negative)(x, size); }
-Size next_within_limit(const LimitScan& scan, float row_limit, Size first, Size end) {
-  return HWY_DYNAMIC_DISPATCH(next_within_limit)(scan, row_limit, first, end);
+void add_rows(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,
+              double* out) {
+  HWY_DYNAMIC_DISPATCH(add_rows_f)(mix, mean, scale, size, out);
+}
+void add_rows(const WeightedRows<double>& mix, const double* mean, const double* scale, Size size,
+              double* out) {
+  HWY_DYNAMIC_DISPATCH(add_rows_d)(mix, mean, scale, size, out);
 }
 
 }  // namespace viewfold::simd

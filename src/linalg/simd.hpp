@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 // Loops over plain arrays, compiled for each instruction set and chosen at run time.
@@ -17,6 +18,21 @@ void standardise(const double* x, const double* mean, const double* scale, Size 
 void add_scaled(const float* x, float weight, Size size, float* out);
 void add_scaled(const double* x, double weight, Size size, double* out);
 
+/// A few rows, each with a weight.
+template <class T>
+struct WeightedRows {
+  static constexpr Size kMost = 8;
+  std::array<const T*, kMost> rows;
+  const double* weights;
+  Size count;
+};
+
+/// out += the sum over the rows of weight * (row - mean) * scale
+void add_rows(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,
+              double* out);
+void add_rows(const WeightedRows<double>& mix, const double* mean, const double* scale, Size size,
+              double* out);
+
 /// One running value per column. Sums are of x - shift.
 struct ColumnTotals {
   const double* shift;
@@ -31,16 +47,5 @@ void add_to_totals(const double* x, Size rows, Size cols, Size stride, const Col
 
 /// x = exp(min(x, 0))
 void exp_of_negative(double* x, Size size);
-
-/// The first j in [first, end) for which row_term + column_terms[j] + products[j] is at most
-/// row_limit or column_limits[j]; `end` if there is none.
-struct LimitScan {
-  const float* products;
-  const float* column_terms;
-  const float* column_limits;
-  float row_term;
-};
-
-Size next_within_limit(const LimitScan& scan, float row_limit, Size first, Size end);
 
 }  // namespace viewfold::simd

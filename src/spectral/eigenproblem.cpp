@@ -128,10 +128,14 @@ Components local_class_components(const RowSpace& space, std::optional<Index> as
   return paired_components(space, asked, std::max<Index>(space.class_counts().size() - 1, 10));
 }
 
+Components class_components(const TrainingSet& data, std::optional<Index> asked) {
+  const Index most = data.labels().class_count() - 1;
+  return {asked, most, most, "one less than the number of classes"};
+}
+
 Components class_components(const RowSpace& space, std::optional<Index> asked) {
-  const Index most = space.class_counts().size() - 1;
-  return Components{asked, most, most, "one less than the number of classes"}.within(
-      space.width(), "the summed ranks of the views");
+  return class_components(space.data(), asked)
+      .within(space.width(), "the summed ranks of the views");
 }
 
 }  // namespace viewfold

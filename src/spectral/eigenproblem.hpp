@@ -42,6 +42,7 @@ Components joint_components(const RowSpace& space, std::optional<Index> asked);
 Components local_class_components(const RowSpace& space, std::optional<Index> asked);
 
 /// For a method that separates class means: all c - 1 by default.
+Components class_components(const TrainingSet& data, std::optional<Index> asked);
 Components class_components(const RowSpace& space, std::optional<Index> asked);
 
 }  // namespace viewfold

@@ -10,7 +10,7 @@ Geodesic::Geodesic(Matrix similar, const Matrix& dissimilar) {
   if (!lower) {
     fail("the within-class scatter is singular on this data; raise prior");
   }
-  Eigenpairs pairs = all_eigenpairs(product_tn(*lower, product(dissimilar, *lower)));
+  Eigenpairs pairs = all_eigenpairs(congruent(dissimilar, *lower));
   solve_left(*lower, Op::transpose, pairs.vectors);
   basis_ = std::move(pairs.vectors);
   values_ = pairs.values.cwiseMax(0);
@@ -34,7 +34,7 @@ Solution geodesic_solution(const RowSpace& space, const Geodesic& geodesic, doub
       Components{n_components, space.width(), space.width(), "the summed ranks of the views"}
           .count();
   const Matrix factor = geodesic.factor(t);
-  const Matrix fused_scatter = product_tn(factor, product(space.gram(), factor));
+  const Matrix fused_scatter = congruent(space.gram(), factor);
   return space.solution(product(factor, leading_eigenpairs(fused_scatter, count).vectors));
 }
 

@@ -12,9 +12,9 @@ ConstBlock part_of(const Matrix& matrix, Range rows, Range cols) {
   return matrix.block(rows.first, cols.first, rows.count, cols.count);
 }
 
-std::vector<ViewRank> find_ranks(TrainingSet& data) {
-  const Matrix& gram = data.gram();
-  const bool single = data.moments().single;
+std::vector<ViewRank> find_ranks(TrainingSet& data, Cross cross) {
+  const Matrix& gram = data.gram(cross);
+  const bool single = data.moments(cross).single;
   const std::vector<Range> columns = data.compact_columns();
   std::vector<ViewRank> ranks(data.view_count());
   parallel_for(std::ssize(ranks), [&](Index m) {
@@ -24,25 +24,32 @@ std::vector<ViewRank> find_ranks(TrainingSet& data) {
   });
   const bool doubtful = std::any_of(ranks.begin(), ranks.end(),
                                     [](const ViewRank& rank) { return !rank.well_conditioned; });
-  return doubtful && data.promote_moments() ? find_ranks(data) : ranks;
+  return doubtful && data.promote_moments() ? find_ranks(data, cross) : ranks;
+}
+
+std::string space_name(bool exact, Cross cross) {
+  return std::string(exact ? "exact row space" : "row space") +
+         (cross == Cross::used ? "" : " within views");
 }
 
 }  // namespace
 
-const RowSpace& RowSpace::of(TrainingSet& data, const PerView& shrinkage) {
+const RowSpace& RowSpace::of(TrainingSet& data, const PerView& shrinkage, Cross cross) {
   const bool exact = data.has_rows() && is_negligible(shrinkage);
-  return data.cached<RowSpace>(exact ? "exact row space" : "row space", {},
-                               [&] { return RowSpace(data, exact); });
+  const Cross held = data.moments(cross).cross;
+  return data.cached<RowSpace>(space_name(exact, held), {},
+                               [&] { return RowSpace(data, exact, held); });
 }
 
-RowSpace::RowSpace(TrainingSet& data, bool exact) : data_(&data) {
-  std::vector<ViewRank> ranks = find_ranks(data);
+RowSpace::RowSpace(TrainingSet& data, bool exact, Cross cross)
+    : data_(&data), name_(space_name(exact, cross)) {
+  std::vector<ViewRank> ranks = find_ranks(data, cross);
   const std::vector<Range> compact = data.compact_columns();
   bool second_pass = false;
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     Frame frame{.rows = data.compact(m)};
     if (exact && !ranks[m].well_conditioned) {
-      frame.rotation = graded_basis(frame.rows, part_of(data.gram(), compact[m], compact[m]));
+      frame.rotation = graded_basis(frame.rows, part_of(data.gram(cross), compact[m], compact[m]));
       frame.rows = ScaledView(View(frame.rows.project(frame.rotation)));
       second_pass = true;
     } else {
@@ -65,7 +72,7 @@ RowSpace::RowSpace(TrainingSet& data, bool exact) : data_(&data) {
   gram_ = second_pass
               ? std::make_shared<const Matrix>(
                     Moments::of(sources, Moments::Precision::float64).gram(joined_scales(scaled)))
-              : data.shared_gram();
+              : data.shared_gram(cross);
   if (widths != source_widths) {
     const std::vector<Range> from = side_by_side(source_widths);
     const auto rotated = [&](std::size_t m, std::size_t v) {
@@ -98,7 +105,9 @@ Matrix RowSpace::on_rows(std::size_t m, ConstBlock weights) const {
 }
 
 Matrix RowSpace::through(std::size_t m, const Graph& graph, std::size_t v) const {
-  return in_bases(m, graph_product(frames_[m].rows, graph, frames_[v].rows), v);
+  const ScaledView& own = frames_[m].rows;
+  return in_bases(
+      m, m == v ? graph_scatter(own, graph) : graph_product(own, graph, frames_[v].rows), v);
 }
 
 Matrix RowSpace::through(const Graph& left, std::size_t m, const Graph& right,
@@ -111,18 +120,12 @@ Matrix RowSpace::project(std::size_t m, ConstBlock weights) const {
 }
 
 Matrix RowSpace::back_project(std::size_t m, ConstBlock scores) const {
-  return in_basis(m, frames_[m].rows.back_project(frames_[m].rows.all_rows(), scores));
+  return in_basis(m, frames_[m].rows.back_projection(frames_[m].rows.all_rows(), scores));
 }
 
 const Vector& RowSpace::class_counts() const {
-  if (const auto& given = data_->class_means()) {
-    return given->counts;
-  }
   if (class_counts_.size() == 0) {
-    class_counts_ = Vector::Zero(data_->labels().class_count());
-    for (const std::int32_t code : data_->labels().codes) {
-      ++class_counts_(code);
-    }
+    class_counts_ = data_->class_counts();
   }
   return class_counts_;
 }
@@ -131,19 +134,9 @@ const Matrix& RowSpace::class_sums() const {
   if (class_sums_.size() > 0) {
     return class_sums_;
   }
-  const Index classes = class_counts().size();
-  Matrix sums(classes, width());
+  Matrix sums(class_counts().size(), width());
   for (std::size_t m = 0; m < view_count(); ++m) {
-    const ScaledView& rows = frames_[m].rows;
-    Matrix own;
-    if (const auto& given = data_->class_means()) {
-      const Range from = data_->compact_columns()[m];
-      own = class_counts().asDiagonal() *
-            (given->means.middleCols(from.first, from.count).rowwise() - rows.mean().transpose()) *
-            rows.scale().asDiagonal();
-    } else {
-      own = rows.combine(class_membership(data_->labels()), {0, classes});
-    }
+    const Matrix own = data_->class_sums(m, frames_[m].rows);
     sums.middleCols(columns_[m].first, rank(m)) = in_basis(m, own.transpose()).transpose();
   }
   return class_sums_ = std::move(sums);
@@ -151,6 +144,13 @@ const Matrix& RowSpace::class_sums() const {
 
 Matrix RowSpace::class_scatter(const Vector& weights) const {
   return viewfold::gram(weights.cwiseSqrt().asDiagonal() * class_sums());
+}
+
+Matrix RowSpace::weighted_by_class(std::size_t m, const Vector& weights, std::size_t v) const {
+  // Weights that come from the sizes of balanced classes need no pass over the rows.
+  return weights.minCoeff() == weights.maxCoeff()
+             ? Matrix(weights(0) * gram(m, v))
+             : through(m, diagonal_graph(weights(data_->labels().codes)), v);
 }
 
 const Matrix& RowSpace::between_class() const {

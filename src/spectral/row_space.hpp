@@ -15,9 +15,10 @@ class RowSpace {
  public:
   /// The space for a method with this shrinkage. Moments square the condition number, which only
   /// matters when next to nothing is shrunk; then an ill-conditioned view gets a second pass.
-  static const RowSpace& of(TrainingSet& data, const PerView& shrinkage = {});
+  static const RowSpace& of(TrainingSet& data, const PerView& shrinkage = {},
+                            Cross cross = Cross::used);
 
-  RowSpace(TrainingSet& data, bool exact);
+  RowSpace(TrainingSet& data, bool exact, Cross cross);
 
   [[nodiscard]] TrainingSet& data() const { return *data_; }
   [[nodiscard]] double rows() const { return static_cast<double>(data_->rows()); }
@@ -30,11 +31,11 @@ class RowSpace {
   [[nodiscard]] Block block(Matrix& matrix, std::size_t m, std::size_t v) const;
   [[nodiscard]] ConstBlock block(const Matrix& matrix, std::size_t m, std::size_t v) const;
 
-  /// X^T X, and its block X_m^T X_v.
+  /// X^T X, and its block X_m^T X_v. Only with Cross::used may m and v differ.
   [[nodiscard]] const Matrix& gram() const { return *gram_; }
   [[nodiscard]] Matrix gram(std::size_t m, std::size_t v) const { return block(gram(), m, v); }
 
-  /// X_m^T graph X_v
+  /// X_m^T graph X_v. With m = v the graph must be symmetric.
   [[nodiscard]] Matrix through(std::size_t m, const Graph& graph, std::size_t v) const;
   /// (left X_m)^T (right X_v)
   [[nodiscard]] Matrix through(const Graph& left, std::size_t m, const Graph& right,
@@ -49,6 +50,8 @@ class RowSpace {
   [[nodiscard]] const Matrix& class_sums() const;
   /// The sum over classes of weights(k) sum_k^T sum_k.
   [[nodiscard]] Matrix class_scatter(const Vector& weights) const;
+  /// X_m^T diag(the weight of each row's class) X_v
+  [[nodiscard]] Matrix weighted_by_class(std::size_t m, const Vector& weights, std::size_t v) const;
   /// X^T U X, where U averages over each class.
   [[nodiscard]] const Matrix& between_class() const;
   /// X_m^T (I - U) X_m
@@ -59,6 +62,12 @@ class RowSpace {
 
   /// The symmetric matrix with these blocks; `cross` is asked for m < v. Null gives zeros.
   [[nodiscard]] Matrix assemble(const DiagonalBlock& diagonal, const CrossBlock& cross) const;
+
+  /// As TrainingSet::cached, for what is stated in this space's coordinates.
+  template <class T, class Make>
+  const T& cached(const std::string& name, const std::vector<double>& key, Make make) const {
+    return data_->cached<T>(name_ + ": " + name, key, make);
+  }
 
   /// Cuts stacked directions by view and expresses them on the scaled columns.
   [[nodiscard]] Solution solution(const Matrix& directions) const;
@@ -76,6 +85,7 @@ class RowSpace {
   [[nodiscard]] Matrix on_rows(std::size_t m, ConstBlock weights) const;
 
   TrainingSet* data_;
+  std::string name_;
   std::vector<Frame> frames_;
   std::vector<Range> columns_;
   std::shared_ptr<const Matrix> gram_;

@@ -5,16 +5,32 @@
 #include "core/training_set.hpp"
 #include "graph/graphs.hpp"
 
-// Each view's neighbour graphs, found once per training set and neighbour count.
+// Each view's neighbour graphs, found once per training set and search.
 namespace viewfold {
+
+/// A method's options n_neighbors and n_probes.
+struct Search {
+  Index k;
+  Index probes;
+
+  template <class Options>
+  static Search of(const Options& options) {
+    return {options.n_neighbors, options.n_probes};
+  }
+
+  /// Tells apart the searches that may give different neighbours.
+  [[nodiscard]] std::string name(const TrainingSet& data) const;
+};
+
+void add_probes(OptionTable& table, Index& field);
 
 /// S_m: the heat kernel on each row's k nearest rows, with the view's mean squared distance as
 /// bandwidth.
-const std::vector<Graph>& heat_graphs(TrainingSet& data, Index k);
+const std::vector<Graph>& heat_graphs(TrainingSet& data, Search search);
 
 /// The mean of the S_m.
-Graph mean_heat_graph(TrainingSet& data, Index k);
+Graph mean_heat_graph(TrainingSet& data, Search search);
 
-const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, Index k);
+const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, Search search);
 
 }  // namespace viewfold

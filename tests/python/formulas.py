@@ -230,11 +230,9 @@ def cdclmp(xs, y, d):
 @in_row_space
 def cdca(xs, y, d):
     z = np.hstack(xs)
-    pairs = [(i, j) for i, j in product(range(len(y)), repeat=2) if i < j]
-    near, far = (
-        np.mean([np.outer(z[i] - z[j], z[i] - z[j]) for i, j in pairs if (y[i] == y[j]) == kind], 0)
-        for kind in (True, False)
-    )
+    i, j = np.triu_indices(len(y), 1)
+    gaps = [(z[i] - z[j])[(y[i] == y[j]) == kind] for kind in (True, False)]
+    near, far = (gap.T @ gap / len(gap) for gap in gaps)
     near += 0.1 * disagreement(xs, np.eye(len(y)))
     return geodesic(xs, near, far, 0.1 * np.trace(far) / len(far), 0.5, d)
 

@@ -298,5 +298,6 @@ def test_a_size_that_cannot_fit_is_refused_with_the_estimate(method, little_memo
     options = {"landmarks": rows} if method.cls in (vf.KernelCCA, vf.KMSA) else {}
     if method.cls in (vf.MFEDCH, vf.PCA):  # which need no square matrix, only their weights
         options = {"n_components": rows // 2}
+    y = np.arange(rows) % (rows // 2 if method.cls is vf.DCA else 4)  # it holds only class means
     with pytest.raises(ValueError, match=r"needs about [\d.]+ GiB of memory"):
-        method.fit([sparse.eye_array(rows, format="csr")] * 2, np.arange(rows) % 4, **options)
+        method.fit([sparse.eye_array(rows, format="csr")] * 2, y, **options)

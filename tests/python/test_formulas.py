@@ -65,6 +65,27 @@ def test_linear_method(name, shape):
     assert_same_but_for_signs(data.embed(LINEAR[name](n_components=3)), expected)
 
 
+@pytest.mark.parametrize("name", LINEAR)
+def test_linear_method_on_enough_columns_for_the_large_routes(name):
+    data = Problem((215, 205), sizes=(110, 90, 70, 40))
+    expected = data.project(getattr(formulas, name)(data.xs, data.y, 3))
+    assert_same_but_for_signs(data.embed(LINEAR[name](n_components=3)), expected)
+
+
+@pytest.mark.parametrize("name", [n for n in LINEAR if "n_probes" in LINEAR[n]().get_params()])
+def test_approximate_neighbours_give_nearly_the_exact_embedding(name):
+    data = Problem((16, 14), sizes=(8000, 5000, 4000))
+    exact, near = (data.embed(LINEAR[name](n_components=2, n_probes=p)) for p in (0, 16))
+    assert 0 < linalg.subspace_angles(exact, near).max() < 0.1
+
+
+@pytest.mark.parametrize("name", ["dclmp", "cdca"])
+def test_classes_of_equal_size(name):
+    data = Problem(SHAPES["three"], sizes=(9, 9, 9, 9))
+    expected = data.project(getattr(formulas, name)(data.xs, data.y, 3))
+    assert_same_but_for_signs(data.embed(LINEAR[name](n_components=3)), expected)
+
+
 def test_gdmcca_iterates_to_the_dense_answer_on_many_rows():
     data = Problem((7, 6), sizes=(600, 450))
     expected = data.project(formulas.gdmcca(data.xs, data.y, 2))

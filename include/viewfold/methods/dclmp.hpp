@@ -10,6 +10,7 @@ struct DclmpOptions {
   static constexpr std::string_view kMethod = "dclmp";
   std::optional<Index> n_components;
   Index n_neighbors = 5;
+  Index n_probes = 0;
   double within_weight = 1;
   double between_weight = 1;
 
@@ -22,6 +23,7 @@ struct CdclmpOptions {
   static constexpr std::string_view kMethod = "cdclmp";
   std::optional<Index> n_components;
   Index n_neighbors = 5;
+  Index n_probes = 0;
   double t = 0.3;
   double gamma = 0.5;
   double alpha = 0.1;

@@ -21,6 +21,7 @@ struct LdccaOptions {
   std::optional<Index> n_components;
   PerView shrinkage;
   Index n_neighbors = 5;
+  Index n_probes = 0;
   double eta = 0.1;
 
   void declare(OptionTable& table);

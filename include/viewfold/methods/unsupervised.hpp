@@ -45,6 +45,7 @@ struct LpccaOptions {
   std::optional<Index> n_components;
   PerView shrinkage;
   Index n_neighbors = 5;
+  Index n_probes = 0;
 
   void declare(OptionTable& table);
   static Method method();
@@ -56,6 +57,7 @@ struct AlpccaOptions {
   std::optional<Index> n_components;
   PerView shrinkage;
   Index n_neighbors = 5;
+  Index n_probes = 0;
 
   void declare(OptionTable& table);
   static Method method();
@@ -67,6 +69,7 @@ struct GdmccaOptions {
   std::optional<Index> n_components;
   PerView shrinkage;
   Index n_neighbors = 5;
+  Index n_probes = 0;
   double gamma = 0.1;
 
   void declare(OptionTable& table);
@@ -79,6 +82,7 @@ struct SlcrOptions {
   std::optional<Index> n_components;
   PerView shrinkage;
   Index n_neighbors = 5;
+  Index n_probes = 0;
 
   void declare(OptionTable& table);
   static Method method();

@@ -11,7 +11,7 @@ Solution fit_alpcca(TrainingSet& data, const AlpccaOptions& options) {
     if (options.n_neighbors == 0) {
       return space.gram(m, v);
     }
-    const std::vector<Graph>& graphs = heat_graphs(data, options.n_neighbors);
+    const std::vector<Graph>& graphs = heat_graphs(data, Search::of(options));
     return space.gram(m, v) + space.through(m, graph_sum(graphs[m], graphs[v]), v);
   };
   return solve(space,
@@ -26,6 +26,7 @@ void AlpccaOptions::declare(OptionTable& table) {
   add_shrinkage(table, shrinkage);
   add_neighbours(table, n_neighbors);
   table.at_least(0);  // empty graphs leave CCA
+  add_probes(table, n_probes);
 }
 
 Method AlpccaOptions::method() {

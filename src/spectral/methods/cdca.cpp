@@ -13,8 +13,10 @@ struct PairScatters {
 
 PairScatters pair_scatters(const RowSpace& space) {
   const Vector& counts = space.class_counts();
-  const Graph sizes = diagonal_graph(counts(space.data().labels().codes));
-  const auto weighted = [&](std::size_t m, std::size_t v) { return space.through(m, sizes, v); };
+
+  const auto weighted = [&](std::size_t m, std::size_t v) {
+    return space.weighted_by_class(m, counts, v);
+  };
   const Matrix within = space.assemble([&](std::size_t m) { return weighted(m, m); }, weighted) -
                         space.class_scatter(Vector::Ones(counts.size()));
   const double n = space.rows();

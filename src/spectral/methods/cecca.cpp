@@ -5,7 +5,7 @@ namespace viewfold {
 namespace {
 
 Solution fit_cecca(TrainingSet& data, const CeccaOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   // Between-class minus within-class scatter of the fused rows, plus the cross-covariances.
   const Matrix between = 2 * space.between_class();
   return solve(space,

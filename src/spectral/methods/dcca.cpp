@@ -5,7 +5,7 @@ namespace viewfold {
 namespace {
 
 Solution fit_dcca(TrainingSet& data, const DccaOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   // X^T E X, where E joins the rows of a class. On centred rows the between-class term is minus
   // this one, so its weight has no effect.
   const Matrix same_class = space.class_scatter(Vector::Ones(space.class_counts().size()));

@@ -19,9 +19,11 @@ Matrix neighbour_scatter(const RowSpace& space, std::size_t m, const Neighbours&
   return space.through(m, laplacian(graph), m) * (total > 0 ? 2 / total : 0);
 }
 
-const Scatters& manifold_scatters(const RowSpace& space, Index k) {
-  return space.data().cached<Scatters>("manifold scatters", {static_cast<double>(k)}, [&] {
-    const std::vector<ClassNeighbours>& found = class_neighbours(space.data(), k);
+const Scatters& manifold_scatters(const RowSpace& space, Search search) {
+  const std::vector<double> key{static_cast<double>(search.k), static_cast<double>(search.probes),
+                                static_cast<double>(space.data().seed())};
+  return space.cached<Scatters>("manifold scatters", key, [&] {
+    const std::vector<ClassNeighbours>& found = class_neighbours(space.data(), search);
     return Scatters{
         space.assemble([&](std::size_t m) { return neighbour_scatter(space, m, found[m].same); },
                        nullptr),
@@ -33,25 +35,25 @@ const Scatters& manifold_scatters(const RowSpace& space, Index k) {
 /// L is 1 / n_k within class k and, symmetrised, -1 / (n - n_k) across classes. As the rows are
 /// centred, all that lies outside class k sums to minus the class, so L is never formed.
 const Matrix& signed_disagreement(const RowSpace& space) {
-  return space.data().cached<Matrix>("signed disagreement", {}, [&] {
+  return space.cached<Matrix>("signed disagreement", {}, [&] {
     const Vector& inside = space.class_counts();
     const Vector outside = space.rows() - inside.array();
     const Vector odds = inside.cwiseQuotient(outside);
     const Vector class_degrees = (1 - odds.sum() + odds.array()) / 2;
-    const Graph row_degrees = diagonal_graph(class_degrees(space.data().labels().codes));
+
     return disagreement(
-        space, [&](std::size_t m) { return space.through(m, row_degrees, m); },
+        space, [&](std::size_t m) { return space.weighted_by_class(m, class_degrees, m); },
         space.class_scatter(inside.cwiseInverse() + outside.cwiseInverse()));
   });
 }
 
 Solution fit_dclmp(TrainingSet& data, const DclmpOptions& options) {
-  const RowSpace& space = RowSpace::of(data);
+  const RowSpace& space = RowSpace::of(data, {}, Cross::unused);
   const Index count =
       Components{options.n_components, std::max<Index>(30, data.labels().class_count() - 1),
                  space.width() - 1, "one less than the summed ranks of the views"}
           .count();
-  const Scatters& scatters = manifold_scatters(space, options.n_neighbors);
+  const Scatters& scatters = manifold_scatters(space, Search::of(options));
   const Matrix gain = (options.between_weight * scatters.between) -
                       (options.within_weight * scatters.within) - signed_disagreement(space);
   return space.solution(leading_eigenpairs(gain, count).vectors);
@@ -59,10 +61,14 @@ Solution fit_dclmp(TrainingSet& data, const DclmpOptions& options) {
 
 Solution fit_cdclmp(TrainingSet& data, const CdclmpOptions& options) {
   const RowSpace& space = RowSpace::of(data);
-  const std::vector<double> key{static_cast<double>(options.n_neighbors), options.gamma,
-                                options.alpha, options.prior};
+  const std::vector<double> key{static_cast<double>(options.n_neighbors),
+                                static_cast<double>(options.n_probes),
+                                static_cast<double>(data.seed()),
+                                options.gamma,
+                                options.alpha,
+                                options.prior};
   const auto& geodesic = data.cached<Geodesic>("cdclmp", key, [&] {
-    const Scatters& scatters = manifold_scatters(space, options.n_neighbors);
+    const Scatters& scatters = manifold_scatters(space, Search::of(options));
     // L keeps only its within-class part here: with the signed one, S' can be indefinite.
     const Matrix apart =
         disagreement(space, [&](std::size_t m) { return space.gram(m, m); }, space.between_class());
@@ -86,6 +92,7 @@ void DclmpOptions::declare(OptionTable& table) {
   add_components(table, n_components,
                  "the larger of 30 and classes - 1, but below the summed ranks of the views");
   add_neighbours(table, n_neighbors);
+  add_probes(table, n_probes);
   table.add("within_weight", within_weight, "Weight of the scatter among same-class neighbours.")
       .at_least(0)
       .grid({0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0});
@@ -107,6 +114,7 @@ Method DclmpOptions::method() {
 void CdclmpOptions::declare(OptionTable& table) {
   add_components(table, n_components, "all of them: the summed ranks of the views");
   add_neighbours(table, n_neighbors);
+  add_probes(table, n_probes);
   add_geodesic_position(table, t);
   table.add("gamma", gamma, "Share of the between-class scatter against the within-class terms.")
       .between(0, 1)

@@ -18,7 +18,7 @@ class SourceOperator {
   SourceOperator(const RowSpace& space, const GdmccaOptions& options)
       : space_(&space),
         penalty_(
-            scaled(laplacian(mean_heat_graph(space.data(), options.n_neighbors)), options.gamma)) {
+            scaled(laplacian(mean_heat_graph(space.data(), Search::of(options))), options.gamma)) {
     for (std::size_t m = 0; m < space.view_count(); ++m) {
       factors_.push_back(space.gram(m, m));
     }
@@ -61,7 +61,7 @@ class SourceOperator {
 };
 
 Solution fit_gdmcca(TrainingSet& data, const GdmccaOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   const Index count = joint_components(space, options.n_components).count();
   const SourceOperator apply(space, options);
   const Index n = data.rows();
@@ -90,6 +90,7 @@ void GdmccaOptions::declare(OptionTable& table) {
   add_components(table, n_components, kUsualComponentsHelp);
   add_shrinkage(table, shrinkage);
   add_neighbours(table, n_neighbors);
+  add_probes(table, n_probes);
   table.add("gamma", gamma, "Weight of the graph penalty on the common sources.")
       .at_least(0)
       .grid({0.001, 0.01, 0.1, 1.0, 10.0});

@@ -82,8 +82,7 @@ Matrix aligned_directions(const RowSpace& space, const std::vector<KernelView>& 
   for (Index m = 0; m < std::ssize(views); ++m) {
     own(m) = product(views[m].to_weights, views[m].b);
   }
-  const Eigenpairs joint =
-      leading_eigenpairs(product_tn(separate, product(space.gram(), separate)), count);
+  const Eigenpairs joint = leading_eigenpairs(congruent(space.gram(), separate), count);
   Matrix directions(space.width(), count);
   for (Index m = 0; m < std::ssize(views); ++m) {
     directions.middleRows(space.columns(m).first, space.rank(m)) = product(
@@ -104,12 +103,11 @@ Solution fit_kmsa(TrainingSet& data, const KmsaOptions& options) {
   }
   Summary summary{.stop_reason = "reached max_iter"};
   summary.shrinkage = shrink_constraints(space, scatters, options.shrinkage);
-  std::vector<KernelView> views;
-  for (std::size_t m = 0; m < space.view_count(); ++m) {
-    views.push_back(kernel_view(space.gram(m, m), summary.shrinkage[m],
-                                static_cast<double>(space.data().feature_count(m)),
-                                components.count()));
-  }
+  std::vector<KernelView> views(space.view_count());
+  parallel_for(std::ssize(views), [&](Index m) {
+    views[m] = kernel_view(space.gram(m, m), summary.shrinkage[m],
+                           static_cast<double>(space.data().feature_count(m)), components.count());
+  });
 
   Vector weights = Vector::Ones(std::ssize(views));
   Vector gain = gains(space, views, options.coupling);

@@ -6,9 +6,9 @@ namespace viewfold {
 namespace {
 
 Solution fit_ldcca(TrainingSet& data, const LdccaOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   std::vector<Graph> graphs;
-  for (const ClassNeighbours& found : class_neighbours(data, options.n_neighbors)) {
+  for (const ClassNeighbours& found : class_neighbours(data, Search::of(options))) {
     graphs.push_back(
         graph_sum(directed_graph(found.same), directed_graph(found.other), -options.eta));
   }
@@ -26,6 +26,7 @@ void LdccaOptions::declare(OptionTable& table) {
   add_components(table, n_components, kLocalClassComponentsHelp);
   add_shrinkage(table, shrinkage);
   add_neighbours(table, n_neighbors);
+  add_probes(table, n_probes);
   table.add("eta", eta, "Weight of the other-class neighbours.")
       .at_least(0)
       .grid({0.0, 0.01, 0.1, 0.3, 1.0});

@@ -7,8 +7,8 @@ namespace viewfold {
 namespace {
 
 Solution fit_lpcca(TrainingSet& data, const LpccaOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
-  const std::vector<Graph>& graphs = heat_graphs(data, options.n_neighbors);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
+  const std::vector<Graph>& graphs = heat_graphs(data, Search::of(options));
   const auto local_scatter = [&](std::size_t m, std::size_t v) {
     const Graph shared = shared_edges(graphs[m], graphs[v]);
     if (shared.values.empty()) {
@@ -30,6 +30,7 @@ void LpccaOptions::declare(OptionTable& table) {
   add_components(table, n_components, kUsualComponentsHelp);
   add_shrinkage(table, shrinkage);
   add_neighbours(table, n_neighbors);
+  add_probes(table, n_probes);
 }
 
 Method LpccaOptions::method() {

@@ -37,7 +37,7 @@ const std::vector<Graph>& patch_graphs(TrainingSet& data, Index k) {
 }
 
 Solution fit_mpecca(TrainingSet& data, const MpeccaOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   const std::vector<Graph>& patches = patch_graphs(data, options.n_neighbors);
   return solve(space,
                {.cross = [&](std::size_t m,

@@ -5,7 +5,7 @@ namespace viewfold {
 namespace {
 
 Solution fit_mvda(TrainingSet& data, const MvdaOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   // All the views' embeddings count as samples of one data set. Its within-class scatter is each
   // view's own, which is what shrinks, plus that of the views' class means about their average.
   const Matrix between = space.between_class() / static_cast<double>(space.view_count());

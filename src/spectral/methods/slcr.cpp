@@ -7,9 +7,9 @@ namespace viewfold {
 namespace {
 
 Solution fit_slcr(TrainingSet& data, const SlcrOptions& options) {
-  const RowSpace& space = RowSpace::of(data, options.shrinkage);
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   const Graph graph = graph_sum(diagonal_graph(Vector::Ones(data.rows())),
-                                mean_heat_graph(data, options.n_neighbors));
+                                mean_heat_graph(data, Search::of(options)));
   const Graph weights = diagonal_graph(degrees(graph));
   // With the best decoders put in, what is left to maximise is |X^T S X P|^2.
   const auto smoothed = [&](std::size_t m, std::size_t v) { return space.through(m, graph, v); };
@@ -29,6 +29,7 @@ void SlcrOptions::declare(OptionTable& table) {
   add_components(table, n_components, kUsualComponentsHelp);
   add_shrinkage(table, shrinkage);
   add_neighbours(table, n_neighbors);
+  add_probes(table, n_probes);
 }
 
 Method SlcrOptions::method() {

@@ -117,6 +117,26 @@ double dense_heads(const std::vector<Matrix>& z, const MfedchOptions& o) {
   return loss;
 }
 
+TEST(Blocks, SweptInGroupsGiveTheSumOfEachAlone) {
+  const Views views = related_views(400, {4, 3}, 3, 1);
+  const BlockPlan plan = plan_blocks(400, 4, 1);
+  const Matrix weights = noise(7, 2, 2);
+  for (const BlockTask task : {BlockTask::loss_and_gradient, BlockTask::fused_scatter}) {
+    const auto sum = [&](const BlockPlan& own) {
+      return sum_over_blocks(Blocks({ScaledView(views[0]), ScaledView(views[1])}, own), task,
+                             weights, {}, 400);
+    };
+    BlockSum rest = sum(plan);
+    for (auto first = plan.order.begin(); first != plan.order.end(); first += 4) {
+      const BlockSum alone = sum({{first, first + 4}, {4}});
+      rest.loss -= alone.loss;
+      rest.matrix -= alone.matrix;
+    }
+    EXPECT_NEAR(rest.loss, 0, 1e-9);
+    EXPECT_NEAR(rest.matrix.norm(), 0, 1e-9);
+  }
+}
+
 void check_anchored_loss(const MfedchOptions& options) {
   const Views views = related_views(17, {4, 2, 5}, 3, 1);
   const std::vector<ScaledView> scaled(views.begin(), views.end());

@@ -6,8 +6,7 @@
 #include <atomic>
 
 #include "core/moments.hpp"
-#include "graph/class_metrics.hpp"
-#include "graph/graphs.hpp"
+#include "core/random.hpp"
 #include "linalg/krylov.hpp"
 #include "samples.hpp"
 #include "spectral/geodesic.hpp"
@@ -17,10 +16,11 @@ namespace viewfold::testing {
 namespace {
 
 /// Checks a product by applying both sides to a vector, which is cheap at any size.
-::testing::AssertionResult is_product(const Matrix& result, const Matrix& a, const Matrix& b) {
+::testing::AssertionResult is_product(const Matrix& result, const Matrix& a, const Matrix& b,
+                                      double tolerance = 1e-12) {
   const Vector probe = noise(b.cols(), 1, 0);
   const Vector inner = b * probe;
-  return close(result * probe, a * inner, 1e-12);
+  return close(result * probe, a * inner, tolerance);
 }
 
 TEST(Products, AreRightHoweverTheWorkIsCut) {
@@ -35,6 +35,75 @@ TEST(Products, AreRightHoweverTheWorkIsCut) {
     EXPECT_TRUE(is_product(product_nt(a, Matrix(b.transpose())), a, b));
     EXPECT_TRUE(is_product(outer_gram(a), a, a_t));
     EXPECT_TRUE(is_product(gram(a_t), a, a_t));
+  }
+}
+
+template <class T>
+void check_small_products(Random& random) {
+  const Index rows = 1 + random.below(random.below(2) == 0 ? 12 : 140);
+  const Index depth = 1 + random.below(random.below(2) == 0 ? 12 : 140);
+  const Index cols = 1 + random.below(66);
+  const MatrixOf<T> a = noise(rows, depth, 1).cast<T>();
+  const MatrixOf<T> b = noise(depth, cols, 2).cast<T>();
+  const MatrixOf<T> a_t = a.transpose();
+  const MatrixOf<T> b_t = b.transpose();
+  const double tolerance = 1000 * std::numeric_limits<T>::epsilon();
+  const auto wide = [](const auto& matrix) -> Matrix { return matrix.template cast<double>(); };
+
+  MatrixOf<T> framed = MatrixOf<T>::Ones(rows + 2, cols + 2);
+  auto inside = framed.block(1, 1, rows, cols);
+  multiply<T>(a, Op::plain, b_t, Op::transpose, inside, 3, 2);
+  multiply<T>(a_t, Op::transpose, b, Op::plain, inside, -1, 1);
+  EXPECT_TRUE(is_product((wide(inside).array() - 2) / 2, wide(a), wide(b), tolerance));
+  inside.setOnes();
+  EXPECT_TRUE(framed.isOnes(0));
+
+  for (const Op op : {Op::plain, Op::transpose}) {
+    MatrixOf<T> lower(rows, rows);
+    lower_gram<T>(op == Op::plain ? a : a_t, op, lower);
+    Matrix whole = wide(lower);
+    mirror_lower(whole);
+    EXPECT_TRUE(is_product(whole, wide(a), wide(a_t), tolerance));
+  }
+}
+
+TEST(Products, AreRightAtEveryEdgeOnEveryInstructionSet) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    Random random(1);
+    for (int shape = 0; shape < 20; ++shape) {
+      check_small_products<float>(random);
+      check_small_products<double>(random);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Factor, CholeskyByHalvesFactorsOrRefuses) {
+  Matrix symmetric = gram(noise(450, 401, 1));
+  const Matrix lower = cholesky(symmetric).value_or(Matrix());
+  EXPECT_TRUE(lower.isLowerTriangular(0));
+  EXPECT_TRUE(is_product(symmetric, lower, lower.transpose()));
+  symmetric(400, 400) = 0;
+  EXPECT_FALSE(cholesky(symmetric));
+}
+
+TEST(Factor, AFewEigenpairsOfALargeMatrixMissNothing) {
+  constexpr Index kSide = 200;
+  const Matrix axes = orthonormal_columns(noise(kSide, kSide, 1));
+  // Apart, repeated, of low rank, below large negative values, and too crowded to iterate on.
+  const std::vector<std::array<double, 6>> spectra{{9, 8, 7, 6, 1, 0},
+                                                   {9, 9, 9, 6, 5.9, 5},
+                                                   {9, 9, 1, 0, 0, 0},
+                                                   {3, 2, 1, -5, -50, -99},
+                                                   {1.02, 1.01, 1.005, 1.001, 1, 0}};
+  for (const auto& [first, second, third, fourth, high, low] : spectra) {
+    Vector spectrum = Vector::LinSpaced(kSide, high, low);
+    spectrum.head(4) << first, second, third, fourth;
+    const Matrix symmetric = product_nt(axes * spectrum.asDiagonal(), axes);
+    const Eigenpairs found = leading_eigenpairs(symmetric, 3);
+    EXPECT_TRUE(close(found.values, spectrum.head(3), 1e-12)) << first << " " << high;
+    EXPECT_TRUE(close(outer_gram(found.vectors), outer_gram(axes.leftCols(3)), 1e-10));
   }
 }
 
@@ -94,76 +163,6 @@ TEST(Parallel, PassesOnAFailureAndStopsWhenAsked) {
   EXPECT_THROW(parallel_for(1, [&](Index) { ++done; }), Interrupted);
   EXPECT_THROW(parallel_for(100, [&](Index) { ++done; }), Interrupted);
   EXPECT_EQ(done, 0);
-}
-
-using Allowed = std::function<bool(Index, Index)>;
-
-/// Compares with sorting every distance. Rows that tie with the k-th count.
-void check_neighbours(const Neighbours& found, const Matrix& queries, const Matrix& reference,
-                      Index k, const Allowed& allowed) {
-  ASSERT_EQ(found.rows(), queries.rows());
-  for (Index row = 0; row < queries.rows(); row += 1 + (queries.rows() / 60)) {
-    std::vector<std::pair<double, std::int32_t>> all;
-    for (std::int32_t other = 0; other < reference.rows(); ++other) {
-      if (allowed(row, other)) {
-        all.emplace_back((queries.row(row) - reference.row(other)).squaredNorm(), other);
-      }
-    }
-    std::sort(all.begin(), all.end());
-    std::vector<std::int32_t> expected;
-    for (const auto& [distance, other] : all) {
-      if (std::ssize(expected) < k || distance <= all[k - 1].first * (1 + 1e-12)) {
-        expected.push_back(other);
-      }
-    }
-    std::vector<std::int32_t> actual(found.columns.begin() + found.starts[row],
-                                     found.columns.begin() + found.starts[row + 1]);
-    std::sort(actual.begin(), actual.end());
-    std::sort(expected.begin(), expected.end());
-    ASSERT_EQ(actual, expected) << "row " << row;
-    if (!all.empty()) {
-      ASSERT_NEAR(found.values[found.starts[row]], all[0].first, 1e-6 * all[0].first);
-    }
-  }
-}
-
-std::vector<Matrix> awkward_point_sets() {
-  Matrix far_clusters = 1e-4 * noise(150, 3, 4);  // float32 cannot tell these rows apart
-  far_clusters.topRows(75).array() += 10;
-  return {noise(700, 5, 1), (2 * noise(200, 3, 2)).array().round(), 1e30 * noise(40, 2, 3),
-          far_clusters, noise(3, 2, 5)};
-}
-
-TEST(Neighbours, AreExactWithTiesAndAtAnyScale) {
-  for (const Matrix& points : awkward_point_sets()) {
-    const Matrix queries = points.topRows(points.rows() / 2);
-    const Matrix reference = points.bottomRows(points.rows() - queries.rows());
-    check_neighbours(nearest(queries, reference, 3), queries, reference, 3,
-                     [](Index, Index) { return true; });
-    const ScaledView rows{View(points)};
-    check_neighbours(nearest_others(rows, 4), points, points, 4, std::not_equal_to<>());
-    const Labels labels = cyclic_labels(points.rows(), 3);
-    const auto same = [](Index a, Index b) { return a != b && a % 3 == b % 3; };
-    const ClassNeighbours found = nearest_by_class(rows, labels, 4);
-    check_neighbours(found.same, points, points, 4, same);
-    check_neighbours(found.other, points, points, 4,
-                     [](Index a, Index b) { return a % 3 != b % 3; });
-    check_neighbours(nearest_in_class(rows, labels, 4, Distance::euclidean), points, points, 4,
-                     same);
-  }
-}
-
-TEST(Neighbours, KeepABoundedNumberOfIdenticalRows) {
-  const Neighbours found = nearest(Matrix::Ones(2, 2), Matrix::Ones(2000, 2), 2);
-  EXPECT_EQ(found.starts[1], 2 + kMostTies);
-}
-
-TEST(Neighbours, ATiedVoteGoesToTheNearerClass) {
-  const Matrix reference = (Matrix(4, 1) << 3, 1, -2, -4).finished();
-  const Labels labels = Labels::from_numbers(std::vector<double>{10, 20, 10, 20});
-  const Predictions predicted = vote(nearest(Matrix::Zero(1, 1), reference, 4), labels);
-  EXPECT_EQ(labels.classes[predicted.codes[0]], "20");
-  EXPECT_EQ(predicted.means(0), 15);
 }
 
 }  // namespace

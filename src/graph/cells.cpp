@@ -1,0 +1,166 @@
+#include "graph/cells.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/dense.hpp"
+#include "core/fail.hpp"
+#include "core/moments.hpp"
+#include "core/random.hpp"
+#include "graph/band.hpp"
+#include "graph/class_metrics.hpp"
+#include "graph/kmeans.hpp"
+
+namespace viewfold {
+namespace {
+
+constexpr Index kSamplePerCell = 32;
+constexpr Index kClusteringRounds = 6;
+constexpr Index kQueriesPerTask = 4096;
+
+Index cell_count(Index rows) { return static_cast<Index>(std::sqrt(rows)); }
+
+/// The exact search multiplies each pair only once, and has nothing to cluster.
+bool saves_work(Index rows, Probing probing) {
+  return probing.cells > 0 && probing.cells <= cell_count(rows) / 8;
+}
+
+/// The rows, ordered by cell and within it by group.
+class Cells {
+ public:
+  Cells(const ScaledView& rows, const std::vector<std::int32_t>& group_of, Index seed)
+      : rows_(&rows), order_(index_run(0, rows.rows())) {
+    const Index count = cell_count(rows.rows());
+    std::vector<Index> sample = Random(seed).permutation(rows.rows());
+    sample.resize(std::min(rows.rows(), kSamplePerCell * count));
+    std::sort(sample.begin(), sample.end());
+    const Matrix centres = k_means(rows.load(sample), count, seed, 1, kClusteringRounds).centres;
+    centre_terms_ = centres.rowwise().squaredNorm();
+    axes_ = -2 * centres.transpose();
+
+    std::vector<Index> cell_of(rows.rows());
+    parallel_ranges(rows.rows(), rows.block_rows(), [&](Range part) {
+      const Matrix scores = remoteness(part);
+      for (Index at = 0; at < part.count; ++at) {
+        scores.row(at).minCoeff(&cell_of[part.first + at]);
+      }
+    });
+    std::stable_sort(order_.begin(), order_.end(), [&](Index a, Index b) {
+      return std::pair(cell_of[a], group_of[a]) < std::pair(cell_of[b], group_of[b]);
+    });
+    std::vector<Index> sizes(count);
+    for (const Index row : order_) {
+      ++sizes[cell_of[row]];
+      groups_.push_back(group_of[row]);
+    }
+    std::vector<Index> used = index_run(0, count);
+    std::erase_if(used, [&](Index cell) { return sizes[cell] == 0; });
+    std::erase(sizes, 0);
+    axes_ = Matrix(axes_(Eigen::all, used));
+    centre_terms_ = Vector(centre_terms_(used));
+    ranges_ = side_by_side(sizes);
+  }
+
+  [[nodiscard]] const std::vector<Index>& order() const { return order_; }
+  [[nodiscard]] const std::vector<std::int32_t>& groups() const { return groups_; }
+  [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
+
+  /// Per cell, those of the positions that search it. A row takes the nearest cells that hold rows
+  /// of other groups: `probes` of them, or more until it has met k such rows.
+  [[nodiscard]] std::vector<std::vector<Index>> visitors(Range positions, Index probes,
+                                                         Index k) const {
+    const Matrix scores = remoteness(RowSet(order_).part(positions));
+    std::vector<std::vector<Index>> found(ranges_.size());
+    std::vector<std::pair<double, Index>> heap(ranges_.size());
+    for (Index query = positions.first; query < positions.end(); ++query) {
+      for (Index cell = 0; cell < scores.cols(); ++cell) {
+        heap[cell] = {-scores(query - positions.first, cell), cell};
+      }
+      std::make_heap(heap.begin(), heap.end());
+      Index taken = 0;
+      Index met = 0;
+      for (auto end = heap.end(); end != heap.begin() && (taken < probes || met < k); --end) {
+        const Index cell = heap.front().second;
+        std::pop_heap(heap.begin(), end);
+        if (const Index others = outside_group(cell, groups_[query]); others > 0) {
+          found[cell].push_back(query);
+          ++taken;
+          met += others;
+        }
+      }
+    }
+    return found;
+  }
+
+ private:
+  /// The squared distances to the centres, less the row's own squared length.
+  [[nodiscard]] Matrix remoteness(RowSet rows) const {
+    Matrix scores(rows.size(), axes_.cols());
+    rows_->project<double>(rows, axes_, scores);
+    scores.rowwise() += centre_terms_.transpose();
+    return scores;
+  }
+
+  [[nodiscard]] Index outside_group(Index cell, std::int32_t group) const {
+    const Range own = ranges_[cell];
+    const auto [first, end] =
+        std::equal_range(groups_.begin() + own.first, groups_.begin() + own.end(), group);
+    return own.count - (end - first);
+  }
+
+  const ScaledView* rows_;
+  Matrix axes_;
+  Vector centre_terms_;
+  std::vector<Index> order_;
+  std::vector<std::int32_t> groups_;  // per position
+  std::vector<Range> ranges_;
+};
+
+Neighbours nearest_of_other_groups(const ScaledView& unscaled,
+                                   const std::vector<std::int32_t>& groups, Index k,
+                                   Probing probing) {
+  require_memory(4.0 * static_cast<double>(unscaled.rows() * unscaled.cols()),
+                 "n_probes, which holds a dense float32 copy of a view,");
+  const Cells cells(unscaled, groups, probing.seed);
+  const Vector lengths = squared_lengths(unscaled, cells.order());
+  const double factor = unit_factor(lengths.maxCoeff());
+  const ScaledView rows = unscaled.times(factor);
+  const Candidates::Side side = make_side(rows, cells.order(), lengths, factor);
+  const auto references = reference_bands(side, cells.ranges());
+  Candidates candidates(side, side, k);
+  Stage stage("neighbours", rows.rows());
+  parallel_ranges(rows.rows(), kQueriesPerTask, [&](Range part) {
+    const std::vector<std::vector<Index>> visitors = cells.visitors(part, probing.cells, k);
+    for (std::size_t cell = 0; cell < visitors.size(); ++cell) {
+      if (!visitors[cell].empty()) {
+        Band(side, visitors[cell], Band::Role::queries)
+            .meet(*references[cell], candidates, {.groups = cells.groups()});
+      }
+    }
+    stage.advance(part.count);
+  });
+  return candidates.finish(1 / (factor * factor));
+}
+
+}  // namespace
+
+Neighbours nearest_others(const ScaledView& rows, Index k, Probing probing) {
+  if (!saves_work(rows.rows(), probing)) {
+    return nearest_others(rows, k);
+  }
+  std::vector<std::int32_t> itself(rows.rows());
+  std::iota(itself.begin(), itself.end(), 0);
+  return nearest_of_other_groups(rows, itself, k, probing);
+}
+
+ClassNeighbours nearest_by_class(const ScaledView& rows, const Labels& labels, Index k,
+                                 Probing probing) {
+  if (!saves_work(rows.rows(), probing)) {
+    return nearest_by_class(rows, labels, k);
+  }
+  return {nearest_in_class(rows, labels, k, Distance::euclidean, probing),
+          nearest_of_other_groups(rows, labels.codes, k, probing)};
+}
+
+}  // namespace viewfold
