@@ -8,8 +8,7 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 CXX_FOLDERS := $(wildcard include src cli python tests bench examples)
 CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cpp' -o -name '*.hpp')
 MFEAT := .cache/mfeat
-PEERS := .cache/peers
-PEER_PYTHON ?= $(PEERS)/bin/python
+PEER_PYTHON ?= .cache/peers-mkl/bin/python .cache/peers-openblas/bin/python
 
 .NOTPARALLEL:
 .PHONY: all program package wheel venv demo bench reproduce test test-cpp test-python \
@@ -63,21 +62,21 @@ demo: all $(MFEAT)/mfeat-zer.csv
 		--train-per-class 10 --repeats 5 --metric accuracy,recall,time -o build/demo.json
 	$(PYTHON) -m viewfold.report build/demo.json
 
-# The peers get an environment of their own, with one BLAS (MKL) under all of them: two would fight
-# over the cores.
-$(PEERS)/bin/python:
+# Which BLAS is faster depends on the processor, so the peers get an environment for each. Two in
+# one environment would fight over the cores.
+.cache/peers-%/bin/python:
 	@command -v micromamba >/dev/null || { echo "Install micromamba, or pass PEER_PYTHON: a Python \
 	with torch and bench/requirements.txt" >&2; exit 1; }
-	@echo "Installing PyTorch and the packages of bench/requirements.txt into $(PEERS)"
-	micromamba create -y -q -p $(CURDIR)/$(PEERS) -c conda-forge python=3.12 pytorch-cpu \
-		numpy scipy "scikit-learn<1.9" pip
-	$@ -m pip install --quiet -r bench/requirements.txt || { rm -rf $(PEERS); exit 1; }
+	@echo "Installing PyTorch and the packages of bench/requirements.txt into .cache/peers-$*"
+	micromamba create -y -q -p $(CURDIR)/.cache/peers-$* -c conda-forge python=3.12 "libblas=*=*$*" \
+		"pytorch=*=cpu_$(subst openblas,generic,$*)*" numpy scipy "scikit-learn<1.9" pip
+	$@ -m pip install --quiet -r bench/requirements.txt || { rm -rf .cache/peers-$*; exit 1; }
 
 bench: all $(PEER_PYTHON)
 	@scripts/install-packages bench
 	$(CONFIGURE) -B build -DVIEWFOLD_BENCH=ON
 	$(BUILD) build -j $(JOBS) --target viewfold_bench
-	$(PYTHON) bench/run.py --peer-python $(PEER_PYTHON) $(GROUPS)
+	$(PYTHON) bench/run.py $(PEER_PYTHON:%=--peer-python=%) $(GROUPS)
 	$(if $(GROUPS),,$(PYTHON) bench/scale.py)
 
 reproduce: package

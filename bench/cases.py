@@ -27,7 +27,8 @@ class Shape:
         """Noisy views of shared sources, with a mean column variance of 1 so that shrinkage means
         the same here and in cca-zoo. The labels go to labels.npy."""
         rng = np.random.default_rng(0)
-        labels = np.arange(self.rows) % self.classes
+        # One class is twice the size, since balanced classes spare some methods a pass.
+        labels = np.arange(self.rows) % (self.classes + 1) % self.classes
         np.save(folder / "labels.npy", labels)
         sources = rng.standard_normal((self.rows, SOURCES), dtype=np.float32)
         sources += rng.standard_normal((self.classes, SOURCES), dtype=np.float32)[labels]
@@ -62,6 +63,12 @@ class Case:
     peers: tuple[str, ...]
     """Functions of peers.py. The table shows each; a ratio is the peer's time over ours."""
     options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_bound_by_gram(self) -> bool:
+        """Whether one Gram product of the data is the floor under the work."""
+        large = self.shape in (TALL, TALL_DOUBLE, WIDE)
+        return large and self.work == "fit" and self.method != "dca"
 
 
 SMALL = Shape(60, (20, 15), classes=4)

@@ -63,14 +63,16 @@ void time_kernel(const Views& views, double temperature) {
              rate / 1e9, sgemm_rate() / 1e9);
 }
 
-/// The floor under any method on tall data: X^T X of the joined views, with no centring.
+/// The floor under any method: X^T X of the joined views, or X X^T if they are wide, uncentred.
 template <class T>
 double gram_seconds(const Views& views) {
   const RunScope scope({});
   MatrixOf<T> joined(views[0].rows(), views[0].cols() + views[1].cols());
   joined << views[0].to_dense().cast<T>(), views[1].to_dense().cast<T>();
-  MatrixOf<T> products(joined.cols(), joined.cols());
-  return best_seconds([&] { lower_gram<T>(joined, Op::transpose, products); });
+  const Op op = joined.rows() > joined.cols() ? Op::transpose : Op::plain;
+  const Index side = std::min(joined.rows(), joined.cols());
+  MatrixOf<T> products(side, side);
+  return best_seconds([&] { lower_gram<T>(joined, op, products); });
 }
 
 void run(const std::vector<std::string>& words) {

@@ -99,6 +99,10 @@ class Peers:
 
         return best_seconds(first_view_scores)
 
+    def numpy_gram(self) -> Timed:
+        joined = np.hstack(self.views)
+        return best_seconds(lambda: joined.T @ joined)[0], None
+
     def zoo_search(self) -> Timed:
         from cca_zoo.model_selection._search import _MultiviewWrapper
 

@@ -84,8 +84,8 @@ class Runner:
         ours = Ours(
             model.loss_history_[-1:] if method == "mfedch" else self._scores(model), seconds
         )
-        if self.case.group == "cca" and self.case.shape.rows >= 50_000 and len(self.views) == 2:
-            ours.note = f"{seconds['C++'] / self._native('gram')['seconds']:.2f}x the Gram products"
+        if self.case.is_bound_by_gram:
+            ours.note = f"{seconds['C++'] / self._native('gram')['seconds']:.2f}x our Gram"
         return ours
 
     def transform(self) -> Ours:
@@ -144,14 +144,18 @@ def shown(seconds: float | None) -> str:
     return f"{seconds * factor:.3g} {unit}"
 
 
-def measure(number: int, case: Case, files: list[Path], peer_python: str) -> tuple[float, bool]:
+def measure(number: int, case: Case, files: list[Path], pythons: list[str]) -> tuple[float, bool]:
     """Prints a row for the case. Returns the ratio to the fastest peer, and whether all agreed."""
+
+    def best_run(peer: str) -> Any:
+        runs = (output_of(python, HERE / "peers.py", number, peer, *files) for python in pythons)
+        return min(map(json.loads, runs), key=lambda run: run["seconds"])
+
     ours: Ours = getattr(Runner(case, files), case.work)()
     own = ours.seconds.get("Python") or ours.seconds["C++"]
-    peers = {
-        name: json.loads(output_of(peer_python, HERE / "peers.py", number, name, *files))
-        for name in case.peers
-    }
+    peers = {name: best_run(name) for name in case.peers}
+    if case.is_bound_by_gram and case.group == "cca" and case.shape.rows > sum(case.shape.widths):
+        ours.note += f", {own / best_run('numpy_gram')['seconds']:.2f}x NumPy's"
     gap = max(difference(ours.answer, peer["answer"]) for peer in peers.values() if peer["answer"])
     agreed = gap <= TOLERANCES.get(case.work, USUAL_TOLERANCE)
     cells = [
@@ -174,7 +178,12 @@ def main() -> int:
     groups = list(dict.fromkeys(case.group for case in cases))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", default=groups, help=f"some of: {', '.join(groups)}")
-    parser.add_argument("--peer-python", required=True, help="with torch, cca-zoo and scikit-learn")
+    parser.add_argument(
+        "--peer-python",
+        required=True,
+        action="append",
+        help="with torch, cca-zoo and scikit-learn; if given again, a peer's best time counts",
+    )
     parser.add_argument(
         "--match", default="", help="only cases whose method and shape hold this text"
     )

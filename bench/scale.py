@@ -15,7 +15,8 @@ from cases import Shape, read_views
 
 PROGRAM = Path(__file__).parent.parent / "build" / "viewfold"
 MIB = 2**20
-HELD_OUT = 2_000
+HELD_OUT = 100_000
+CANDIDATES = 2_000
 
 
 def program(*words: object, allowed: int = resource.RLIM_INFINITY) -> tuple[float, float]:
@@ -29,8 +30,10 @@ def program(*words: object, allowed: int = resource.RLIM_INFINITY) -> tuple[floa
 
 
 def recall(model: Any, views: list[Any]) -> float:
-    first, second = model.transform_views(views)
-    return float(((first @ second.T).argmax(axis=1) == np.arange(len(first))).mean())
+    """The share of rows that find their partner among CANDIDATES, over many such draws."""
+    first, second = (np.split(z, len(z) // CANDIDATES) for z in model.transform_views(views))
+    found = np.array([(a @ b.T).argmax(axis=1) for a, b in zip(first, second, strict=True)])
+    return float((found == np.arange(CANDIDATES)).mean())
 
 
 def saved(folder: Path, stem: str, views: list[Any]) -> list[Path]:
@@ -81,12 +84,20 @@ def beyond_memory(folder: Path) -> None:
 
 
 def cdclmp(folder: Path) -> None:
-    files = Shape(200_000, (128, 128), "float32", 100).write(folder)
-    labels, size = folder / "labels.npy", sum(file.stat().st_size for file in files)
-    seconds, peak = program(
-        "fit", *files, "--method", "cdclmp", "--labels", labels, "-o", folder / "model.npz"
-    )
-    print(f"{seconds:.0f} s, peak memory {peak / size:.2f} x the data")
+    rows, labels, model = 200_000, folder / "labels.npy", folder / "model.npz"
+    views = read_views(Shape(rows + 20_000, (128, 128), "float32", 100).write(folder))
+    y = np.load(labels)
+    np.save(labels, y[:rows])
+    files = saved(folder, "train", [view[:rows] for view in views])
+    size = sum(file.stat().st_size for file in files)
+    print("| `n_probes` | time | peak memory / data | accuracy on 20,000 |\n" + "|---" * 4 + "|")
+    for probes in (0, 16, 4):
+        options = ["--method=cdclmp", f"--set=n_probes={probes}", "--labels", labels]
+        seconds, peak = program("fit", *files, *options, "-o", model)
+        right = vf.load_model(model).predict([view[rows:] for view in views]) == y[rows:]
+        print(
+            f"| {probes} | {seconds:.1f} s | {peak / size:.2f} | {right.mean():.1%} |", flush=True
+        )
 
 
 def kcca(folder: Path) -> None:
