@@ -22,17 +22,13 @@ double estimate_error(Index dimensions) {
 }
 
 void keep_nearest(Measured& found, Index k, double floor) {
-  if (std::ssize(found) > k + kMostTies) {
-    std::nth_element(found.begin(), found.begin() + k + kMostTies, found.end());
-    found.resize(k + kMostTies);
+  if (std::ssize(found) > k) {
+    std::partial_sort(found.begin(), found.begin() + k, found.end());
+    const double limit = (found[k - 1].first * (1 + kRelativeTie)) + floor;
+    std::erase_if(found, [&](const auto& entry) { return entry.first > limit; });
   }
   std::sort(found.begin(), found.end());
-  if (std::ssize(found) > k) {
-    const double limit = (found[k - 1].first * (1 + kRelativeTie)) + floor;
-    const auto beyond = std::find_if(found.begin() + k, found.end(),
-                                     [&](const auto& entry) { return entry.first > limit; });
-    found.erase(beyond, found.end());
-  }
+  found.resize(std::min(std::ssize(found), k + kMostTies));
 }
 
 Neighbours gather(const std::vector<Measured>& by_row, Index reference_rows) {

@@ -4,6 +4,7 @@
 
 #include "core/embed.hpp"
 #include "graph/candidates.hpp"
+#include "linalg/simd.hpp"
 
 namespace viewfold {
 namespace {
@@ -39,7 +40,8 @@ Neighbours nearest_city_block(const Matrix& rows, Index k) {
       found.clear();
       for (Index other = 0; other < rows.rows(); ++other) {
         if (other != row) {
-          found.emplace_back((rows.row(row) - rows.row(other)).lpNorm<1>(), other);
+          found.emplace_back(
+              simd::city_block(rows.row(row).data(), rows.row(other).data(), rows.cols()), other);
         }
       }
       keep_nearest(found, k, floor);

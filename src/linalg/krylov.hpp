@@ -12,6 +12,9 @@ using SymmetricOperator = std::function<Matrix(ConstBlock)>;
 struct KrylovOptions {
   double tolerance = 1e-9;  ///< on each residual, relative to the largest eigenvalue in size
   Index most_products = 400;
+  /// If the matrix is a tame one minus this uneven diagonal, new directions are divided by it
+  /// (Davidson's method). It changes only the pace.
+  Vector stiffness;
 };
 
 inline constexpr const char* kNotSettled =

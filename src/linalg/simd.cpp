@@ -1,6 +1,7 @@
 #include "linalg/simd.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "linalg/simd_targets.hpp"
 
@@ -144,6 +145,24 @@ void exp_of_negative(double* x, Size size) {
   }
 }
 
+double city_block(const double* a, const double* b, Size size) {
+  const hn::ScalableTag<double> tag;
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  auto even = hn::Zero(tag);
+  auto odd = even;
+  Size at = 0;
+  for (; at + (2 * lanes) <= size; at += 2 * lanes) {
+    even = hn::Add(even, hn::Abs(hn::Sub(hn::LoadU(tag, a + at), hn::LoadU(tag, b + at))));
+    odd = hn::Add(odd,
+                  hn::Abs(hn::Sub(hn::LoadU(tag, a + at + lanes), hn::LoadU(tag, b + at + lanes))));
+  }
+  double sum = hn::GetLane(hn::SumOfLanes(tag, hn::Add(even, odd)));
+  for (; at < size; ++at) {
+    sum += std::abs(a[at] - b[at]);
+  }
+  return sum;
+}
+
 // Highway dispatches plain functions only. Without its type, a call on one of our structs would
 // find the dispatching function again.
 void standardise_ff(const float* x, const double* mean, const double* scale, Size size,
@@ -200,6 +219,7 @@ HWY_EXPORT(add_scaled_d);
 HWY_EXPORT(add_to_totals_f);
 HWY_EXPORT(add_to_totals_d);
 HWY_EXPORT(exp_of_negative);
+HWY_EXPORT(city_block);
 HWY_EXPORT(add_rows_f);
 HWY_EXPORT(add_rows_d);
 
@@ -226,6 +246,9 @@ void add_to_totals(const float* x, Size rows, Size cols, Size stride, const Colu
 }
 void add_to_totals(const double* x, Size rows, Size cols, Size stride, const ColumnTotals& totals) {
   HWY_DYNAMIC_DISPATCH(add_to_totals_d)(x, rows, cols, stride, totals);
+}
+double city_block(const double* a, const double* b, Size size) {
+  return HWY_DYNAMIC_DISPATCH(city_block)(a, b, size);
 }
 void exp_of_negative(double* x, Size size) { HWY_DYNAMIC_DISPATCH(exp_of_negative)(x, size); }
 void add_rows(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,

@@ -45,6 +45,9 @@ struct ColumnTotals {
 void add_to_totals(const float* x, Size rows, Size cols, Size stride, const ColumnTotals& totals);
 void add_to_totals(const double* x, Size rows, Size cols, Size stride, const ColumnTotals& totals);
 
+/// The sum of |a - b|.
+double city_block(const double* a, const double* b, Size size);
+
 /// x = exp(min(x, 0))
 void exp_of_negative(double* x, Size size);
 

@@ -15,10 +15,10 @@ constexpr Index kLargestDirect = 1000;
 /// dual are the same matrix, and the row space is whichever of the two is smaller.
 class SourceOperator {
  public:
-  SourceOperator(const RowSpace& space, const GdmccaOptions& options)
-      : space_(&space),
-        penalty_(
-            scaled(laplacian(mean_heat_graph(space.data(), Search::of(options))), options.gamma)) {
+  SourceOperator(const RowSpace& space, const GdmccaOptions& options) : space_(&space) {
+    const Graph graph = scaled(mean_heat_graph(space.data(), Search::of(options)), options.gamma);
+    penalty_ = laplacian(graph);
+    stiffness_ = degrees(graph);
     for (std::size_t m = 0; m < space.view_count(); ++m) {
       factors_.push_back(space.gram(m, m));
     }
@@ -26,10 +26,6 @@ class SourceOperator {
     for (Matrix& factor : factors_) {
       factor = constraint_factor(std::move(factor));
     }
-    // No eigenvalue of the penalty exceeds twice its largest entry.
-    below_all_ =
-        -1 - (2 * Eigen::Map<const Vector>(penalty_.values.data(), std::ssize(penalty_.values))
-                      .lpNorm<Eigen::Infinity>());
   }
 
   /// P_m = B_m^-1 X_m^T F
@@ -46,10 +42,12 @@ class SourceOperator {
       result += space_->project(m, regress(m, sources));
     }
     // The constant vector has eigenvalue 0, which could outrank real sources; send it to the end.
-    result.rowwise() += below_all_ * sources.colwise().mean();
+    // No eigenvalue of the penalty exceeds twice its largest degree.
+    result.rowwise() -= (1 + (2 * stiffness_.maxCoeff())) * sources.colwise().mean();
     return result;
   }
 
+  [[nodiscard]] const Vector& stiffness() const { return stiffness_; }
   [[nodiscard]] const std::vector<double>& shrinkage() const { return shrinkage_; }
 
  private:
@@ -57,7 +55,7 @@ class SourceOperator {
   Graph penalty_;
   std::vector<Matrix> factors_;
   std::vector<double> shrinkage_;
-  double below_all_;
+  Vector stiffness_;  // the diagonal of the penalty
 };
 
 Solution fit_gdmcca(TrainingSet& data, const GdmccaOptions& options) {
@@ -69,7 +67,7 @@ Solution fit_gdmcca(TrainingSet& data, const GdmccaOptions& options) {
       n <= std::max(kLargestDirect, 8 * krylov_width(count))
           ? KrylovResult{leading_eigenpairs(apply(Matrix::Identity(n, n)), count), true}
           : krylov_eigenpairs(std::cref(apply), random_start(n, krylov_width(count)), count,
-                              {.tolerance = 1e-7});
+                              {.tolerance = 1e-7, .stiffness = apply.stiffness()});
 
   Matrix directions(space.width(), count);
   for (std::size_t m = 0; m < space.view_count(); ++m) {
