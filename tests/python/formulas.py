@@ -3,8 +3,6 @@
 A function takes centred views and labels, and returns the views' projections, stacked.
 """
 
-from itertools import product
-
 import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
