@@ -163,14 +163,23 @@ Vector TrainingSet::class_counts() const {
 }
 
 Matrix TrainingSet::class_sums(std::size_t m, const ScaledView& rows) {
-  if (!class_means_) {
-    return rows.combine(class_membership(labels_), {0, labels_.class_count()});
+  Matrix sums;
+  if (class_means_) {
+    const Range own = compact_columns()[m];
+    sums =
+        class_means_->counts.asDiagonal() *
+        (class_means_->means.middleCols(own.first, own.count).rowwise() - rows.mean().transpose()) *
+        rows.scale().asDiagonal();
+  } else {
+    sums = rows.combine(class_membership(labels_), {0, labels_.class_count()});
   }
-  const Range own = compact_columns()[m];
-  return class_means_->counts.asDiagonal() *
-         (class_means_->means.middleCols(own.first, own.count).rowwise() -
-          rows.mean().transpose()) *
-         rows.scale().asDiagonal();
+  // Where the classes have one mean, what is left is rounding, which a method would scale up.
+  constexpr double kNullShare = 1e-18;
+  const double between = sums.rowwise().squaredNorm().dot(class_counts().cwiseInverse());
+  if (between <= kNullShare * column_squares(m).sum()) {
+    sums.setZero();
+  }
+  return sums;
 }
 
 const std::shared_ptr<const Matrix>& TrainingSet::shared_gram(Cross cross) {

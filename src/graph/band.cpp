@@ -4,6 +4,7 @@
 #include <cmath>
 #include <new>
 
+#include "core/fail.hpp"
 #include "graph/screen.hpp"
 
 namespace viewfold {
@@ -29,8 +30,9 @@ Candidates::Side make_side(const ScaledView& rows, RowSet order, const Vector& l
 Band::Band(const Candidates::Side& side, RowSet positions, Role role)
     : positions_(positions), depth_(side.view->cols()) {
   const Index count = positions.size();
-  const Index width = screen::strip_width();
+  const Index width = role == Role::queries ? screen::kRows : screen::strip_width();
   const Index padded = ceil_div(count, width) * width;
+  require_memory(8.0 * static_cast<double>(padded * depth_), "a dense band of rows to search");
   values_ = hwy::AllocateAligned<float>(padded * depth_);
   if (!values_) {
     throw std::bad_alloc();

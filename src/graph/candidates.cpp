@@ -47,6 +47,22 @@ Neighbours gather(const std::vector<Measured>& by_row, Index reference_rows) {
   return result;
 }
 
+Neighbours search_each_class(const Labels& labels,
+                             const std::function<Neighbours(const std::vector<Index>&)>& search) {
+  const std::vector<std::vector<Index>> classes = labels.members();
+  std::vector<Measured> by_row(labels.size());
+  parallel_for(std::ssize(classes), [&](Index code) {
+    const std::vector<Index>& members = classes[code];
+    const Neighbours found = search(members);
+    for (Index row = 0; row < found.rows(); ++row) {
+      for (std::int64_t at = found.starts[row]; at < found.starts[row + 1]; ++at) {
+        by_row[members[row]].emplace_back(found.values[at], members[found.columns[at]]);
+      }
+    }
+  });
+  return gather(by_row, labels.size());
+}
+
 Candidates::Candidates(const Side& queries, const Side& reference, Index k)
     : queries_(&queries),
       reference_(&reference),

@@ -21,6 +21,10 @@ void keep_nearest(Measured& found, Index k, double floor);
 
 Neighbours gather(const std::vector<Measured>& by_row, Index reference_rows);
 
+/// Joins what `search` finds among the members of each class, which it numbers from 0.
+Neighbours search_each_class(const Labels& labels,
+                             const std::function<Neighbours(const std::vector<Index>&)>& search);
+
 /// For each query, the reference rows that could still be among its k nearest, judged by lower
 /// bounds on their distances. Only those are ever measured exactly. Different queries may be served
 /// from different threads.

@@ -9,7 +9,6 @@
 #include "core/moments.hpp"
 #include "core/random.hpp"
 #include "graph/band.hpp"
-#include "graph/class_metrics.hpp"
 #include "graph/kmeans.hpp"
 
 namespace viewfold {
@@ -24,6 +23,11 @@ Index cell_count(Index rows) { return static_cast<Index>(std::sqrt(rows)); }
 /// The exact search multiplies each pair only once, and has nothing to cluster.
 bool saves_work(Index rows, Probing probing) {
   return probing.cells > 0 && probing.cells <= cell_count(rows) / 8;
+}
+
+void require_copies(const ScaledView& rows, double bytes_per_entry) {
+  require_memory(bytes_per_entry * static_cast<double>(rows.rows() * rows.cols()),
+                 "n_probes, which holds a dense copy of a view,");
 }
 
 /// The rows, ordered by cell and within it by group.
@@ -120,8 +124,6 @@ class Cells {
 Neighbours nearest_of_other_groups(const ScaledView& unscaled,
                                    const std::vector<std::int32_t>& groups, Index k,
                                    Probing probing) {
-  require_memory(4.0 * static_cast<double>(unscaled.rows() * unscaled.cols()),
-                 "n_probes, which holds a dense float32 copy of a view,");
   const Cells cells(unscaled, groups, probing.seed);
   const Vector lengths = squared_lengths(unscaled, cells.order());
   const double factor = unit_factor(lengths.maxCoeff());
@@ -149,6 +151,7 @@ Neighbours nearest_others(const ScaledView& rows, Index k, Probing probing) {
   if (!saves_work(rows.rows(), probing)) {
     return nearest_others(rows, k);
   }
+  require_copies(rows, 4);
   std::vector<std::int32_t> itself(rows.rows());
   std::iota(itself.begin(), itself.end(), 0);
   return nearest_of_other_groups(rows, itself, k, probing);
@@ -159,7 +162,14 @@ ClassNeighbours nearest_by_class(const ScaledView& rows, const Labels& labels, I
   if (!saves_work(rows.rows(), probing)) {
     return nearest_by_class(rows, labels, k);
   }
-  return {nearest_in_class(rows, labels, k, Distance::euclidean, probing),
+  // Two large classes may both be held as stored and in float32.
+  const double stored = rows.source().is_float32() ? 4 : 8;
+  require_copies(rows, rows.source().is_sparse() ? 4 : 4 + stored);
+  const auto within = [&](const std::vector<Index>& members) {
+    return nearest_others({rows.source().take_rows(members), rows.mean(), rows.scale()}, k,
+                          probing);
+  };
+  return {search_each_class(labels, within),
           nearest_of_other_groups(rows, labels.codes, k, probing)};
 }
 

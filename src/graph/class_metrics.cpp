@@ -53,26 +53,16 @@ Neighbours nearest_city_block(const Matrix& rows, Index k) {
 
 }  // namespace
 
-Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k, Distance metric,
-                            Probing probing) {
-  const std::vector<std::vector<Index>> classes = labels.members();
-  std::vector<Measured> by_row(rows.rows());
-  parallel_for(std::ssize(classes), [&](Index code) {
-    const std::vector<Index>& members = classes[code];
+Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k,
+                            Distance metric) {
+  return search_each_class(labels, [&](const std::vector<Index>& members) {
     Matrix own = class_rows(rows, members);
     if (metric == Distance::cosine) {
       normalise_rows<double>(own, kZeroShare * own.rowwise().norm().maxCoeff());
     }
-    const Neighbours found = metric == Distance::city_block
-                                 ? nearest_city_block(own, k)
-                                 : nearest_others(ScaledView(View(std::move(own))), k, probing);
-    for (Index row = 0; row < found.rows(); ++row) {
-      for (std::int64_t at = found.starts[row]; at < found.starts[row + 1]; ++at) {
-        by_row[members[row]].emplace_back(found.values[at], members[found.columns[at]]);
-      }
-    }
+    return metric == Distance::city_block ? nearest_city_block(own, k)
+                                          : nearest_others(ScaledView(View(std::move(own))), k);
   });
-  return gather(by_row, rows.rows());
 }
 
 }  // namespace viewfold

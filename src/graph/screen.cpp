@@ -20,7 +20,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 namespace block = registers::HWY_NAMESPACE;
 
 constexpr Size kLanes = block::kLanes<float>;
-constexpr Size kRows = 4;
+
 constexpr Size kVectors = kLanes == 1 ? 4 : block::kWidest;
 constexpr Size kWidth = kVectors * kLanes;
 static_assert(kWidth % kRows == 0 && kWidth <= 64);

@@ -9,6 +9,9 @@ namespace viewfold::screen {
 
 using Size = std::ptrdiff_t;
 
+/// How many queries are screened together.
+inline constexpr Size kRows = 4;
+
 /// How many reference rows make a strip on this processor.
 Size strip_width();
 
@@ -19,8 +22,8 @@ struct Side {
   Size count;
 };
 
-/// The bound of a pair is the product of its rows plus their terms. All arrays can be read up to a
-/// whole number of strips.
+/// The bound of a pair is the product of its rows plus their terms. The arrays can be read up to a
+/// whole number of kRows queries and of strips.
 struct Job {
   Side queries;     ///< row after row
   Side references;  ///< aligned, and transposed strip by strip; `limits` may be null

@@ -78,6 +78,12 @@ void gemm(const ConstBlockOf<T>& a, Op op_a, const ConstBlockOf<T>& b, Op op_b, 
                  out.cols(), depth, factor, lower_only});
     return;
   }
+  if (lower_only && a.data() == b.data() && a.outerStride() == b.outerStride()) {
+    for_type<T>(cblas_ssyrk, cblas_dsyrk)(CblasRowMajor, CblasLower, blas_op(op_a),
+                                          blas_size(out.rows()), blas_size(depth), factor, a.data(),
+                                          stride_of(a), keep, out.data(), stride_of(out));
+    return;
+  }
   for_type<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, blas_op(op_a), blas_op(op_b),
                                         blas_size(out.rows()), blas_size(out.cols()),
                                         blas_size(depth), factor, a.data(), stride_of(a), b.data(),

@@ -86,6 +86,16 @@ def test_classes_of_equal_size(name):
     assert_same_but_for_signs(data.embed(LINEAR[name](n_components=3)), expected)
 
 
+@pytest.mark.parametrize("name", ["lda", "dca", "dcca"])
+@pytest.mark.parametrize("fit", ["fit", "partial_fit"])
+def test_classes_with_one_mean_give_no_direction(name, fit):
+    data = Problem(SHAPES["tall"])
+    means = [np.array([x[data.y == k].mean(0) for k in range(4)]) for x in data.train]
+    alike = [x - mean[data.y] for x, mean in zip(data.train, means, strict=True)]
+    with pytest.raises(ValueError, match="allows no components"):
+        getattr(LINEAR[name](), fit)(alike, data.y).transform(alike)
+
+
 def test_gdmcca_iterates_to_the_dense_answer_on_many_rows():
     data = Problem((7, 6), sizes=(600, 450))
     expected = data.project(formulas.gdmcca(data.xs, data.y, 2))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "graph/cells.hpp"
 #include "graph/class_metrics.hpp"
 #include "graph/graphs.hpp"
 #include "samples.hpp"
