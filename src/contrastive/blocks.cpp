@@ -46,7 +46,7 @@ std::vector<Range> Blocks::groups(Index components) const {
   Index parts = std::max<Index>(count() / kLeastBlocks, 1);
   if (parts > 1) {
     // Each group is another pass over a mapped file, so they are as few as keeps their embedded
-    // rows within an eighth of the dense data and a quarter of the memory.
+    // rows within an eighth of the dense data and a quarter of the spare memory.
     double data = 1;
     double embedded = 0;
     for (const ScaledView& view : views_) {
@@ -54,7 +54,9 @@ std::vector<Range> Blocks::groups(Index components) const {
       data += view.source().is_sparse() ? 0 : rows * static_cast<double>(view.cols());
       embedded += rows * static_cast<double>(components);
     }
-    const double needed = std::ceil(embedded / std::min(data / 8, memory_limit() / 4));
+    constexpr double kReserved = 400e6;  // mostly OpenBLAS's buffers, which count against a ulimit
+    const double spare = std::max(memory_limit() - kReserved, 1.0);
+    const double needed = std::ceil(embedded / std::min(data / 8, spare / 4));
     parts = std::min(parts, static_cast<Index>(needed));
   }
   std::vector<Range> runs;
