@@ -130,7 +130,8 @@ def cluster(_: Path) -> None:
             start = time.perf_counter()
             viewfold.dask.fit(model, arrays)
             middle = time.perf_counter()
-            model.fit(views)
+            # LocalCluster has set OMP_NUM_THREADS to 1 in this process too.
+            model.set_params(n_jobs=os.cpu_count()).fit(views)
             print(
                 f"- {type(model).__name__}: {middle - start:.2f} s on the cluster, {time.perf_counter() - middle:.2f} s in one process"
             )
