@@ -30,17 +30,6 @@ Blocks::Blocks(std::vector<ScaledView> views, BlockPlan plan)
       order_(std::move(plan.order)),
       blocks_(side_by_side(plan.sizes)) {}
 
-std::vector<Matrix> Blocks::embed(Index block, ConstBlock weights) const {
-  std::vector<Matrix> embedded(views_.size(), Matrix(blocks_[block].count, weights.cols()));
-  for (std::size_t m = 0; m < views_.size(); ++m) {
-    views_[m].project<double>(RowSet(order_).part(blocks_[block]),
-                              weights.middleRows(columns_[m].first, columns_[m].count),
-                              embedded[m]);
-    to_unit_rows(embedded[m]);
-  }
-  return embedded;
-}
-
 std::vector<Range> Blocks::groups(Index components) const {
   constexpr Index kLeastBlocks = 32;
   Index parts = std::max<Index>(count() / kLeastBlocks, 1);
@@ -107,6 +96,14 @@ class Blocks::Sweep {
     return taken;
   }
 
+  [[nodiscard]] std::vector<MatrixOf<T>> unit_rows(Index block) const {
+    std::vector<MatrixOf<T>> embedded = take(places(block));
+    for (MatrixOf<T>& view : embedded) {
+      to_unit_rows(view);
+    }
+    return embedded;
+  }
+
   /// Replaces a block's embedded rows by the gradient with respect to them.
   void put_gradient(const std::vector<Index>& places, Batch<T>& batch) {
     parallel_for(std::ssize(scores_), [&](Index m) {
@@ -131,6 +128,10 @@ class Blocks::Sweep {
   std::vector<Index> rows_;  // rising
   std::vector<MatrixOf<T>> scores_;
 };
+
+std::vector<Matrix> Blocks::embed(Index block, ConstBlock weights) const {
+  return Sweep<double>(*this, {block, 1}, weights).unit_rows(block);
+}
 
 template <class T>
 BlockSum Blocks::evaluate(const Heads<T>& heads, ConstBlock weights) const {
@@ -159,11 +160,7 @@ BlockSum Blocks::scatter(const Scatter<T>& of_block, ConstBlock weights) const {
   for (const Range& group : groups(weights.cols())) {
     const Sweep<T> sweep(*this, group, own_weights);
     total.matrix += parallel_sum(group.count, zero, [&](Matrix& sum, Index member) {
-      std::vector<MatrixOf<T>> embedded = sweep.take(sweep.places(group.first + member));
-      for (MatrixOf<T>& view : embedded) {
-        to_unit_rows(view);
-      }
-      sum += of_block(std::move(embedded));
+      sum += of_block(sweep.unit_rows(group.first + member));
     });
   }
   return total;

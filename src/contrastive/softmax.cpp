@@ -1,12 +1,10 @@
 #include "contrastive/softmax.hpp"
 
-#include <hwy/aligned_allocator.h>
-
 #include <cmath>
-#include <new>
 #include <numbers>
 
 #include "contrastive/softmax_tiles.hpp"
+#include "linalg/aligned.hpp"
 #include "linalg/parallel.hpp"
 
 namespace viewfold {
@@ -27,10 +25,7 @@ class Buffer {
   Buffer(Index count, Index stride, double value = 0)
       : count_(count),
         stride_(stride),
-        numbers_(hwy::AllocateAligned<T>(padded(count, kSide) * stride)) {
-    if (!numbers_) {
-      throw std::bad_alloc();
-    }
+        numbers_(allocate_aligned<T>(padded(count, kSide) * stride)) {
     std::fill_n(data(), padded(count, kSide) * stride, static_cast<T>(value));
   }
   explicit Buffer(const Vector& values) : Buffer(values.size(), 1) { matrix() = values.cast<T>(); }
@@ -42,7 +37,7 @@ class Buffer {
  private:
   Index count_ = 0;
   Index stride_ = 0;
-  hwy::AlignedFreeUniquePtr<T[]> numbers_;  // NOLINT(modernize-avoid-c-arrays): Highway's type
+  Aligned<T> numbers_;
 };
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <random>
@@ -38,6 +39,14 @@ class Random {
     std::iota(order.begin(), order.end(), 0);
     shuffle(order);
     return order;
+  }
+
+  /// `most` of 0 ... count - 1, or all of them if they are fewer, in rising order.
+  std::vector<Index> sample(Index count, Index most) {
+    std::vector<Index> chosen = permutation(count);
+    chosen.resize(std::min(count, most));
+    std::sort(chosen.begin(), chosen.end());
+    return chosen;
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <new>
 
 #include "core/fail.hpp"
 #include "graph/screen.hpp"
@@ -33,10 +32,7 @@ Band::Band(const Candidates::Side& side, RowSet positions, Role role)
   const Index width = role == Role::queries ? screen::kRows : screen::strip_width();
   const Index padded = ceil_div(count, width) * width;
   require_memory(8.0 * static_cast<double>(padded * depth_), "a dense band of rows to search");
-  values_ = hwy::AllocateAligned<float>(padded * depth_);
-  if (!values_) {
-    throw std::bad_alloc();
-  }
+  values_ = allocate_aligned<float>(padded * depth_);
   terms_.resize(padded);
   std::vector<Index> sources(count);
   const auto shrink = static_cast<float>(1 - estimate_error(depth_));

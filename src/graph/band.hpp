@@ -1,12 +1,11 @@
 #pragma once
 
-#include <hwy/aligned_allocator.h>
-
 #include <functional>
 #include <memory>
 #include <vector>
 
 #include "graph/candidates.hpp"
+#include "linalg/aligned.hpp"
 
 // float32 products give a lower bound on every distance. The few rows that the bounds do not rule
 // out are then measured in float64, so a search is exact at the speed of sgemm.
@@ -43,8 +42,8 @@ class Band {
  private:
   RowSet positions_;
   Index depth_;
-  hwy::AlignedFreeUniquePtr<float[]> values_;  // NOLINT(modernize-avoid-c-arrays): Highway's type
-  std::vector<float> terms_;                   // each row's share of the lower bounds
+  Aligned<float> values_;
+  std::vector<float> terms_;  // each row's share of the lower bounds
 };
 
 std::vector<std::unique_ptr<Band>> reference_bands(const Candidates::Side& side,

@@ -36,9 +36,7 @@ class Cells {
   Cells(const ScaledView& rows, const std::vector<std::int32_t>& group_of, Index seed)
       : rows_(&rows), order_(index_run(0, rows.rows())) {
     const Index count = cell_count(rows.rows());
-    std::vector<Index> sample = Random(seed).permutation(rows.rows());
-    sample.resize(std::min(rows.rows(), kSamplePerCell * count));
-    std::sort(sample.begin(), sample.end());
+    const std::vector<Index> sample = Random(seed).sample(rows.rows(), kSamplePerCell * count);
     const Matrix centres = k_means(rows.load(sample), count, seed, 1, kClusteringRounds).centres;
     centre_terms_ = centres.rowwise().squaredNorm();
     axes_ = -2 * centres.transpose();

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <limits>
 
 #include "core/random.hpp"
 #include "linalg/factor.hpp"

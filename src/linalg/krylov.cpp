@@ -53,11 +53,11 @@ KrylovResult krylov_eigenpairs(const SymmetricOperator& apply, Matrix start, Ind
     const bool converged = residuals.leftCols(wanted).colwise().norm().maxCoeff() <=
                            options.tolerance * ritz.values.cwiseAbs().maxCoeff();
     const bool finished = converged || products >= options.most_products;
-    if (!finished && options.stiffness.size() > 0) {
-      const double top = ritz.values.head(tracked).cwiseAbs().maxCoeff();
-      residuals.array().colwise() /= options.stiffness.array() + top;
-    }
     if (!finished) {
+      if (options.stiffness.size() > 0) {
+        const double top = ritz.values.head(tracked).cwiseAbs().maxCoeff();
+        residuals.array().colwise() /= options.stiffness.array() + top;
+      }
       directions = orthonormal_remainder(basis.leftCols(held), std::move(residuals));
     }
     if (finished || directions.cols() == 0) {

@@ -1,11 +1,9 @@
 #include "linalg/strips.hpp"
 
-#include <hwy/aligned_allocator.h>
-
 #include <algorithm>
 #include <array>
-#include <new>
 
+#include "linalg/aligned.hpp"
 #include "linalg/simd_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -145,11 +143,7 @@ template <class T>
 void add_product(const Product<T>& p) {
   const Size strip_numbers = std::min(kDepth, p.depth) * (p.cols + kLanes<T>);
   const bool copy_left = p.left.row_step == 1 && p.cols > 2 * block::kWidest * kLanes<T>;
-  const auto packed =
-      hwy::AllocateAligned<T>(strip_numbers + (copy_left ? kDepth * kCopyStride : 0));
-  if (!packed) {
-    throw std::bad_alloc();
-  }
+  const auto packed = allocate_aligned<T>(strip_numbers + (copy_left ? kDepth * kCopyStride : 0));
   const Size layers = (p.depth + kDepth - 1) / kDepth;
   for (Size layer = 0; layer < layers; ++layer) {
     const Size first_depth = p.depth * layer / layers;

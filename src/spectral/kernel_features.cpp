@@ -37,9 +37,7 @@ const KernelFeatures& KernelFeatures::of(TrainingSet& data, double bandwidth,
 
 KernelFeatures::KernelFeatures(TrainingSet& data, double bandwidth, Index most_landmarks)
     : maps_(data.view_count()), factors_(data.view_count()) {
-  std::vector<Index> chosen = Random(data.seed()).permutation(data.rows());
-  chosen.resize(std::min(data.rows(), most_landmarks));
-  std::sort(chosen.begin(), chosen.end());
+  const std::vector<Index> chosen = Random(data.seed()).sample(data.rows(), most_landmarks);
   const auto count = static_cast<double>(chosen.size());
   require_memory(8 * count * (static_cast<double>(data.rows()) + (8 * count)) *
                      static_cast<double>(data.view_count()),
