@@ -78,6 +78,7 @@ bench: all $(PEER_PYTHON)
 	$(BUILD) build -j $(JOBS) --target viewfold_bench
 	$(PYTHON) bench/run.py $(PEER_PYTHON:%=--peer-python=%) $(GROUPS)
 	$(if $(GROUPS),,$(PYTHON) bench/scale.py)
+	$(if $(GROUPS),,$(firstword $(PEER_PYTHON)) bench/csv_read.py)
 
 reproduce: package
 	$(if $(DATA),,$(error give DATA=FOLDER; docs/reproducing.md lists what it may hold))
