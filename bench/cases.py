@@ -1,6 +1,7 @@
 """What is timed, on what data, against whom."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -65,10 +66,14 @@ class Case:
     options: dict[str, Any] = field(default_factory=dict)
 
     @property
+    def name(self) -> str:
+        return str(self.options.get("sample_loss", self.method))
+
+    @property
     def is_bound_by_gram(self) -> bool:
         """Whether one Gram product of the data is the floor under the work."""
         large = self.shape in (TALL, TALL_DOUBLE, WIDE)
-        return large and self.work == "fit" and self.method != "dca"
+        return large and self.work == "fit" and self.method not in ("raw", "dca")
 
 
 SMALL = Shape(60, (20, 15), classes=4)
@@ -79,91 +84,96 @@ WIDE = Shape(300, (10_000, 6_000))
 SPARSE = Shape(10_000, (1_500, 1_000), density=0.01)
 GRAPH = Shape(10_000, (128, 128))
 
-TEN = {"n_components": 10}
+# About the size of the public text sets, for methods whose cost grows fast with the rows.
+FEW_SPARSE = Shape(1_000, (3_000, 2_000), density=0.01)
+KERNEL_SHAPES = (SMALL, Shape(1_000, (100, 100)), GRAPH, WIDE, FEW_SPARSE)
+
+TEN: dict[str, Any] = {"n_components": 10}
 RIDGE = {**TEN, "shrinkage": 0.1}
-# The objective alone, which is what the PyTorch peer states.
-PLAIN_MFEDCH = {"n_components": 64, "damping": 0, "smoothing": 0}
+# MFEDCH's objective alone, which is what the PyTorch peer states.
+PLAIN: dict[str, Any] = {"damping": 0, "smoothing": 0}
+SAMPLE_LOSSES = ("simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam")
 GRAPH_METHODS = ("dclmp", "cdclmp", "lpcca", "alpcca", "ldcca", "slcr")
+BASELINES = (
+    "raw",
+    "pca",
+    "lda",
+    "dcca",
+    "cecca",
+    "gmlda",
+    "mvda",
+    "dca",
+    "cdca",
+    "gdmcca",
+    "mpecca",
+)
 
 
 def three_views(shape: Shape) -> Shape:
-    return Shape(
-        shape.rows, (*shape.widths, shape.widths[1]), shape.dtype, shape.classes, shape.density
-    )
+    return replace(shape, widths=(*shape.widths, shape.widths[1]))
+
+
+def contrastive_cases() -> Iterator[Case]:
+    for rows in (4_096, 16_384):
+        shape = Shape(rows, (64, 64), "float32")
+        yield Case("kernel", "kernel", "InfoNCE", shape, ("torch_eager", "torch_compiled"))
+    for rows, peers in [(2_000, ("torch_mfedch", "torch_paper")), (8_000, ("torch_mfedch",))]:
+        shape = Shape(rows, (256, 256), "float32")
+        yield Case("mfedch", "fit", "mfedch", shape, peers, {"n_components": 64, **PLAIN})
+    for shape in (SMALL, WIDE, SPARSE):
+        options = {"n_components": 8 if shape is SMALL else 64, **PLAIN}
+        yield Case("mfedch", "fit", "mfedch", shape, ("torch_mfedch",), options)
+    for loss in SAMPLE_LOSSES:
+        steps = {} if loss == "simclr" else {"max_iter": 19}  # the steps between two clusterings
+        for shape in (SMALL, Shape(4_000, (64, 64), "float32"), WIDE, FEW_SPARSE):
+            options = {"n_components": 8 if shape is SMALL else 32, "sample_loss": loss}
+            yield Case("losses", "fit", "mfedch", shape, ("torch_mfedch",), options | steps | PLAIN)
+
+
+def cca_cases() -> Iterator[Case]:
+    for shape in (SMALL, MEDIUM, TALL, TALL_DOUBLE, WIDE, SPARSE):
+        yield Case("cca", "fit", "cca", shape, ("zoo_ridge", "zoo_multi"), RIDGE)
+        yield Case("cca", "fit", "pls", shape, ("zoo_pls",), TEN)
+        yield Case("cca", "fit", "cca", three_views(shape), ("zoo_multi",), RIDGE)
+    for shape in KERNEL_SHAPES:
+        # cca-zoo has no landmarks, and would need a matrix of side 20,000.
+        peer = "numpy_kernel" if shape is GRAPH else "zoo_kernel"
+        yield Case("cca", "fit", "kcca", shape, (peer,), RIDGE)
+
+
+def numpy_cases() -> Iterator[Case]:
+    for method in GRAPH_METHODS:
+        options = TEN if "dclmp" in method else RIDGE
+        for shape in (SMALL, MEDIUM, GRAPH, WIDE, SPARSE):
+            yield Case("graph", "fit", method, shape, ("numpy_method",), options)
+    for method in BASELINES:
+        tall = GRAPH if method in ("gdmcca", "mpecca") else TALL_DOUBLE
+        for shape in (SMALL, MEDIUM, tall, WIDE, SPARSE):
+            options = {} if method == "raw" else {"n_components": min(8, shape.classes - 1)}
+            if method not in ("raw", "pca", "dca", "cdca"):
+                options = {**options, "shrinkage": 0.1}
+            yield Case("baselines", "fit", method, shape, ("numpy_method",), options)
+    for shape in KERNEL_SHAPES:
+        yield Case("baselines", "fit", "kmsa", shape, ("numpy_kernel",), RIDGE)
 
 
 def all_cases() -> list[Case]:
-    shapes = (SMALL, MEDIUM, TALL, TALL_DOUBLE, WIDE, SPARSE)
-    cases = [
-        Case(
-            "kernel",
-            "kernel",
-            "InfoNCE",
-            Shape(rows, (64, 64), "float32"),
-            ("torch_eager", "torch_compiled"),
-        )
-        for rows in (4_096, 16_384)
-    ]
-    for rows, peers in [(2_000, ("torch_mfedch", "torch_paper")), (8_000, ("torch_mfedch",))]:
-        cases.append(
-            Case("mfedch", "fit", "mfedch", Shape(rows, (256, 256), "float32"), peers, PLAIN_MFEDCH)
-        )
-    for shape in shapes:
-        cases.append(Case("cca", "fit", "cca", shape, ("zoo_ridge", "zoo_multi"), RIDGE))
-        cases.append(Case("cca", "fit", "pls", shape, ("zoo_pls",), TEN))
-        cases.append(Case("cca", "fit", "cca", three_views(shape), ("zoo_multi",), RIDGE))
-    for shape in (SMALL, Shape(1_000, (100, 100))):
-        cases.append(Case("cca", "fit", "kcca", shape, ("zoo_kernel",), RIDGE))
-    for shape in (SMALL, MEDIUM, WIDE, GRAPH):
-        for method in GRAPH_METHODS:
-            options = TEN if "dclmp" in method else RIDGE
-            cases.append(Case("graph", "fit", method, shape, ("numpy_method",), options))
-    for method in (
-        "pca",
-        "lda",
-        "dcca",
-        "cecca",
-        "gmlda",
-        "mvda",
-        "dca",
-        "cdca",
-        "gdmcca",
-        "mpecca",
-    ):
-        shrinkage = {} if method in ("pca", "dca", "cdca") else {"shrinkage": 0.1}
-        for shape in (MEDIUM, GRAPH if method in ("gdmcca", "mpecca") else TALL_DOUBLE):
-            cases.append(
-                Case(
-                    "baselines",
-                    "fit",
-                    method,
-                    shape,
-                    ("numpy_method",),
-                    {"n_components": 8, **shrinkage},
-                )
-            )
-    cases += [
-        Case("baselines", "fit", "kmsa", Shape(1_000, (100, 100)), ("numpy_method",), RIDGE),
+    million = Shape(1_000_000, (128, 128), "float32")
+    large = Shape(200_000, (128, 128), "float32", 100)
+    return [
+        *contrastive_cases(),
+        *cca_cases(),
+        *numpy_cases(),
         Case("search", "tune", "cca", Shape(1_000, (100, 80)), ("zoo_search",)),
         Case("search", "permute", "cca", Shape(500, (30, 20)), ("zoo_permute",)),
         Case(
             "apply", "transform", "cca", Shape(2_000, (128, 128)), ("zoo_transform",), {"rows": 1}
         ),
-        Case(
-            "apply", "transform", "cca", Shape(1_000_000, (128, 128), "float32"), ("zoo_transform",)
-        ),
+        Case("apply", "transform", "cca", million, ("zoo_transform",)),
         Case("apply", "knn", "raw", Shape(400, (20, 20)), ("sklearn_knn",)),
         Case("apply", "knn", "raw", Shape(40_000, (32, 32)), ("sklearn_knn",)),
-        Case(
-            "large",
-            "fit",
-            "cdclmp",
-            Shape(200_000, (128, 128), "float32", 100),
-            ("numpy_method",),
-            TEN,
-        ),
+        Case("large", "fit", "cdclmp", large, ("numpy_method",), TEN),
     ]
-    return cases
 
 
 SHRINKAGES = [float(value) for value in np.geomspace(0.001, 0.99, 20)]

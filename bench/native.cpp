@@ -3,17 +3,24 @@
 //   viewfold_bench gram A B
 //   viewfold_bench fit FILE... method=NAME [labels=FILE] [OPTION=VALUE]...
 //   viewfold_bench transform FILE... model=FILE
+//   viewfold_bench knn FILE... labels=FILE
+//   viewfold_bench tune FILE... method=NAME labels=FILE [OPTION=VALUE,VALUE...]...
+//   viewfold_bench permute A B
 #include <fmt/core.h>
 
 #include <chrono>
 #include <functional>
 #include <limits>
+#include <sstream>
 
 #include "contrastive/softmax.hpp"
+#include "core/dense.hpp"
 #include "linalg/parallel.hpp"
 #include "linalg/products.hpp"
 #include "viewfold/fit.hpp"
 #include "viewfold/io.hpp"
+#include "viewfold/permutation_test.hpp"
+#include "viewfold/tune.hpp"
 
 namespace viewfold {
 namespace {
@@ -75,6 +82,33 @@ double gram_seconds(const Views& views) {
   return best_seconds([&] { lower_gram<T>(joined, op, products); });
 }
 
+/// Classifies the second half of the rows by the first.
+double knn_seconds(const io::Dataset& data) {
+  const Index half = data.rows() / 2;
+  Views train;
+  Views test;
+  for (const View& view : data.views) {
+    train.push_back(view.row_range(0, half));
+    test.push_back(view.row_range(half, half));
+  }
+  const Labels labels = data.labels.take_rows(index_run(0, half));
+  return best_seconds([&] {
+    (void)fit(train, labels, "raw", {{"scale", "none"}, {"reference_rows", half}}).predict(test);
+  });
+}
+
+double tune_seconds(const io::Dataset& data, const std::string& method, const Settings& lists) {
+  TuneOptions options{.repeats = 1};
+  for (const auto& [name, list] : lists) {
+    std::istringstream values(to_string(list));
+    for (std::string value; std::getline(values, value, ',');) {
+      options.grid[name].emplace_back(value);
+    }
+  }
+  return best_seconds(
+      [&] { (void)tune({.views = data.views, .labels = data.labels}, method, {}, options); });
+}
+
 void run(const std::vector<std::string>& words) {
   std::vector<std::string> files;
   Settings settings;
@@ -101,6 +135,12 @@ void run(const std::vector<std::string>& words) {
                                          : gram_seconds<double>(data.views);
   } else if (words[0] == "fit") {
     seconds = best_seconds([&] { (void)fit(data.views, data.labels, method, settings); });
+  } else if (words[0] == "knn") {
+    seconds = knn_seconds(data);
+  } else if (words[0] == "tune") {
+    seconds = tune_seconds(data, method, settings);
+  } else if (words[0] == "permute") {
+    seconds = best_seconds([&] { (void)cca_permutation_test(data.views); });
   } else {
     const Model model = Model::load(take("model"));
     Views unnamed = data.views;
@@ -117,8 +157,7 @@ void run(const std::vector<std::string>& words) {
 
 int main(int count, char** words) try {
   if (count < 3) {
-    throw std::invalid_argument(
-        "usage: viewfold_bench kernel|gram|fit|transform FILE... [NAME=VALUE]...");
+    throw std::invalid_argument("usage: viewfold_bench WORK FILE... [NAME=VALUE]...");
   }
   viewfold::run({words + 1, words + count});
   return 0;

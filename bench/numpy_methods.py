@@ -1,36 +1,25 @@
 """The graph methods as a careful NumPy user would write them: sparse graphs, the row space for wide
 views, scikit-learn's neighbour search, and only the eigenpairs that are needed."""
 
-from typing import Any
-
 import numpy as np
+from numpy_views import Array, View, through
 from scipy import linalg, sparse
 from sklearn.neighbors import NearestNeighbors
 
 K = 5
-Array = Any
 
 
-def row_space(view: Array) -> Array:
-    x = view - view.mean(axis=0)
-    x /= np.sqrt(np.einsum("ij,ij->", x, x, dtype=np.float64) / len(x))
-    if x.shape[1] < len(x):
-        return x
-    values, vectors = np.linalg.eigh(x @ x.T)
-    return vectors[:, 1:] * np.sqrt(values[1:])
-
-
-def distances(x: Array, rows: Array, among: Array | None = None) -> Array:
+def distances(x: View, rows: Array, among: Array | None = None) -> Array:
     """Squared distances to the K nearest of `among`, or of the other `rows`."""
     pool = rows if among is None else among
-    search = NearestNeighbors(n_neighbors=K, algorithm="brute").fit(x[pool])
-    found, index = search.kneighbors(None if among is None else x[rows])
+    search = NearestNeighbors(n_neighbors=K, algorithm="brute").fit(x.x[pool])
+    found, index = search.kneighbors(None if among is None else x.x[rows])
     return sparse.coo_array(
         (found.ravel() ** 2, (np.repeat(rows, K), pool[index.ravel()])), (len(x), len(x))
     )
 
 
-def class_distances(x: Array, y: Array, same: bool) -> Array:
+def class_distances(x: View, y: Array, same: bool) -> Array:
     parts = [
         distances(x, np.flatnonzero(y == c), None if same else np.flatnonzero(y != c))
         for c in np.unique(y)
@@ -52,11 +41,7 @@ def laplacian(graph: Array) -> Array:
     return sparse.diags_array(graph.sum(axis=1)) - graph
 
 
-def through(a: Array, graph: Array, b: Array) -> Array:
-    return (a.T @ (graph.astype(b.dtype) @ b)).astype(np.float64)
-
-
-def dclmp_terms(xs: list[Array], y: Array) -> tuple[Array, Array, Array, list[Array]]:
+def dclmp_terms(xs: list[View], y: Array) -> tuple[Array, Array, Array, list[Array]]:
     def scatter(same: bool) -> Array:
         graphs = [heat(class_distances(x, y, same)) for x in xs]
         return linalg.block_diag(
@@ -64,10 +49,10 @@ def dclmp_terms(xs: list[Array], y: Array) -> tuple[Array, Array, Array, list[Ar
         )
 
     members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))))
-    return scatter(True), scatter(False), np.bincount(y), [members @ x for x in xs]
+    return scatter(True), scatter(False), np.bincount(y), [x.mixed(members) for x in xs]
 
 
-def disagreement(xs: list[Array], degrees: Array, sums: list[Array], weights: Array) -> Array:
+def disagreement(xs: list[View], degrees: Array, sums: list[Array], weights: Array) -> Array:
     own = [through(x, sparse.diags_array(degrees), x) for x in xs]
     cross = -(sums[0].T * weights) @ sums[1]
     return np.block([[own[0], cross], [cross.T, own[1]]]) / len(degrees)
@@ -78,7 +63,7 @@ def leading(matrix: Array, count: int, constraint: Array = None) -> Array:
     return linalg.eigh(matrix, constraint, subset_by_index=(side - count, side - 1))[1][:, ::-1]
 
 
-def dclmp(xs: list[Array], y: Array, d: int, _: list[int]) -> Array:
+def dclmp(xs: list[View], y: Array, d: int) -> Array:
     near, far, counts, sums = dclmp_terms(xs, y)
     odds = counts / (len(y) - counts)
     c = disagreement(xs, ((1 - odds.sum() + odds) / 2)[y], sums, 1 / counts + 1 / (len(y) - counts))
@@ -92,20 +77,20 @@ def geodesic(near: Array, far: Array, prior: float, t: float, total: Array, d: i
     return q @ leading(q.T @ total @ q, d)
 
 
-def cdclmp(xs: list[Array], y: Array, d: int, _: list[int]) -> Array:
+def cdclmp(xs: list[View], y: Array, d: int) -> Array:
     near, far, counts, sums = dclmp_terms(xs, y)
     near += 0.1 * disagreement(xs, np.ones(len(y)), sums, 1 / counts)
-    joined = np.hstack(xs)
-    return geodesic(near / 2, far / 2, 0.1 * np.trace(far) / len(far), 0.3, joined.T @ joined, d)
+    joined = View.join(xs)
+    return geodesic(near / 2, far / 2, 0.1 * np.trace(far) / len(far), 0.3, joined.gram(), d)
 
 
 def shrunk(scatter: Array, width: int) -> Array:
     return 0.9 * scatter + 0.1 * np.trace(scatter) / width * np.eye(len(scatter))
 
 
-def paired(cross: Array, scatters: list[Array], d: int, widths: list[int]) -> Array:
+def paired(cross: Array, scatters: list[Array], d: int, xs: list[View]) -> Array:
     first, second = (
-        np.linalg.cholesky(shrunk(s, w)) for s, w in zip(scatters, widths, strict=True)
+        np.linalg.cholesky(shrunk(s, x.features)) for s, x in zip(scatters, xs, strict=True)
     )
     white = linalg.solve_triangular(
         first, linalg.solve_triangular(second, cross.T, lower=True).T, lower=True
@@ -113,29 +98,29 @@ def paired(cross: Array, scatters: list[Array], d: int, widths: list[int]) -> Ar
     return linalg.solve_triangular(first.T, leading(white @ white.T, d))
 
 
-def heat_graphs(xs: list[Array]) -> list[Array]:
+def heat_graphs(xs: list[View]) -> list[Array]:
     return [heat(distances(x, np.arange(len(x)))) for x in xs]
 
 
-def lpcca(xs: list[Array], _: Array, d: int, widths: list[int]) -> Array:
+def lpcca(xs: list[View], _: Array, d: int) -> Array:
     s = heat_graphs(xs)
     own = [through(x, laplacian(g * g), x) for x, g in zip(xs, s, strict=True)]
-    return paired(through(xs[0], laplacian(s[0] * s[1]), xs[1]), own, d, widths)
+    return paired(through(xs[0], laplacian(s[0] * s[1]), xs[1]), own, d, xs)
 
 
-def alpcca(xs: list[Array], y: Array, d: int, widths: list[int]) -> Array:
+def alpcca(xs: list[View], y: Array, d: int) -> Array:
     graph = sum(heat_graphs(xs), sparse.eye_array(len(y)))
-    return paired(through(xs[0], graph, xs[1]), [x.T @ x for x in xs], d, widths)
+    return paired(through(xs[0], graph, xs[1]), [x.gram() for x in xs], d, xs)
 
 
-def ldcca(xs: list[Array], y: Array, d: int, widths: list[int]) -> Array:
+def ldcca(xs: list[View], y: Array, d: int) -> Array:
     g = [class_distances(x, y, True).sign() - 0.1 * class_distances(x, y, False).sign() for x in xs]
-    return paired(through(xs[0], g[1] + g[0].T, xs[1]), [x.T @ x for x in xs], d, widths)
+    return paired(through(xs[0], g[1] + g[0].T, xs[1]), [x.gram() for x in xs], d, xs)
 
 
-def slcr(xs: list[Array], y: Array, d: int, widths: list[int]) -> Array:
+def slcr(xs: list[View], y: Array, d: int) -> Array:
     graph = sum((g / 2 for g in heat_graphs(xs)), sparse.eye_array(len(y)))
-    joined, degrees = np.hstack(xs), sparse.diags_array(graph.sum(axis=1))
+    joined, degrees = View.join(xs), sparse.diags_array(graph.sum(axis=1))
     smoothed = through(joined, graph, joined)
-    own = [shrunk(through(x, degrees, x), w) for x, w in zip(xs, widths, strict=True)]
+    own = [shrunk(through(x, degrees, x), x.features) for x in xs]
     return leading(smoothed.T @ smoothed, d, linalg.block_diag(*own))

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 import numpy_baselines
+import numpy_kernels
 import numpy_methods
 from cases import ANSWER_ROWS, COMPONENTS, SHRINKAGES, Case, all_cases, read_views
 from cca_zoo import linear, model_selection, nonparametric
-from scipy import sparse
+from numpy_views import View, dense
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -27,19 +28,18 @@ PAPER_ROUNDS = 100
 class Peers:
     def __init__(self, case: Case, files: list[Path]) -> None:
         self.case = case
-        # cca-zoo takes no sparse input. Making it dense is not charged to it.
-        self.views = [x.toarray() if sparse.issparse(x) else x for x in read_views(files)]
-        self.labels = np.load(files[0].with_name("labels.npy"))
+        self.views, self.folder = read_views(files), files[0].parent
+        self.labels = np.load(self.folder / "labels.npy")
         self.d = case.options.get("n_components", 10)
 
     def _torch_kernel(self, compiled: bool) -> Timed:
         import torch
-        import torch_methods
+        import torch_losses
 
         a, b = (torch.from_numpy(view).requires_grad_() for view in self.views)
-        loss = torch.compile(torch_methods.both_ways) if compiled else torch_methods.both_ways
-        torch_methods.loss_and_gradients(loss, a, b, 0.5)
-        return best_seconds(lambda: torch_methods.loss_and_gradients(loss, a, b, 0.5))
+        loss = torch.compile(torch_losses.both_ways) if compiled else torch_losses.both_ways
+        torch_losses.loss_and_gradients(loss, a, b, 0.5)
+        return best_seconds(lambda: torch_losses.loss_and_gradients(loss, a, b, 0.5))
 
     def torch_eager(self) -> Timed:
         return self._torch_kernel(compiled=False)
@@ -50,7 +50,7 @@ class Peers:
     def torch_mfedch(self) -> Timed:
         import torch_methods
 
-        return best_seconds(lambda: [torch_methods.anchored_fit(self.views, self.d)])
+        return best_seconds(lambda: [torch_methods.final_loss(self.views, self.case.options)])
 
     def torch_paper(self) -> Timed:
         """One round is timed and counted 100 times; its objective differs, so it has no answer."""
@@ -59,14 +59,16 @@ class Peers:
         return PAPER_ROUNDS * best_seconds(torch_methods.PaperRounds(self.views, self.d))[0], None
 
     def _zoo(self, model: Any) -> Timed:
-        seconds, fitted = best_seconds(lambda: model.fit(self.views))
-        return seconds, fitted.transform([view[:ANSWER_ROWS] for view in self.views])[0]
+        """cca-zoo takes no sparse input. Making it dense is not charged to it."""
+        views = list(map(dense, self.views))
+        seconds, fitted = best_seconds(lambda: model.fit(views))
+        return seconds, fitted.transform([view[:ANSWER_ROWS] for view in views])[0]
 
     def zoo_ridge(self) -> Timed:
         return self._zoo(linear.RidgeCCA(self.d, shrinkage=0.1))
 
     def zoo_multi(self) -> Timed:
-        wide = self.views[0].shape[1] > len(self.views[0])
+        wide = self.views[0].shape[1] > len(self.labels)
         return self._zoo(linear.MCCA(self.d, shrinkage=0.1, pca=wide))
 
     def zoo_pls(self) -> Timed:
@@ -79,7 +81,7 @@ class Peers:
         n = len(self.labels)
         gammas, shrinkages = [], []
         for view in self.views:
-            squared = pdist(view, "sqeuclidean")
+            squared = pdist(dense(view), "sqeuclidean")
             gammas.append(1 / squared.mean())
             variance = (1 - np.exp(-gammas[-1] * squared).mean()) / n
             shrinkages.append(0.1 * variance / (0.9 + 0.1 * variance))
@@ -88,16 +90,24 @@ class Peers:
         )
 
     def numpy_method(self) -> Timed:
-        name, widths = self.case.method, [view.shape[1] for view in self.views]
+        name = self.case.method
+        method = getattr(numpy_methods, name, None) or getattr(numpy_baselines, name)
 
         def first_view_scores() -> Any:
-            xs = [numpy_methods.row_space(view) for view in self.views]
-            if name == "kmsa":
-                return numpy_baselines.kmsa_scores(xs, self.d)[:ANSWER_ROWS]
-            method = getattr(numpy_methods, name, None) or getattr(numpy_baselines, name)
-            return xs[0][:ANSWER_ROWS] @ method(xs, self.labels, self.d, widths)[: xs[0].shape[1]]
+            xs = list(map(View.of, self.views))
+            if name not in numpy_baselines.WITHOUT_ROW_SPACE:
+                xs = [x.row_space() for x in xs]
+            return xs[0].rows(slice(ANSWER_ROWS)) @ method(xs, self.labels, self.d)[: xs[0].width]
 
         return best_seconds(first_view_scores)
+
+    def numpy_kernel(self) -> Timed:
+        """The landmarks are a random draw, so they come from our model."""
+        method, model = getattr(numpy_kernels, self.case.method), np.load(self.folder / "model.npz")
+        landmarks = [model[f"view{m}_landmarks"] for m in (0, 1)]
+        return best_seconds(
+            lambda: method(list(map(View.of, self.views)), landmarks, self.d)[:ANSWER_ROWS]
+        )
 
     def numpy_gram(self) -> Timed:
         joined = np.hstack(self.views)

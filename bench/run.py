@@ -17,8 +17,8 @@ from viewfold._registry import CLASSES
 
 HERE = Path(__file__).parent
 BUILD = HERE.parent / "build"
-# Tuning draws its own folds and MFEDCH its own blocks, so those agree only to sampling noise.
-TOLERANCES = {"tune": 0.03, "kernel": 1e-4}
+# Each side draws its own folds, mixtures and clusters, so those agree only to sampling noise.
+TOLERANCES = {"InfoNCE": 1e-4, "tune": 0.03, "mochi": 0.03, "pcl": 0.03, "hcsc": 0.03}
 USUAL_TOLERANCE = 2e-3
 
 
@@ -51,6 +51,12 @@ class Runner:
     def _program(self, *words: object) -> float:
         """The whole command: starting, reading the files and writing the result."""
         return best_seconds(lambda: output_of(BUILD / "viewfold", *words, "--no-transpose"))[0]
+
+    def _write(self, views: list[Any]) -> list[Path]:
+        files = [file.with_stem(f"{file.stem}_rows") for file in self.files]
+        for file, view in zip(files, views, strict=True):
+            np.save(file, view)
+        return files
 
     def _scores(self, model: Any) -> Any:
         return model.transform_views([view[:ANSWER_ROWS] for view in self.views])[0][:, :10]
@@ -93,9 +99,7 @@ class Runner:
         saved = self.folder / "model.npz"
         model.save(saved)
         rows = [view[: self.case.options.get("rows")] for view in self.views]
-        self.files = [file.with_stem(f"{file.stem}_rows") for file in self.files]
-        for file, view in zip(self.files, rows, strict=True):
-            np.save(file, view)
+        self.files = self._write(rows)
         seconds = {
             "C++": self._native("transform", model=saved)["seconds"],
             "Python": best_seconds(lambda: model.transform(rows))[0],
@@ -110,22 +114,40 @@ class Runner:
         seconds, predicted = best_seconds(
             lambda: model.fit(train, self.labels[:half]).predict(test)
         )
-        return Ours([(predicted == self.labels[half:]).mean()], {"Python": seconds})
+        saved = self.folder / "model.npz"
+        model.save(saved)
+        times = {
+            "C++": self._native("knn", labels=self.folder / "labels.npy")["seconds"],
+            "Python": seconds,
+            "CLI": self._program("predict", saved, *self._write(test), "-o", self.folder / "y.csv"),
+        }
+        return Ours([(predicted == self.labels[half:]).mean()], times)
 
     def tune(self) -> Ours:
         grid: dict[str, Any] = {"shrinkage": SHRINKAGES, "n_components": COMPONENTS}
         seconds, model = best_seconds(
             lambda: vf.tune(self.views, self.labels, "cca", grid=grid, repeats=1)
         )
+        lists = {name: ",".join(map(str, values)) for name, values in grid.items()}
+        labels = self.folder / "labels.npy"
+        flags = [f"--grid={name}={values}" for name, values in lists.items()]
+        times = {
+            "C++": self._native("tune", method="cca", labels=labels, **lists)["seconds"],
+            "Python": seconds,
+            "CLI": self._program(
+                "tune", *self.files, "--method=cca", f"--labels={labels}", "--repeats=1", *flags
+            ),
+        }
         trials = model.search_["trials"]
         best = max(trial["mean"] for trial in trials if len(trial["values"]) == 5)
-        return Ours(
-            [best], {"Python": seconds}, f"{sum(len(t['values']) for t in trials)} of 500 fits"
-        )
+        return Ours([best], times, f"{sum(len(t['values']) for t in trials)} of 500 fits")
 
     def permute(self) -> Ours:
+        """The program has no command for this."""
         seconds, result = best_seconds(lambda: vf.cca_permutation_test(self.views))
-        return Ours(result.correlations, {"Python": seconds})
+        return Ours(
+            result.correlations, {"C++": self._native("permute")["seconds"], "Python": seconds}
+        )
 
 
 def difference(ours: Any, theirs: Any) -> float:
@@ -157,9 +179,9 @@ def measure(number: int, case: Case, files: list[Path], pythons: list[str]) -> t
     if case.is_bound_by_gram and case.group == "cca" and case.shape.rows > sum(case.shape.widths):
         ours.note += f", {own / best_run('numpy_gram')['seconds']:.2f}x NumPy's"
     gap = max(difference(ours.answer, peer["answer"]) for peer in peers.values() if peer["answer"])
-    agreed = gap <= TOLERANCES.get(case.work, USUAL_TOLERANCE)
+    agreed = gap <= TOLERANCES.get(case.work, TOLERANCES.get(case.name, USUAL_TOLERANCE))
     cells = [
-        f"{case.work} {case.method}",
+        f"{case.work} {case.name}",
         str(case.shape) + (", 1 row" if "rows" in case.options else ""),
         *(shown(ours.seconds.get(name)) for name in ("C++", "Python", "CLI")),
         "; ".join(
@@ -195,7 +217,7 @@ def main() -> int:
         print("|---" * 8 + "|")
         ratios = []
         for number, case in enumerate(cases):
-            if case.group == group and arguments.match in f"{case.method} {case.shape}":
+            if case.group == group and arguments.match in f"{case.name} {case.shape}":
                 with tempfile.TemporaryDirectory() as folder:
                     ratio, agreed = measure(
                         number, case, case.shape.write(Path(folder)), arguments.peer_python
