@@ -40,7 +40,9 @@ class Shape:
             view += sources @ rng.standard_normal((SOURCES, width), dtype=np.float32)
             view = view.astype(self.dtype, copy=False)
             if self.density < 1:
-                view *= view > np.quantile(view[:500], 1 - self.density)
+                # No row is left empty: those would tie as neighbours, which the peers do not expect.
+                cut = np.quantile(view[:500], 1 - self.density)
+                view *= view >= np.minimum(cut, view.max(axis=1, keepdims=True))
             view /= np.sqrt(view.var(axis=0, ddof=1, dtype=np.float64).mean())
             files.append(folder / f"view{number + 1}.{'npz' if self.density < 1 else 'npy'}")
             if self.density < 1:
@@ -137,8 +139,8 @@ def cca_cases() -> Iterator[Case]:
         yield Case("cca", "fit", "cca", three_views(shape), ("zoo_multi",), RIDGE)
     for shape in KERNEL_SHAPES:
         # cca-zoo has no landmarks, and would need a matrix of side 20,000.
-        peer = "numpy_kernel" if shape is GRAPH else "zoo_kernel"
-        yield Case("cca", "fit", "kcca", shape, (peer,), RIDGE)
+        peers = ("numpy_kernel",) if shape is GRAPH else ("numpy_kernel", "zoo_kernel")
+        yield Case("cca", "fit", "kcca", shape, peers, RIDGE)
 
 
 def numpy_cases() -> Iterator[Case]:

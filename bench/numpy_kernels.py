@@ -1,4 +1,4 @@
-"""The kernel methods in NumPy and SciPy, for two views: KMSA, and kernel CCA on landmarks."""
+"""The kernel methods in NumPy and SciPy, for two views: exact, or on landmarks."""
 
 import numpy as np
 from numpy_methods import leading, paired
@@ -14,9 +14,11 @@ def gaussian(a: Array, b: Array, n: int) -> Array:
 
 
 def nystrom_features(x: View, landmarks: Array) -> View:
-    lower = np.linalg.cholesky(gaussian(landmarks, None, len(x)))
-    near = gaussian(x.x, landmarks, len(x))
-    features = linalg.solve_triangular(lower, near.T, lower=True, overwrite_b=True).T
+    exact = len(landmarks) == len(x)
+    features = np.linalg.cholesky(gaussian(x.x if exact else landmarks, None, len(x)))
+    if not exact:
+        near = gaussian(x.x, landmarks, len(x))
+        features = linalg.solve_triangular(features, near.T, lower=True, overwrite_b=True).T
     features -= features.mean(axis=0)
     return View(features)
 

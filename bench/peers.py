@@ -85,9 +85,10 @@ class Peers:
             gammas.append(1 / squared.mean())
             variance = (1 - np.exp(-gammas[-1] * squared).mean()) / n
             shrinkages.append(0.1 * variance / (0.9 + 0.1 * variance))
-        return self._zoo(
-            nonparametric.KCCA(self.d, kernel="rbf", gamma=gammas, shrinkage=shrinkages)
-        )
+        model = nonparametric.KCCA(self.d, kernel="rbf", gamma=gammas, shrinkage=shrinkages)
+        # Its fit would also embed the data again for each column, to rank the columns.
+        model._fit_maps_and_importances = lambda _: None
+        return self._zoo(model)
 
     def numpy_method(self) -> Timed:
         name = self.case.method
