@@ -6,6 +6,7 @@
 //   viewfold_bench knn FILE... labels=FILE
 //   viewfold_bench tune FILE... method=NAME labels=FILE [OPTION=VALUE,VALUE...]...
 //   viewfold_bench permute A B
+#include <cblas.h>
 #include <fmt/core.h>
 
 #include <chrono>
@@ -47,7 +48,8 @@ double sgemm_rate() {
   std::vector<MatrixF> results(kProducts, ones);
   return 2.0 * kSide * kSide * kSide * kProducts / best_seconds([&] {
            parallel_for(kProducts, [&](Index index) {
-             multiply_serial<float>(ones, Op::plain, ones, Op::plain, results[index]);
+             cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, kSide, kSide, kSide, 1,
+                         ones.data(), kSide, ones.data(), kSide, 0, results[index].data(), kSide);
            });
          });
 }

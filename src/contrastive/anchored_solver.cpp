@@ -101,7 +101,7 @@ Solution solve_anchored(TrainingSet& data, const MfedchOptions& options, const R
       product(weights, all_eigenpairs(pass(BlockTask::fused_scatter, weights).matrix).vectors);
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     const Range own = blocks.columns()[m];
-    solution.weights.push_back(expand_working(data, m, weights.middleRows(own.first, own.count)));
+    add_working(solution, data, weights.middleRows(own.first, own.count));
   }
   return solution;
 }

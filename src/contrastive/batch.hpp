@@ -13,6 +13,17 @@ struct Batch {
   /// From rows of any length.
   explicit Batch(std::vector<MatrixOf<T>> embedded);
 
+  /// The same unit rows in another precision, with no gradient yet.
+  template <class Other>
+  [[nodiscard]] Batch<Other> cast() const {
+    Batch<Other> copy(std::vector<MatrixOf<Other>>{});
+    for (const MatrixOf<T>& view : z) {
+      copy.z.emplace_back(view.template cast<Other>());
+      copy.gradient.emplace_back(MatrixOf<Other>::Zero(view.rows(), view.cols()));
+    }
+    return copy;
+  }
+
   [[nodiscard]] Index rows() const { return z.front().rows(); }
 
   /// The gradient with respect to view m's rows as they were given.

@@ -9,41 +9,39 @@
 #include "linalg/products.hpp"
 
 namespace viewfold {
-namespace {
-
-double log_add(double a, double b) {
-  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
-}
-
-}  // namespace
-
+template <class T>
 double add_contrast(const Contrast& term, const Matrix& anchors, double temperature,
                     Matrix& gradient) {
   const auto shared = term.keys.topRows(term.shared);
-  const Softmax<double> softmax(
-      anchors, shared,
+  const Softmax<T> softmax(
+      anchors.cast<T>(), shared.cast<T>(),
       {temperature, shared.rowwise().norm().maxCoeff(), term.anchor_groups, term.key_groups});
   Vector log_sums = softmax.log_sums().rows;
   const double share = term.weight / static_cast<double>(anchors.rows());
   double loss = 0;
+  Eigen::ArrayXd powers;
   for (Index row = 0; row < anchors.rows(); ++row) {
     if (term.positives[row].empty()) {
       log_sums(row) = std::numeric_limits<double>::infinity();  // so the kernel skips it too
       continue;
     }
-    const auto logit = [&](Index key) {
-      return anchors.row(row).dot(term.keys.row(key)) / temperature;
-    };
     // Adds the listed keys to a log sum, and their part of its gradient times `sign`.
     const auto add_listed = [&](const std::vector<Index>& listed, double log_sum, double sign) {
-      for (const Index key : listed) {
-        log_sum = log_add(log_sum, logit(key));
+      if (listed.empty()) {
+        return log_sum;
       }
-      for (const Index key : listed) {
+      powers.resize(std::ssize(listed));
+      for (Index at = 0; at < powers.size(); ++at) {
+        powers(at) = anchors.row(row).dot(term.keys.row(listed[at])) / temperature;
+      }
+      const double shift = std::max(powers.maxCoeff(), log_sum);
+      powers = (powers - shift).exp();
+      const double sum = powers.sum() + std::exp(log_sum - shift);
+      for (Index at = 0; at < powers.size(); ++at) {
         gradient.row(row) +=
-            (sign * share / temperature * std::exp(logit(key) - log_sum)) * term.keys.row(key);
+            (sign * share / temperature * powers(at) / sum) * term.keys.row(listed[at]);
       }
-      return log_sum;
+      return shift + std::log(sum);
     };
     if (!term.extra.empty()) {
       log_sums(row) = add_listed(term.extra[row], log_sums(row), 1);
@@ -51,9 +49,14 @@ double add_contrast(const Contrast& term, const Matrix& anchors, double temperat
     loss += log_sums(row) -
             add_listed(term.positives[row], -std::numeric_limits<double>::infinity(), -1);
   }
-  softmax.add_gradients({.rows = std::move(log_sums)}, share, gradient, nullptr);
+  MatrixOf<T> of_shared = MatrixOf<T>::Zero(anchors.rows(), anchors.cols());
+  softmax.add_gradients({.rows = std::move(log_sums)}, share, of_shared, nullptr);
+  gradient += of_shared.template cast<double>();
   return share * loss;
 }
+
+template double add_contrast<float>(const Contrast&, const Matrix&, double, Matrix&);
+template double add_contrast<double>(const Contrast&, const Matrix&, double, Matrix&);
 
 double add_prediction(const Matrix& anchors, const Matrix& predictor, const Matrix& targets,
                       double weight, Matrix& gradient, Block predictor_gradient) {

@@ -21,7 +21,8 @@ struct Contrast {
   std::vector<std::vector<Index>> extra;  ///< empty, or a list per anchor
 };
 
-/// Adds the term's gradient, and returns its value.
+/// Adds the term's gradient, and returns its value. T is the precision of the shared keys' part.
+template <class T = double>
 double add_contrast(const Contrast& term, const Matrix& anchors, double temperature,
                     Matrix& gradient);
 

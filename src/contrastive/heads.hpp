@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
+
 #include "contrastive/batch.hpp"
+#include "linalg/parallel.hpp"
 #include "viewfold/methods/mfedch.hpp"
 
 // Each head adds to the batch's gradient and returns its share of the loss.
@@ -19,5 +22,20 @@ double simclr_head(Batch<T>& batch, double temperature);
 /// The structural head, with each W_m the ridge solution, which is never formed.
 template <class T>
 double structure_head(Batch<T>& batch, const MfedchOptions& options);
+
+/// `sample_head(batch)` and the structural head, in precision T. Side by side, each one's serial
+/// steps overlap the other's kernel.
+template <class T, class Outer, class SampleHead>
+double both_heads(Batch<Outer>& batch, const MfedchOptions& options, SampleHead sample_head) {
+  Batch<T> second = batch.template cast<T>();
+  std::array<double, 2> losses{};
+  parallel_for(2, [&](Index head) {
+    losses.at(head) = head == 0 ? sample_head(batch) : structure_head(second, options);
+  });
+  for (std::size_t m = 0; m < batch.z.size(); ++m) {
+    batch.gradient[m] += second.gradient[m].template cast<Outer>();
+  }
+  return losses[0] + losses[1];
+}
 
 }  // namespace viewfold

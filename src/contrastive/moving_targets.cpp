@@ -21,6 +21,8 @@ struct Memory {
   Matrix predictor_gradient;                    // BYOL and SimSiam
 };
 
+/// T is the precision of the softmax kernel. Neighbours, clusters and draws are chosen in float64.
+template <class T>
 class MovingLoss {
  public:
   MovingLoss(const Blocks& blocks, const Matrix& start, const MfedchOptions& options, Index seed)
@@ -35,19 +37,8 @@ class MovingLoss {
   }
 
   double operator()(Index block, Batch<double>& batch) {
-    Memory& memory = memories_[block];
-    const std::vector<Matrix> keys = current_keys(block, batch);
-    memory.predictor_gradient.setZero(predictors_.rows(), predictors_.cols());
-    double loss = 0;
-    for (std::size_t m = 0; m < keys.size(); ++m) {
-      for (std::size_t v = 0; v < keys.size(); ++v) {
-        if (v != m) {
-          loss += predicts() ? prediction(batch, m, keys[v], memory)
-                             : contrast(batch, m, keys[v], v, memory);
-        }
-      }
-    }
-    return loss + structure_head(batch, options_);
+    return both_heads<T>(batch, options_,
+                         [&](Batch<double>& own) { return sample_head(block, own); });
   }
 
   /// Moves the targets after a step. `remaining` falls from 1 to 0 over the fit.
@@ -68,6 +59,22 @@ class MovingLoss {
   [[nodiscard]] bool is(SampleLoss loss) const { return options_.sample_loss == loss; }
   [[nodiscard]] bool predicts() const { return is(SampleLoss::byol) || is(SampleLoss::simsiam); }
 
+  double sample_head(Index block, Batch<double>& batch) {
+    Memory& memory = memories_[block];
+    const std::vector<Matrix> keys = current_keys(block, batch);
+    memory.predictor_gradient.setZero(predictors_.rows(), predictors_.cols());
+    Vector losses = Vector::Zero(std::ssize(keys));
+    parallel_for(losses.size(), [&](Index m) {
+      for (Index v = 0; v < losses.size(); ++v) {
+        if (v != m) {
+          losses(m) += predicts() ? prediction(batch, m, keys[v], memory)
+                                  : contrast(batch, m, keys[v], v, memory);
+        }
+      }
+    });
+    return losses.sum();
+  }
+
   std::vector<Matrix> current_keys(Index block, const Batch<double>& batch) {
     Memory& memory = memories_[block];
     if (is(SampleLoss::simsiam)) {
@@ -84,13 +91,13 @@ class MovingLoss {
     }
     std::vector<Matrix> keys = blocks_->embed(block, key_weights_);
     if ((is(SampleLoss::pcl) || is(SampleLoss::hcsc)) && step_ % kStepsPerClustering == 0) {
-      memory.levels.clear();
+      memory.levels.resize(keys.size());
       // Every view gets the same draws, so that their order does not change the clusters.
       const Index seed = memory.random.below(Index{1} << 31);
-      for (const Matrix& own : keys) {
+      parallel_for(std::ssize(keys), [&](Index m) {
         Random random(seed);
-        memory.levels.push_back(cluster_levels(own, is(SampleLoss::hcsc), random));
-      }
+        memory.levels[m] = cluster_levels(keys[m], is(SampleLoss::hcsc), random);
+      });
     }
     memory.random = Random(memory.random.below(Index{1} << 62));  // fresh draws for this step
     return keys;
@@ -124,7 +131,7 @@ class MovingLoss {
     }
     double loss = 0;
     for (const Contrast& term : terms) {
-      loss += add_contrast(term, batch.z[m], options_.tau_sample, batch.gradient[m]);
+      loss += add_contrast<T>(term, batch.z[m], options_.tau_sample, batch.gradient[m]);
     }
     return loss;
   }
@@ -138,11 +145,9 @@ class MovingLoss {
   Index step_ = 0;
 };
 
-}  // namespace
-
-Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
-                              Index seed) {
-  MovingLoss heads(blocks, weights, options, seed);
+template <class T>
+Summary follow(const Blocks& blocks, Matrix& weights, const MfedchOptions& options, Index seed) {
+  MovingLoss<T> heads(blocks, weights, options, seed);
   const Objective objective =
       anchored_mean([&](ConstBlock at) { return blocks.evaluate<double>(std::ref(heads), at); },
                     blocks.count(), weights, blocks.columns(), options.anchor);
@@ -163,6 +168,15 @@ Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const Mfedc
     stage.advance();
   }
   return summary;
+}
+
+}  // namespace
+
+Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
+                              Index seed) {
+  const bool single =
+      heads_use_float32(blocks, blocks.views().front().rows(), options.batch_size, weights.cols());
+  return (single ? follow<float> : follow<double>)(blocks, weights, options, seed);
 }
 
 }  // namespace viewfold

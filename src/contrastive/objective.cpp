@@ -1,7 +1,6 @@
 #include "contrastive/objective.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "graph/graphs.hpp"
 #include "linalg/products.hpp"
@@ -46,17 +45,8 @@ BlockSum sum_in(const Blocks& blocks, BlockTask task, ConstBlock weights,
         options.sample_loss == SampleLoss::simclr ? simclr_head<T> : cmc_head<T>;
     return blocks.evaluate<T>(
         [&](Index /*block*/, Batch<T>& batch) {
-          // Side by side, each head's serial steps overlap the other's kernel.
-          Batch<T> second = batch;
-          std::array<double, 2> losses{};
-          parallel_for(2, [&](Index head) {
-            losses.at(head) = head == 0 ? structure_head(batch, options)
-                                        : sample_head(second, options.tau_sample);
-          });
-          for (std::size_t m = 0; m < batch.z.size(); ++m) {
-            batch.gradient[m] += second.gradient[m];
-          }
-          return losses[0] + losses[1];
+          return both_heads<T>(batch, options,
+                               [&](Batch<T>& own) { return sample_head(own, options.tau_sample); });
         },
         weights);
   }
@@ -68,16 +58,18 @@ BlockSum sum_in(const Blocks& blocks, BlockTask task, ConstBlock weights,
 
 }  // namespace
 
+bool heads_use_float32(const Blocks& blocks, Index total_rows, Index batch_size, Index components) {
+  const double work = 4 * static_cast<double>(total_rows) *
+                      static_cast<double>(std::min(total_rows, batch_size) * components);
+  return std::all_of(blocks.views().begin(), blocks.views().end(),
+                     [&](const ScaledView& view) { return use_float32(view.source(), work); });
+}
+
 BlockSum sum_over_blocks(const Blocks& blocks, BlockTask task, ConstBlock weights,
                          const MfedchOptions& options, Index total_rows) {
-  const double work =
-      4 * static_cast<double>(total_rows) *
-      static_cast<double>(std::min(total_rows, options.batch_size) * weights.cols());
-  const bool single =
-      std::all_of(blocks.views().begin(), blocks.views().end(),
-                  [&](const ScaledView& view) { return use_float32(view.source(), work); });
-  return single ? sum_in<float>(blocks, task, weights, options)
-                : sum_in<double>(blocks, task, weights, options);
+  return heads_use_float32(blocks, total_rows, options.batch_size, weights.cols())
+             ? sum_in<float>(blocks, task, weights, options)
+             : sum_in<double>(blocks, task, weights, options);
 }
 
 Objective anchored_mean(std::function<BlockSum(ConstBlock)> sum, Index block_count, Matrix start,

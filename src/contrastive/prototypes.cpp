@@ -33,17 +33,21 @@ Contrast prototype_term(const Prototypes& level) {
 /// whose group that is. An anchor's own positive always stays.
 void hide_likely_positives(Contrast& term, const Matrix& unit_keys, const Prototypes& level,
                            double temperature, Random& random) {
-  Matrix odds = product_nt(unit_keys, level.scaled()) / temperature;
-  for (Index key = 0; key < odds.rows(); ++key) {
-    odds.row(key).array() -= odds.row(key).maxCoeff();
-    simd::exp_of_negative(odds.row(key).data(), odds.cols());
-    double left = random.uniform() * odds.row(key).sum();
-    std::int32_t drawn = 0;
-    while (drawn + 1 < odds.cols() && left >= odds(key, drawn)) {
-      left -= odds(key, drawn++);
+  const Matrix centres = level.scaled().transpose() / temperature;
+  const Vector draws = Vector::NullaryExpr(unit_keys.rows(), [&] { return random.uniform(); });
+  term.key_groups.resize(draws.size());
+  parallel_ranges(draws.size(), 64, [&](Range keys) {
+    Matrix odds = product(unit_keys.middleRows(keys.first, keys.count), centres);
+    for (Index key = 0; key < odds.rows(); ++key) {
+      odds.row(key).array() -= odds.row(key).maxCoeff();
+      simd::exp_of_negative(odds.row(key).data(), odds.cols());
+      double left = draws(keys.first + key) * odds.row(key).sum();
+      std::int32_t& drawn = term.key_groups[keys.first + key];
+      while (drawn + 1 < odds.cols() && left >= odds(key, drawn)) {
+        left -= odds(key, drawn++);
+      }
     }
-    term.key_groups.push_back(drawn);
-  }
+  });
   term.extra.resize(term.positives.size());
   for (std::size_t row = 0; row < term.positives.size(); ++row) {
     if (term.key_groups[term.positives[row].front()] == term.anchor_groups[row]) {

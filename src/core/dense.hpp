@@ -27,10 +27,6 @@ DenseData<T> dense_data(ConstBlockOf<T> matrix) {
 /// The bytes that this process can have; see require_memory.
 double memory_limit();
 
-/// An unset matrix on large pages where the system has them. Touching one for the first time in
-/// 4 KiB pages can cost as much as filling it.
-Matrix large_matrix(Index rows, Index cols);
-
 /// first, first + 1, ..., first + count - 1
 inline std::vector<Index> index_run(Index first, Index count) {
   std::vector<Index> run(count);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "core/kernel.hpp"
 #include "core/scaled_view.hpp"
 #include "viewfold/model.hpp"
 
@@ -9,26 +12,24 @@ namespace viewfold {
 class Embedder {
  public:
   Embedder(const Model& model, std::size_t view, ScaledView rows);
+  /// For rows that `weights`, in place of the view's own map, take to its scores.
+  Embedder(const Model& model, const Matrix& weights, ScaledView rows);
 
   void embed(RowSet rows, Block out) const;
   [[nodiscard]] Matrix embed(RowSet rows) const;
 
  private:
-  const ViewModel* model_;
+  const Matrix* weights_;
   bool unit_rows_;
   double zero_length_;
   ScaledView rows_;
+  std::optional<LandmarkKernel> kernel_;
+  const Vector* kernel_offset_ = nullptr;
   MatrixF single_weights_;  // set when the products are to run in float32
 };
-
-/// exp(-|z - landmark|^2 / bandwidth), with a row per given row and a column per landmark.
-Matrix gaussian_kernel(ConstBlock rows, ConstBlock landmarks, double bandwidth);
 
 /// Scales each row to length 1 and returns the factors. A row no longer than `least` becomes 0.
 template <class T>
 VectorOf<T> normalise_rows(BlockOf<T> rows, double least);
-
-/// How many rows to make dense at a time for a kernel, so that a wide sparse view never is.
-Index kernel_block_rows(Index cols);
 
 }  // namespace viewfold

@@ -1,10 +1,9 @@
-#include <sys/mman.h>
+
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
-#include <memory>
 
 #include "core/dense.hpp"
 #include "core/fail.hpp"
@@ -28,17 +27,6 @@ double memory_limit() {
     limit = std::min(limit, container);
   }
   return limit;
-}
-
-Matrix large_matrix(Index rows, Index cols) {
-  Matrix matrix(rows, cols);
-  constexpr std::size_t kPage = std::size_t{2} << 20;
-  void* start = matrix.data();
-  std::size_t bytes = matrix.size() * sizeof(double);
-  if (std::align(kPage, kPage, start, bytes) != nullptr) {
-    madvise(start, bytes - (bytes % kPage), MADV_HUGEPAGE);
-  }
-  return matrix;
 }
 
 void require_memory(double bytes, std::string_view what) {

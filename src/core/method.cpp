@@ -4,6 +4,15 @@
 
 namespace viewfold {
 
+void Solution::add_compact(TrainingSet& data, Matrix compact_weights) {
+  const std::size_t m = weights.size();
+  // The row space of a float32 view may have come from float32 products.
+  if (data.is_wide(m) && !data.views()[m].is_float32()) {
+    shortcuts[m] = {data.compact(m), compact_weights};
+  }
+  weights.push_back(data.expand(m, std::move(compact_weights)));
+}
+
 Index Components::count() const {
   if (bound < 1) {
     fail("this data allows no components, since the bound is {}", reason);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -11,16 +12,28 @@
 namespace viewfold {
 
 struct KernelMap {
-  Matrix landmarks;
+  ScaledView view;
+  std::vector<Index> landmarks;  ///< rows of `view`
   double bandwidth = 0;
   Vector offset;
 };
+
+/// A view's training scores as rows * weights, where that is cheaper than embedding its rows.
+struct Shortcut {
+  ScaledView rows;
+  Matrix weights;
+};
+using Shortcuts = std::map<std::size_t, Shortcut>;
 
 /// What a method hands back; the rest of the Model is made the same way for all of them.
 struct Solution {
   std::vector<Matrix> weights;  ///< per view, on the scaled columns or on the landmarks
   std::vector<KernelMap> kernels;
   Summary summary;
+  Shortcuts shortcuts;
+
+  /// Adds the next view's weights, given on the columns of its compact form.
+  void add_compact(TrainingSet& data, Matrix compact_weights);
 };
 
 struct Method {

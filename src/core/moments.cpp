@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/scaled_view.hpp"
+#include "linalg/large.hpp"
 #include "linalg/products.hpp"
 
 namespace viewfold {
@@ -46,7 +47,7 @@ void absorb(Moments& total, const std::vector<ColumnStats>& views, const MatrixO
   Vector step = Vector::Zero(units.size());
   if (total.count() == 0) {
     total.views.resize(views.size());
-    total.products = Matrix::Zero(units.size(), units.size());
+    total.products = zeros(units.size(), units.size());
   }
   const std::vector<Range> columns = columns_of(views);
   for (std::size_t view = 0; view < views.size(); ++view) {
@@ -92,19 +93,19 @@ void absorb_block(Moments& total, const Views& views, Range rows, Index width) {
 }
 
 Moments sparse_moments(const Views& views, Index width) {
-  Moments moments{.products = Matrix::Zero(width, width)};
+  Moments moments{.products = zeros(width, width)};
   std::vector<ScaledView> centred;
   for (const View& view : views) {
     moments.views.push_back(ColumnStats::of(view));
     centred.emplace_back(view, moments.views.back().mean, Vector::Ones(view.cols()));
   }
   const std::vector<Range> columns = columns_of(moments.views);
-  for (std::size_t m = 0; m < views.size(); ++m) {
-    for (std::size_t v = 0; v <= m; ++v) {
+  parallel_for(std::ssize(views), [&](Index m) {
+    for (Index v = 0; v <= m; ++v) {
       moments.products.block(columns[m].first, columns[v].first, columns[m].count,
                              columns[v].count) = centred[m].cross_product(centred[v]);
     }
-  }
+  });
   return moments;
 }
 
@@ -150,7 +151,8 @@ Moments Moments::of(const Views& views, Precision precision) {
 
 Moments Moments::within(const Views& views, Precision precision) {
   const Index width = joint_width(views);
-  Moments all{.products = Matrix::Constant(width, width, std::numeric_limits<double>::quiet_NaN()),
+  Moments all{.products = evaluated(
+                  Matrix::Constant(width, width, std::numeric_limits<double>::quiet_NaN())),
               .cross = Cross::unused};
   Index first = 0;
   for (const View& view : views) {
@@ -171,7 +173,13 @@ void Moments::merge(const Moments& other) {
 }
 
 Matrix Moments::gram(const Vector& factors) const {
-  Matrix result = factors.asDiagonal() * products * factors.asDiagonal();
+  Matrix result = large_matrix(products.rows(), products.cols());
+  parallel_rows(result.rows(), result.cols() / 2, [&](Range rows) {
+    for (Index row = rows.first; row < rows.end(); ++row) {
+      result.row(row).head(row + 1) = (factors(row) * products.row(row).head(row + 1))
+                                          .cwiseProduct(factors.head(row + 1).transpose());
+    }
+  });
   mirror_lower(result);
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/random.hpp"
+#include "linalg/large.hpp"
 
 namespace viewfold {
 namespace {
@@ -53,12 +54,38 @@ class Concatenation {
 };
 
 Eigenpairs from_gram(TrainingSet& data, Index count) {
-  Eigenpairs pairs = leading_eigenpairs(data.gram(), std::min(count, data.gram().rows()));
+  Eigenpairs pairs =
+      leading_eigenpairs(evaluated(data.gram()), std::min(count, data.gram().rows()));
   constexpr double kFloat32Resolution = 1e-5;
   if (pairs.values.minCoeff() < kFloat32Resolution * pairs.values(0) && data.promote_moments()) {
     return from_gram(data, count);
   }
   return pairs;
+}
+
+KrylovResult by_iteration(TrainingSet& data, Index count, bool by_rows,
+                          const KrylovOptions& options) {
+  const Concatenation all(data);
+  const Index width = all.columns().back().end();
+  constexpr Index kBlocksHeld = 16;
+  require_memory(8.0 * static_cast<double>(krylov_width(count)) *
+                     static_cast<double>((kBlocksHeld * (by_rows ? data.rows() : width)) + width +
+                                         data.rows()),
+                 fmt::format("finding {} principal axes", count));
+  // Starting from random scores, not random weights, keeps the columns' order out of the result.
+  const Matrix start = random_start(data.rows(), krylov_width(count));
+  return krylov_eigenpairs(
+      [&](ConstBlock block) {
+        return by_rows ? all.project(all.back_project(block))
+                       : all.back_project(all.project(block));
+      },
+      by_rows ? start : all.back_project(start), count, options);
+}
+
+/// A few axes of sparse views usually settle in a small part of the time of a direct solution.
+bool iteration_may_pay(const TrainingSet& data, Index count, Index side) {
+  return data.has_rows() && 100 * krylov_width(count) <= side &&
+         std::all_of(data.views().begin(), data.views().end(), std::mem_fn(&View::is_sparse));
 }
 
 }  // namespace
@@ -67,8 +94,12 @@ const ScaledView& working_view(TrainingSet& data, std::size_t m) {
   return data.rows() <= kLargestDirect ? data.compact(m) : data.view(m);
 }
 
-Matrix expand_working(TrainingSet& data, std::size_t m, Matrix weights) {
-  return data.rows() <= kLargestDirect ? data.expand(m, std::move(weights)) : weights;
+void add_working(Solution& solution, TrainingSet& data, Matrix weights) {
+  if (data.rows() <= kLargestDirect) {
+    solution.add_compact(data, std::move(weights));
+  } else {
+    solution.weights.push_back(std::move(weights));
+  }
 }
 
 Matrix random_start(Index rows, Index cols) {
@@ -86,28 +117,19 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
   const bool by_rows = data.has_rows() && data.rows() < width;
   const bool direct = side <= kLargestDirect || !data.has_rows() || 8 * krylov_width(count) > side;
 
-  KrylovResult found{.converged = true};
-  if (direct && !by_rows) {
-    found.pairs = from_gram(data, count);  // first, as it also yields the scaling
+  KrylovResult found;
+  if (!direct) {
+    found = by_iteration(data, count, by_rows, options);
+  } else if (!by_rows && iteration_may_pay(data, count, side)) {
+    found = by_iteration(data, count, by_rows, {.tolerance = 1e-10, .most_products = 30});
   }
-  const Concatenation all(data);
-  if (direct && by_rows) {
-    found.pairs = leading_eigenpairs(all.outer_gram(), count);
-  } else if (!direct) {
-    constexpr Index kBlocksHeld = 16;
-    require_memory(8.0 * static_cast<double>(krylov_width(count)) *
-                       static_cast<double>((kBlocksHeld * side) + width + data.rows()),
-                   fmt::format("finding {} principal axes", count));
-    // Starting from random scores, not random weights, keeps the columns' order out of the result.
-    const Matrix start = random_start(data.rows(), krylov_width(count));
-    found = krylov_eigenpairs(
-        [&](ConstBlock block) {
-          return by_rows ? all.project(all.back_project(block))
-                         : all.back_project(all.project(block));
-        },
-        by_rows ? start : all.back_project(start), count, options);
+  if (direct && !found.converged) {
+    found = {by_rows ? leading_eigenpairs(Concatenation(data).outer_gram(), count)
+                     : from_gram(data, count),
+             true};
   }
 
+  const Concatenation all(data);
   constexpr double kNull = 1e-12;
   const Index rank = (found.pairs.values.array() > kNull * found.pairs.values(0)).count();
   PrincipalAxes result{.squares = found.pairs.values.head(rank), .converged = found.converged};
@@ -125,7 +147,9 @@ Matrix view_axes(const TrainingSet& data, std::size_t m, Index count) {
   View named = data.views()[m];
   named.name = data.name(m);
   TrainingSet alone({named}, {}, data.scaling());
-  Matrix axes = expand_working(alone, 0, std::move(principal_axes(alone, count).axes.front()));
+  Solution solution;
+  add_working(solution, alone, std::move(principal_axes(alone, count).axes.front()));
+  Matrix axes = std::move(solution.weights.front());
   fix_signs({&axes});
   return axes;
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/training_set.hpp"
+#include "core/method.hpp"
 #include "linalg/krylov.hpp"
 
 namespace viewfold {
@@ -32,8 +32,8 @@ Reduced reduce_by_pca(TrainingSet& data, Index count);
 /// compact(m) while there are few enough rows for that to be cheap, else view(m).
 const ScaledView& working_view(TrainingSet& data, std::size_t m);
 
-/// Weights on the columns of `working_view` as weights on the scaled columns.
-Matrix expand_working(TrainingSet& data, std::size_t m, Matrix weights);
+/// Adds the next view's weights, given on the columns of its `working_view`.
+void add_working(Solution& solution, TrainingSet& data, Matrix weights);
 
 /// Seeded start columns for an iterative solver.
 Matrix random_start(Index rows, Index cols);

@@ -2,6 +2,7 @@
 
 #include "core/dense.hpp"
 #include "core/fail.hpp"
+#include "linalg/large.hpp"
 #include "linalg/products.hpp"
 #include "linalg/simd.hpp"
 
@@ -19,14 +20,6 @@ void prefetch(const T* row, Index count) {
   constexpr Index kPerLine = 64 / sizeof(T);
   for (Index at = 0; at < std::min(count, 32 * kPerLine); at += kPerLine) {
     __builtin_prefetch(row + at);
-  }
-}
-
-/// out += weight * (row `row` of `matrix`)
-template <class T>
-void add_sparse_row(const SparseMatrix& matrix, Index row, double weight, T* out) {
-  for (std::int64_t at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
-    out[matrix.columns[at]] += static_cast<T>(weight * matrix.values[at]);
   }
 }
 
@@ -119,8 +112,10 @@ void ScaledView::load(RowSet rows, BlockOf<T> out) const {
 
 Matrix ScaledView::load(RowSet rows) const {
   require_memory(8.0 * static_cast<double>(rows.size() * cols()), "a dense copy of the rows");
-  Matrix out(rows.size(), cols());
-  load<double>(rows, out);
+  Matrix out = large_matrix(rows.size(), cols());
+  parallel_rows(rows.size(), cols(), [&](Range part) {
+    load<double>(rows.part(part), out.middleRows(part.first, part.count));
+  });
   return out;
 }
 
@@ -145,10 +140,8 @@ void ScaledView::project(RowSet rows, ConstBlockOf<T> weights, BlockOf<T> out) c
   parallel_ranges(rows.size(), kSparseRowsPerTask, [&](Range part) {
     for (Index row = part.first; row < part.end(); ++row) {
       out.row(row) = base;
-      for (auto at = entries.starts[rows[row]]; at < entries.starts[rows[row] + 1]; ++at) {
-        simd::add_scaled(weights.row(entries.columns[at]).data(),
-                         static_cast<T>(entries.values[at]), out.cols(), out.row(row).data());
-      }
+      simd::gather_rows(sparse_row(entries, rows[row]), weights.data(), weights.outerStride(),
+                        out.cols(), out.row(row).data());
     }
   });
 }
@@ -165,10 +158,8 @@ void ScaledView::back_project(RowSet rows, ConstBlockOf<T> scores, BlockOf<T> ou
   if (sparse_) {
     const SparseMatrix& entries = sparse_->entries;
     for (Index row = 0; row < rows.size(); ++row) {
-      for (auto at = entries.starts[rows[row]]; at < entries.starts[rows[row] + 1]; ++at) {
-        simd::add_scaled(scores.row(row).data(), static_cast<T>(entries.values[at]), out.cols(),
-                         out.row(entries.columns[at]).data());
-      }
+      simd::scatter_rows(sparse_row(entries, rows[row]), scores.row(row).data(), out.outerStride(),
+                         out.cols(), out.data());
     }
     multiply<T>(MatrixOf<T>(sparse_->offset.cast<T>()), Op::plain,
                 MatrixOf<T>(scores.colwise().sum()), Op::plain, out, -1, 1);
@@ -237,11 +228,15 @@ void ScaledView::add_mixed_row(const SparseMatrix& mix, Index row, Block out) co
 }
 
 Matrix ScaledView::combine(const SparseMatrix& mix, Range rows) const {
-  Matrix out = Matrix::Zero(rows.count, cols());
+  Matrix out = large_matrix(rows.count, cols());
   constexpr Index kNumbersPerTask = Index{1} << 18;
-  const Index mixed = std::max<Index>(mix.starts[rows.end()] - mix.starts[rows.first], 1);
-  parallel_ranges(rows.count, kNumbersPerTask * rows.count / (mixed * cols()), [&](Range part) {
+  const Index mixed = mix.starts[rows.end()] - mix.starts[rows.first];
+  const Index per_row =
+      sparse_ ? ceil_div(std::ssize(sparse_->entries.values), this->rows()) : cols();
+  const Index numbers = (mixed * per_row) + out.size() + 1;
+  parallel_ranges(rows.count, kNumbersPerTask * rows.count / numbers, [&](Range part) {
     for (Index row = part.first; row < part.end(); ++row) {
+      out.row(row).setZero();
       add_mixed_row(mix, rows.first + row, out.row(row));
     }
   });
@@ -295,7 +290,7 @@ Matrix ScaledView::outer_gram(bool single) const {
   const Vector along_offset = product(entries, Matrix(sparse_->offset));
   const double offset_square = sparse_->offset.squaredNorm();
   const SparseMatrix by_column = transposed(entries);
-  Matrix out(rows(), rows());
+  Matrix out = large_matrix(rows(), rows());
   parallel_ranges(rows(), 64, [&](Range part) {
     for (Index row = part.first; row < part.end(); ++row) {
       out.row(row) = (offset_square - along_offset(row)) - along_offset.array();

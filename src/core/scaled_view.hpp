@@ -37,6 +37,12 @@ class RowSet {
 /// precision of the arithmetic, whatever the storage.
 class ScaledView {
  public:
+  /// For sparse views, Z = entries - 1 offset^T.
+  struct Shifted {
+    SparseMatrix entries;
+    Vector offset;
+  };
+
   ScaledView() = default;
   ScaledView(View view, Vector mean, Vector scale);
   /// For numbers that need no centring or scaling.
@@ -48,6 +54,8 @@ class ScaledView {
   [[nodiscard]] const View& source() const { return view_; }
   [[nodiscard]] const Vector& mean() const { return mean_; }
   [[nodiscard]] const Vector& scale() const { return scale_; }
+  /// Null for a dense view.
+  [[nodiscard]] const Shifted* sparse() const { return sparse_.get(); }
   [[nodiscard]] ScaledView times(double factor) const { return {view_, mean_, scale_ * factor}; }
 
   /// How many rows to load at once so that they stay in cache.
@@ -81,12 +89,6 @@ class ScaledView {
   [[nodiscard]] Matrix outer_gram(bool single) const;
 
  private:
-  /// For sparse views, Z = entries - 1 offset^T.
-  struct Shifted {
-    SparseMatrix entries;
-    Vector offset;
-  };
-
   template <class T>
   void load_columns(RowSet rows, Range columns, BlockOf<T> out) const;
   void add_mixed_row(const SparseMatrix& mix, Index row, Block out) const;
@@ -98,6 +100,20 @@ class ScaledView {
   Vector scale_;
   std::shared_ptr<const Shifted> sparse_;
 };
+
+/// out += weight * (row `row` of `matrix`)
+template <class T>
+void add_sparse_row(const SparseMatrix& matrix, Index row, double weight, T* out) {
+  for (std::int64_t at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
+    out[matrix.columns[at]] += static_cast<T>(weight * matrix.values[at]);
+  }
+}
+
+/// The share of the entries that are stored.
+inline double density(const SparseMatrix& matrix) {
+  return static_cast<double>(matrix.values.size()) /
+         static_cast<double>(matrix.rows() * matrix.cols);
+}
 
 /// A row per class with a 1 for each of its samples: the `mix` that sums the classes.
 SparseMatrix class_membership(const Labels& labels);

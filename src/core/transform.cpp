@@ -5,6 +5,7 @@
 #include "core/dense.hpp"
 #include "core/embed.hpp"
 #include "core/fail.hpp"
+#include "linalg/large.hpp"
 
 namespace viewfold {
 namespace {

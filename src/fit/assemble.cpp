@@ -22,7 +22,7 @@ ViewModel view_model(TrainingSet& data, std::size_t m, Solution& solution, Matri
   }
   if (!solution.kernels.empty()) {
     view.basis = std::move(basis);
-    view.landmarks = std::move(solution.kernels[m].landmarks);
+    view.landmarks = solution.kernels[m].view.load(solution.kernels[m].landmarks);
     view.bandwidth = solution.kernels[m].bandwidth;
     view.offset = std::move(solution.kernels[m].offset);
     return view;
@@ -86,14 +86,20 @@ Model assemble_model(const Method& method, const Settings& settings, TrainingSet
     for (ViewModel& view : model.views) {
       weights.push_back(&view.weights);
     }
-    fix_signs(weights);
+    const Vector signs = fix_signs(weights);
+    for (auto& [m, shortcut] : solution.shortcuts) {
+      shortcut.weights = (shortcut.weights.leftCols(signs.size()) * signs.asDiagonal()).eval();
+    }
+  }
+  if (is_negligible(model.summary.shrinkage)) {
+    solution.shortcuts.clear();  // weights this large would magnify the difference in rounding
   }
   if (detail == Fitter::Detail::full) {
     if (!data.labels().empty() && common.reference_rows > 0) {
-      keep_reference(model, data, common.reference_rows);
+      keep_reference(model, data, solution.shortcuts, common.reference_rows);
     }
     if (learned) {
-      describe_scores(model, data);
+      describe_scores(model, data, solution.shortcuts);
     }
   }
   return model;

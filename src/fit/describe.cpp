@@ -52,12 +52,19 @@ ScoreSums sums_from_gram(const Model& model, TrainingSet& data) {
   return sums;
 }
 
-ScoreSums sums_from_rows(const Model& model, TrainingSet& data) {
+Embedder training_embedder(const Model& model, std::size_t m, const ScaledView& rows,
+                           const Shortcuts& shortcuts) {
+  const auto found = shortcuts.find(m);
+  return found == shortcuts.end() ? Embedder(model, m, rows)
+                                  : Embedder(model, found->second.weights, found->second.rows);
+}
+
+ScoreSums sums_from_rows(const Model& model, TrainingSet& data, const Shortcuts& shortcuts) {
   const Index views = std::ssize(model.views);
   std::vector<Embedder> embedders;
   Index numbers = 0;
   for (Index m = 0; m < views; ++m) {
-    embedders.emplace_back(model, m, data.view(m));
+    embedders.push_back(training_embedder(model, m, data.view(m), shortcuts));
     numbers += model.views[m].weights.size();
   }
   const Index blocks = ceil_div(data.rows(), 1024);
@@ -114,9 +121,9 @@ std::vector<Index> reference_sample(const Labels& labels, Index most, Index seed
 
 }  // namespace
 
-void describe_scores(Model& model, TrainingSet& data) {
-  const ScoreSums sums =
-      gram_is_enough(model, data) ? sums_from_gram(model, data) : sums_from_rows(model, data);
+void describe_scores(Model& model, TrainingSet& data, const Shortcuts& shortcuts) {
+  const ScoreSums sums = gram_is_enough(model, data) ? sums_from_gram(model, data)
+                                                     : sums_from_rows(model, data, shortcuts);
   const Index views = std::ssize(model.views);
   const auto centred = [&](Index m, Index v) -> Vector {
     return sums.products.row((m * views) + v) -
@@ -139,7 +146,7 @@ void describe_scores(Model& model, TrainingSet& data) {
   model.summary.correlations = (correlations / pairs).cwiseMin(1).cwiseMax(-1);
 }
 
-void keep_reference(Model& model, TrainingSet& data, Index most) {
+void keep_reference(Model& model, TrainingSet& data, const Shortcuts& shortcuts, Index most) {
   const std::vector<Index> rows = reference_sample(data.labels(), most, data.seed());
   model.reference_labels = data.labels().take_rows(rows);
   Index first_column = 0;
@@ -152,7 +159,7 @@ void keep_reference(Model& model, TrainingSet& data, Index most) {
       source = {Matrix(classes->means.middleCols(first_column, view.feature_count())), view.mean,
                 view.scale};
     }
-    view.reference = Embedder(model, m, source).embed(rows);
+    view.reference = training_embedder(model, m, source, shortcuts).embed(rows);
     first_column += view.feature_count();
   }
 }

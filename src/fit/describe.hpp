@@ -1,15 +1,15 @@
 #pragma once
 
-#include "core/training_set.hpp"
+#include "core/method.hpp"
 #include "viewfold/model.hpp"
 
 // The parts of a model that describe the training rows, not the map.
 namespace viewfold {
 
 /// Fills in the correlations and the loadings.
-void describe_scores(Model& model, TrainingSet& data);
+void describe_scores(Model& model, TrainingSet& data, const Shortcuts& shortcuts);
 
 /// Embeds up to `most` training rows for predict. Without rows, the class means stand in.
-void keep_reference(Model& model, TrainingSet& data, Index most);
+void keep_reference(Model& model, TrainingSet& data, const Shortcuts& shortcuts, Index most);
 
 }  // namespace viewfold

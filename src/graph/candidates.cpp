@@ -12,13 +12,17 @@ namespace viewfold {
 namespace {
 
 constexpr double kRelativeTie = 1e-7;
-constexpr double kZeroDistance = 1e-18;  // relative to the query's squared length
 constexpr float kUnderflow = 1e-30F;
 
 }  // namespace
 
 double estimate_error(Index dimensions) {
   return static_cast<double>(dimensions + 8) * std::numeric_limits<float>::epsilon();
+}
+
+void require_neighbour_memory(Index rows, Index k) {
+  require_memory(48 * static_cast<double>(rows) * static_cast<double>(k),
+                 fmt::format("finding {} neighbours of {} rows", k, rows));
 }
 
 void keep_nearest(Measured& found, Index k, double floor) {
@@ -67,10 +71,11 @@ Candidates::Candidates(const Side& queries, const Side& reference, Index k)
     : queries_(&queries),
       reference_(&reference),
       k_(std::min(k, reference.order.size())),
-      error_(static_cast<float>(estimate_error(queries.view->cols()))) {
+      error_(static_cast<float>(estimate_error(queries.view->cols()))),
+      longest_(
+          *std::max_element(reference.squared_lengths.begin(), reference.squared_lengths.end())) {
   const Index count = queries.order.size();
-  require_memory(static_cast<double>(count) * static_cast<double>(k_) * 48,
-                 fmt::format("finding {} neighbours of {} rows", k_, count));
+  require_neighbour_memory(count, k_);
   entries_.resize(count);
   limits_.assign(count + screen::strip_width(), std::numeric_limits<float>::max());
 }
@@ -102,12 +107,13 @@ void Candidates::offer(Index query, Index reference, float lower_bound) {
 
 void Candidates::tighten(Index query) {
   std::vector<Entry>& entries = entries_[query];
-  // Any k rows bound the k-th distance from above.
-  float limit = 0;
-  for (Index at = 0; at < k_; ++at) {
-    const float lengths =
-        queries_->squared_lengths[query] + reference_->squared_lengths[entries[at].reference];
-    limit = std::max(limit, entries[at].lower_bound + (2 * error_ * lengths) + kUnderflow);
+  // Any k rows bound the k-th distance d from above, with an error that grows with their squared
+  // lengths. Those are at most the longest, and at most twice the query's plus twice d.
+  const float kth = entries[k_ - 1].lower_bound + kUnderflow;
+  const float own = queries_->squared_lengths[query];
+  float limit = kth + (2 * error_ * (own + longest_));
+  if (4 * error_ < 1) {
+    limit = std::min(limit, (kth + (6 * error_ * own)) / (1 - (4 * error_)));
   }
   limits_[query] = std::min(limits_[query], limit);
   while (entries.back().lower_bound > limits_[query]) {

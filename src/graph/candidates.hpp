@@ -12,6 +12,11 @@ namespace viewfold {
 /// two squared lengths. It is twice the textbook bound, which also covers the tolerance for ties.
 double estimate_error(Index dimensions);
 
+/// A squared distance this small, relative to the query's squared length, counts as zero.
+inline constexpr double kZeroDistance = 1e-18;
+
+void require_neighbour_memory(Index rows, Index k);
+
 /// Distances from one query, each with its row.
 using Measured = std::vector<std::pair<double, std::int32_t>>;
 
@@ -60,6 +65,7 @@ class Candidates {
   const Side* reference_;
   Index k_;
   float error_;
+  float longest_;                            // squared, of the reference rows
   std::vector<std::vector<Entry>> entries_;  // per query, by rising bound
   std::vector<float> limits_;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "linalg/large.hpp"
 #include "linalg/products.hpp"
 
 namespace viewfold {
@@ -42,6 +43,37 @@ Matrix sum_over_blocks(const ScaledView& a, const ScaledView& b,
   return parallel_sum<Matrix>(
       blocks, Matrix::Zero(a.cols(), b.cols()),
       [&](Matrix& total, Index block) { add(even_part(a.rows(), blocks, block), total); });
+}
+
+/// Whether pairing the entries of two sparse views takes fewer steps than dense rows of the second.
+bool pair_by_entries(const ScaledView& a, const Graph& graph, const ScaledView& b) {
+  constexpr double kStepCost = 4;  // in multiply-adds along a dense row
+  return a.sparse() != nullptr && b.sparse() != nullptr &&
+         kStepCost * static_cast<double>(graph.values.size()) * density(b.sparse()->entries) <
+             static_cast<double>(graph.rows());
+}
+
+Matrix product_by_entries(const ScaledView& a, const Graph& graph, const ScaledView& b) {
+  const SparseMatrix by_column = transposed(a.sparse()->entries);
+  const Vector row_weights = degrees(graph);
+  const Matrix of_offset = b.back_projection(b.all_rows(), Matrix(degrees(transposed(graph))));
+  Matrix out = large_matrix(a.cols(), b.cols());
+  parallel_ranges(a.cols(), 32, [&](Range columns) {
+    for (Index col = columns.first; col < columns.end(); ++col) {
+      out.row(col) = -a.sparse()->offset(col) * of_offset.reshaped<Eigen::RowMajor>().transpose();
+      double total_weight = 0;
+      for (auto at = by_column.starts[col]; at < by_column.starts[col + 1]; ++at) {
+        const Index row = by_column.columns[at];
+        total_weight += by_column.values[at] * row_weights(row);
+        for (auto edge = graph.starts[row]; edge < graph.starts[row + 1]; ++edge) {
+          add_sparse_row(b.sparse()->entries, graph.columns[edge],
+                         by_column.values[at] * graph.values[edge], out.row(col).data());
+        }
+      }
+      out.row(col) -= total_weight * b.sparse()->offset.transpose();
+    }
+  });
+  return out;
 }
 
 }  // namespace
@@ -95,6 +127,9 @@ Vector degrees(const Graph& graph) {
 Graph laplacian(const Graph& graph) { return graph_sum(diagonal_graph(degrees(graph)), graph, -1); }
 
 Matrix graph_product(const ScaledView& a, const Graph& graph, const ScaledView& b) {
+  if (pair_by_entries(a, graph, b)) {
+    return product_by_entries(a, graph, b);
+  }
   return sum_over_blocks(a, b, [&](Range rows, Matrix& total) {
     a.back_project<double>(rows, b.combine(graph, rows), total);
   });

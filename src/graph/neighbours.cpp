@@ -5,6 +5,7 @@
 #include "core/dense.hpp"
 #include "graph/band.hpp"
 #include "graph/screen.hpp"
+#include "graph/sparse_search.hpp"
 
 namespace viewfold {
 namespace {
@@ -36,6 +37,9 @@ Index band_rows(const ScaledView& rows) {
 /// Searches rows that are ordered by class; `class_ends[i]` is where the class of position i ends.
 ClassNeighbours search_among(const ScaledView& unscaled, RowSet order,
                              const std::vector<Index>& class_ends, Index k) {
+  if (suits_sparse_search(unscaled)) {
+    return search_sparse(unscaled, order, class_ends, k);
+  }
   const Vector lengths = squared_lengths(unscaled, order);
   const double factor = unit_factor(lengths.maxCoeff());
   const ScaledView rows = unscaled.times(factor);

@@ -3,6 +3,7 @@
 #include "core/random.hpp"
 #include "linalg/factor.hpp"
 #include "linalg/lapack.hpp"
+#include "linalg/large.hpp"
 
 namespace viewfold {
 namespace {
@@ -37,10 +38,10 @@ Rising last_of_tridiagonal(Vector diagonal, Vector beside, lapack_int count) {
       return std::move(*found);
     }
   }
-  Matrix rows(n, n);
+  Matrix rows = large_matrix(n, n);
   check(LAPACKE_dstedc(LAPACK_COL_MAJOR, 'I', n, diagonal.data(), beside.data(), rows.data(), n),
         "dstedc");
-  return {diagonal.tail(count), rows.bottomRows(count)};
+  return {diagonal.tail(count), count == n ? std::move(rows) : rows.bottomRows(count)};
 }
 
 /// The steps of dsyevd, taken apart so that only the wanted vectors are carried back, in parallel.
@@ -55,7 +56,7 @@ Rising by_reduction(Matrix symmetric, lapack_int count) {
   Rising found = last_of_tridiagonal(std::move(diagonal), std::move(beside), count);
   parallel_ranges(count, std::max<Index>(ceil_div(count, 4), 128), [&](Range part) {
     // dormtr is declared to take const, but writes to it before it puts the numbers back.
-    Matrix own = symmetric;  // NOLINT(performance-unnecessary-copy-initialization)
+    Matrix own = evaluated(symmetric);
     // Its own estimate of the workspace forgets a 65 x 64 block, and so forgoes matrix products.
     Vector work(64 * (part.count + 65));
     check(
@@ -160,7 +161,7 @@ class Lanczos {
 bool are_the_largest(const Matrix& symmetric, const Rising& found, double size) {
   constexpr double kTie = 1e-10;
   const double least = found.values(0) + (kTie * size);
-  Matrix margin = -symmetric;
+  Matrix margin = evaluated(-symmetric);
   margin.diagonal().array() += least;
   const Vector lifts = (found.values.array() - least + size).sqrt();
   lower_gram<double>(Matrix(lifts.asDiagonal() * found.rows), Op::transpose, margin, 1);
@@ -202,7 +203,7 @@ Eigenpairs leading_eigenpairs(Matrix symmetric, Index count) {
   std::optional<Rising> quick = few ? by_lanczos(symmetric, wanted) : std::nullopt;
   const Rising found = quick ? std::move(*quick) : by_reduction(std::move(symmetric), wanted);
   return {.values = unit * found.values.reverse(),
-          .vectors = found.rows.colwise().reverse().transpose()};
+          .vectors = evaluated(found.rows.colwise().reverse().transpose())};
 }
 
 Eigenpairs all_eigenpairs(Matrix symmetric) {

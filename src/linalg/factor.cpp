@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "linalg/lapack.hpp"
+#include "linalg/large.hpp"
 
 namespace viewfold {
 namespace {
@@ -80,7 +81,7 @@ Matrix polar_factor(Matrix matrix) {
   return product_nt(svd.left.leftCols(rank), svd.right.leftCols(rank));
 }
 
-void fix_signs(const std::vector<Matrix*>& matrices) {
+Vector fix_signs(const std::vector<Matrix*>& matrices) {
   constexpr double kClearlyLarger = 1 + 1e-6;  // so that rounding does not settle a tie
   Vector largest = Vector::Zero(matrices.front()->cols());
   for (const Matrix* matrix : matrices) {
@@ -92,10 +93,11 @@ void fix_signs(const std::vector<Matrix*>& matrices) {
       }
     }
   }
-  const Vector signs = 1 - (2 * (largest.array() < 0).cast<double>());
+  Vector signs = 1 - (2 * (largest.array() < 0).cast<double>());
   for (Matrix* matrix : matrices) {
     matrix->array().rowwise() *= signs.array().transpose();
   }
+  return signs;
 }
 
 std::optional<Matrix> cholesky(Matrix symmetric) {
@@ -115,7 +117,7 @@ RankFactor pivoted_cholesky(Matrix symmetric, double tolerance) {
       LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'U', n, symmetric.data(), n, order.data(), &rank, tolerance);
   check(std::min(status, 0), "dpstrf");  // 1 only says that the rank is below n
   zero_upper(symmetric);
-  RankFactor result{.factor = Matrix(n, rank)};
+  RankFactor result{.factor = large_matrix(n, rank)};
   for (Index row = 0; row < n; ++row) {
     result.factor.row(order[row] - 1) = symmetric.row(row).head(rank);
     if (row < rank) {
@@ -135,6 +137,23 @@ void solve_right(ConstBlock lower, Op op, Block b) {
   parallel_ranges(b.rows(), kSolvesPerTask, [&](Range rows) {
     trsm(CblasRight, lower, op, b.middleRows(rows.first, rows.count));
   });
+}
+
+Matrix congruent_by_lower(ConstBlock symmetric, ConstBlock lower) {
+  const Index n = lower.rows();
+  Matrix out = large_matrix(n, n);
+  parallel_ranges(n, 96, [&](Range cols) {
+    // Both the factor and the wanted part of these columns start at their diagonal.
+    const Index rest = n - cols.first;
+    auto panel = out.block(cols.first, cols.first, rest, cols.count);
+    multiply<double>(symmetric.bottomRightCorner(rest, rest), Op::plain,
+                     lower.block(cols.first, cols.first, rest, cols.count), Op::plain, panel);
+    cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit,
+                static_cast<blasint>(rest), static_cast<blasint>(cols.count), 1,
+                lower.bottomRightCorner(rest, rest).data(),
+                static_cast<blasint>(lower.outerStride()), panel.data(), static_cast<blasint>(n));
+  });
+  return out;
 }
 
 Matrix inverse_positive(Matrix symmetric) {

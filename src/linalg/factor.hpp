@@ -37,8 +37,8 @@ Svd leading_svd(ConstBlock matrix, Index count);
 Matrix polar_factor(Matrix matrix);
 
 /// Settles the sign that a factorisation leaves open: flips each column, in all the matrices at
-/// once, so that its largest entry is positive.
-void fix_signs(const std::vector<Matrix*>& matrices);
+/// once, so that its largest entry is positive. Returns the signs.
+Vector fix_signs(const std::vector<Matrix*>& matrices);
 
 /// Lower-triangular L with L L^T = symmetric, or nothing if it is not positive definite.
 std::optional<Matrix> cholesky(Matrix symmetric);
@@ -58,6 +58,10 @@ void solve_left(ConstBlock lower, Op op, Block b);
 
 /// b = b op(lower)^-1
 void solve_right(ConstBlock lower, Op op, Block b);
+
+/// The lower triangle of lower^T symmetric lower, which reads all of `symmetric`. What lies above
+/// it is unspecified.
+Matrix congruent_by_lower(ConstBlock symmetric, ConstBlock lower);
 
 /// The inverse of a matrix that is positive definite by construction.
 Matrix inverse_positive(Matrix symmetric);

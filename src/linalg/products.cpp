@@ -5,7 +5,9 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "linalg/large.hpp"
 #include "linalg/parallel.hpp"
+#include "linalg/simd.hpp"
 #include "linalg/strips.hpp"
 
 namespace viewfold {
@@ -112,6 +114,15 @@ void sum_over_depth(Index depth, BlockOf<T> out, T keep,
   }
 }
 
+template <class T>
+MatrixOf<T> result_matrix(Index rows, Index cols) {
+  if constexpr (std::is_same_v<T, double>) {
+    return large_matrix(rows, cols);
+  } else {
+    return {rows, cols};
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -143,15 +154,9 @@ void multiply(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T>
 }
 
 template <class T>
-void multiply_serial(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
-                     std::type_identity_t<T> factor) {
-  gemm<T>(a, op_a, b, op_b, out, factor, 0);
-}
-
-template <class T>
 MatrixOf<T> product(std::type_identity_t<ConstBlockOf<T>> a,
                     std::type_identity_t<ConstBlockOf<T>> b) {
-  MatrixOf<T> out(a.rows(), b.cols());
+  MatrixOf<T> out = result_matrix<T>(a.rows(), b.cols());
   multiply<T>(a, Op::plain, b, Op::plain, out);
   return out;
 }
@@ -159,7 +164,7 @@ MatrixOf<T> product(std::type_identity_t<ConstBlockOf<T>> a,
 template <class T>
 MatrixOf<T> product_tn(std::type_identity_t<ConstBlockOf<T>> a,
                        std::type_identity_t<ConstBlockOf<T>> b) {
-  MatrixOf<T> out(a.cols(), b.cols());
+  MatrixOf<T> out = result_matrix<T>(a.cols(), b.cols());
   multiply<T>(a, Op::transpose, b, Op::plain, out);
   return out;
 }
@@ -167,7 +172,7 @@ MatrixOf<T> product_tn(std::type_identity_t<ConstBlockOf<T>> a,
 template <class T>
 MatrixOf<T> product_nt(std::type_identity_t<ConstBlockOf<T>> a,
                        std::type_identity_t<ConstBlockOf<T>> b) {
-  MatrixOf<T> out(a.rows(), b.rows());
+  MatrixOf<T> out = result_matrix<T>(a.rows(), b.rows());
   multiply<T>(a, Op::plain, b, Op::transpose, out);
   return out;
 }
@@ -198,45 +203,52 @@ void lower_product(ConstBlockOf<T> a, ConstBlockOf<T> b, Op op, BlockOf<T> out,
 }
 
 void mirror_lower(Block square) {
-  constexpr Index kTile = 32;  // keeps the column-wise reads in cache
-  for (Index first = 0; first < square.rows(); first += kTile) {
-    const Index end = std::min(first + kTile, square.rows());
-    for (Index col = first + 1; col < square.cols(); ++col) {
-      for (Index row = first; row < std::min(end, col); ++row) {
-        square(row, col) = square(col, row);
+  parallel_rows(square.rows(), square.cols() / 2, [&](Range rows) {
+    constexpr Index kTile = 8;  // rows that share a cache line of each column
+    for (Index first = rows.first; first < rows.end(); first += kTile) {
+      const Index end = std::min(first + kTile, rows.end());
+      for (Index col = first + 1; col < square.cols(); ++col) {
+        for (Index row = first; row < std::min(end, col); ++row) {
+          square(row, col) = square(col, row);
+        }
       }
     }
-  }
+  });
 }
 
 Matrix gram(ConstBlock a) {
-  Matrix out(a.cols(), a.cols());
+  Matrix out = large_matrix(a.cols(), a.cols());
   lower_gram<double>(a, Op::transpose, out);
   mirror_lower(out);
   return out;
 }
 
 Matrix outer_gram(ConstBlock a) {
-  Matrix out(a.rows(), a.rows());
+  Matrix out = large_matrix(a.rows(), a.rows());
   lower_gram<double>(a, Op::plain, out);
   mirror_lower(out);
   return out;
 }
 
 Matrix congruent(ConstBlock symmetric, ConstBlock basis) {
-  Matrix out(basis.cols(), basis.cols());
+  Matrix out = large_matrix(basis.cols(), basis.cols());
   lower_product<double>(basis, product(symmetric, basis), Op::transpose, out);
   mirror_lower(out);
   return out;
+}
+
+simd::SparseRow sparse_row(const SparseMatrix& matrix, Index row) {
+  const std::int64_t first = matrix.starts[row];
+  return {matrix.columns.data() + first, matrix.values.data() + first,
+          matrix.starts[row + 1] - first};
 }
 
 Matrix product(const SparseMatrix& a, ConstBlock b) {
   Matrix out = Matrix::Zero(a.rows(), b.cols());
   parallel_ranges(a.rows(), 1024, [&](Range rows) {
     for (Index row = rows.first; row < rows.end(); ++row) {
-      for (std::int64_t at = a.starts[row]; at < a.starts[row + 1]; ++at) {
-        out.row(row) += a.values[at] * b.row(a.columns[at]);
-      }
+      simd::gather_rows(sparse_row(a, row), b.data(), b.outerStride(), b.cols(),
+                        out.row(row).data());
     }
   });
   return out;
@@ -245,8 +257,6 @@ Matrix product(const SparseMatrix& a, ConstBlock b) {
 template void multiply<float>(ConstBlockOf<float>, Op, ConstBlockOf<float>, Op, BlockOf<float>,
                               float, float);
 template void multiply<double>(ConstBlock, Op, ConstBlock, Op, Block, double, double);
-template void multiply_serial<float>(ConstBlockOf<float>, Op, ConstBlockOf<float>, Op,
-                                     BlockOf<float>, float);
 template MatrixF product<float>(ConstBlockOf<float>, ConstBlockOf<float>);
 template Matrix product<double>(ConstBlock, ConstBlock);
 template MatrixF product_tn<float>(ConstBlockOf<float>, ConstBlockOf<float>);

@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "linalg/simd.hpp"
 #include "viewfold/matrix.hpp"
 
 // Matrix products on OpenBLAS or by strips, spread over our threads when large. Use these in place
@@ -14,11 +15,6 @@ enum class Op : bool { plain, transpose };
 template <class T>
 void multiply(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
               std::type_identity_t<T> factor = 1, std::type_identity_t<T> keep = 0);
-
-/// out = factor * op(a) op(b) on this thread, for a tile that has to stay in its cache.
-template <class T>
-void multiply_serial(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
-                     std::type_identity_t<T> factor = 1);
 
 /// a b
 template <class T = double>
@@ -57,6 +53,8 @@ Matrix outer_gram(ConstBlock a);
 
 /// basis^T symmetric basis
 Matrix congruent(ConstBlock symmetric, ConstBlock basis);
+
+simd::SparseRow sparse_row(const SparseMatrix& matrix, Index row);
 
 /// sparse * dense
 Matrix product(const SparseMatrix& a, ConstBlock b);

@@ -27,11 +27,47 @@ HWY_INLINE void standardise(const In* HWY_RESTRICT x, const double* HWY_RESTRICT
   }
 }
 
-template <class T>
-HWY_INLINE void add_scaled(const T* HWY_RESTRICT x, T weight, Size size, T* HWY_RESTRICT out) {
-  for (Size at = 0; at < size; ++at) {
-    out[at] += weight * x[at];
+/// Keeps kVectors vectors of the one dense row in registers, from `col` on, while it visits the
+/// matrix's rows. Returns where it stopped.
+template <bool kGather, Size kVectors, class D, class T>
+HWY_INLINE Size mix_rows_by(D tag, const SparseRow& row, const T* from, Size stride, Size col,
+                            Size size, T* to) {
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  for (; col + (kVectors * lanes) <= size; col += kVectors * lanes) {
+    std::array<hn::Vec<D>, kVectors> held;
+#pragma GCC unroll 8
+    for (Size at = 0; at < kVectors; ++at) {
+      held[at] = hn::LoadU(tag, (kGather ? to : from) + col + (at * lanes));
+    }
+    for (Size entry = 0; entry < row.count; ++entry) {
+      const auto weight = hn::Set(tag, static_cast<T>(row.values[entry]));
+      const Size first = (row.columns[entry] * stride) + col;
+#pragma GCC unroll 8
+      for (Size at = 0; at < kVectors; ++at) {
+        const Size place = first + (at * lanes);
+        if constexpr (kGather) {
+          held[at] = hn::MulAdd(weight, hn::LoadU(tag, from + place), held[at]);
+        } else {
+          hn::StoreU(hn::MulAdd(weight, held[at], hn::LoadU(tag, to + place)), tag, to + place);
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (Size at = 0; at < (kGather ? kVectors : 0); ++at) {
+      hn::StoreU(held[at], tag, to + col + (at * lanes));
+    }
   }
+  return col;
+}
+
+template <bool kGather, class T>
+HWY_INLINE void mix_rows(const SparseRow& row, const T* from, Size stride, Size size, T* to) {
+  const hn::ScalableTag<T> tag;
+  Size col = mix_rows_by<kGather, 8>(tag, row, from, stride, 0, size, to);
+  col = mix_rows_by<kGather, 2>(tag, row, from, stride, col, size, to);
+  col = mix_rows_by<kGather, 1>(tag, row, from, stride, col, size, to);
+  col = mix_rows_by<kGather, 1>(hn::CappedTag<T, 2>(), row, from, stride, col, size, to);
+  mix_rows_by<kGather, 1>(hn::CappedTag<T, 1>(), row, from, stride, col, size, to);
 }
 
 template <class D>
@@ -181,11 +217,17 @@ void standardise_dd(const double* x, const double* mean, const double* scale, Si
                     double* out) {
   standardise(x, mean, scale, size, out);
 }
-void add_scaled_f(const float* x, float weight, Size size, float* out) {
-  add_scaled(x, weight, size, out);
+void gather_f(const SparseRow& row, const float* matrix, Size stride, Size size, float* out) {
+  mix_rows<true>(row, matrix, stride, size, out);
 }
-void add_scaled_d(const double* x, double weight, Size size, double* out) {
-  add_scaled(x, weight, size, out);
+void gather_d(const SparseRow& row, const double* matrix, Size stride, Size size, double* out) {
+  mix_rows<true>(row, matrix, stride, size, out);
+}
+void scatter_f(const SparseRow& row, const float* x, Size stride, Size size, float* matrix) {
+  mix_rows<false>(row, x, stride, size, matrix);
+}
+void scatter_d(const SparseRow& row, const double* x, Size stride, Size size, double* matrix) {
+  mix_rows<false>(row, x, stride, size, matrix);
 }
 void add_rows_f(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,
                 double* out) {
@@ -214,8 +256,10 @@ HWY_EXPORT(standardise_ff);
 HWY_EXPORT(standardise_fd);
 HWY_EXPORT(standardise_df);
 HWY_EXPORT(standardise_dd);
-HWY_EXPORT(add_scaled_f);
-HWY_EXPORT(add_scaled_d);
+HWY_EXPORT(gather_f);
+HWY_EXPORT(gather_d);
+HWY_EXPORT(scatter_f);
+HWY_EXPORT(scatter_d);
 HWY_EXPORT(add_to_totals_f);
 HWY_EXPORT(add_to_totals_d);
 HWY_EXPORT(exp_of_negative);
@@ -235,11 +279,17 @@ void standardise(const double* x, const double* mean, const double* scale, Size 
 void standardise(const double* x, const double* mean, const double* scale, Size size, double* out) {
   HWY_DYNAMIC_DISPATCH(standardise_dd)(x, mean, scale, size, out);
 }
-void add_scaled(const float* x, float weight, Size size, float* out) {
-  HWY_DYNAMIC_DISPATCH(add_scaled_f)(x, weight, size, out);
+void gather_rows(const SparseRow& row, const float* matrix, Size stride, Size size, float* out) {
+  HWY_DYNAMIC_DISPATCH(gather_f)(row, matrix, stride, size, out);
 }
-void add_scaled(const double* x, double weight, Size size, double* out) {
-  HWY_DYNAMIC_DISPATCH(add_scaled_d)(x, weight, size, out);
+void gather_rows(const SparseRow& row, const double* matrix, Size stride, Size size, double* out) {
+  HWY_DYNAMIC_DISPATCH(gather_d)(row, matrix, stride, size, out);
+}
+void scatter_rows(const SparseRow& row, const float* x, Size stride, Size size, float* matrix) {
+  HWY_DYNAMIC_DISPATCH(scatter_f)(row, x, stride, size, matrix);
+}
+void scatter_rows(const SparseRow& row, const double* x, Size stride, Size size, double* matrix) {
+  HWY_DYNAMIC_DISPATCH(scatter_d)(row, x, stride, size, matrix);
 }
 void add_to_totals(const float* x, Size rows, Size cols, Size stride, const ColumnTotals& totals) {
   HWY_DYNAMIC_DISPATCH(add_to_totals_f)(x, rows, cols, stride, totals);

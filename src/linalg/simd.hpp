@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 // Loops over plain arrays, compiled for each instruction set and chosen at run time.
 namespace viewfold::simd {
@@ -14,9 +15,19 @@ void standardise(const float* x, const double* mean, const double* scale, Size s
 void standardise(const double* x, const double* mean, const double* scale, Size size, float* out);
 void standardise(const double* x, const double* mean, const double* scale, Size size, double* out);
 
-/// out += weight * x
-void add_scaled(const float* x, float weight, Size size, float* out);
-void add_scaled(const double* x, double weight, Size size, double* out);
+struct SparseRow {
+  const std::int32_t* columns;
+  const double* values;
+  Size count;
+};
+
+/// out += row * matrix, whose rows of `size` numbers lie `stride` apart.
+void gather_rows(const SparseRow& row, const float* matrix, Size stride, Size size, float* out);
+void gather_rows(const SparseRow& row, const double* matrix, Size stride, Size size, double* out);
+
+/// matrix += row^T x
+void scatter_rows(const SparseRow& row, const float* x, Size stride, Size size, float* matrix);
+void scatter_rows(const SparseRow& row, const double* x, Size stride, Size size, double* matrix);
 
 /// A few rows, each with a weight.
 template <class T>

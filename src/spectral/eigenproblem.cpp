@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "linalg/factor.hpp"
+#include "linalg/large.hpp"
 #include "spectral/shrinkage.hpp"
 
 namespace viewfold {
@@ -28,8 +29,12 @@ Whitening whitening_for(const RowSpace& space, const Eigenproblem& problem) {
   }
   result.shrinkage = shrink_constraints(space, result.factors, problem.shrinkage);
   if (problem.coupling.size() > 0) {
-    result.factors = {problem.coupling +
-                      space.assemble([&](std::size_t m) { return result.factors[m]; }, nullptr)};
+    Matrix whole = evaluated(problem.coupling);
+    for (std::size_t m = 0; m < space.view_count(); ++m) {
+      space.block(whole, m, m) += result.factors[m];
+    }
+    result.factors.resize(1);
+    result.factors.front() = std::move(whole);
     result.ranges = {{0, space.width()}};
   }
   parallel_for(std::ssize(result.factors), [&](Index m) {
@@ -64,6 +69,47 @@ Eigenpairs from_whole_matrix(Matrix objective, const Whitening& whitening, Index
   return leading_eigenpairs(std::move(objective), count);
 }
 
+/// The eigenvectors lie in the span of the factor's few rows, so the problem is solved there.
+Eigenpairs from_factor(Matrix factor, const Whitening& whitening, Index count) {
+  std::vector<Matrix> bases(whitening.ranges.size());
+  const auto own = [&](Index m) {
+    return factor.middleCols(whitening.ranges[m].first, whitening.ranges[m].count);
+  };
+  std::vector<Index> widths(bases.size());
+  parallel_for(std::ssize(bases), [&](Index m) {
+    solve_right(whitening.factors[m], Op::transpose, own(m));
+    bases[m] = own(m).rows() < own(m).cols() ? orthonormal_columns(own(m).transpose())
+                                             : Matrix::Identity(own(m).cols(), own(m).cols());
+    widths[m] = bases[m].cols();
+  });
+  const std::vector<Range> parts = side_by_side(widths);
+  Matrix reduced(factor.rows(), parts.back().end());
+  for (Index m = 0; m < std::ssize(parts); ++m) {
+    reduced.middleCols(parts[m].first, parts[m].count) = product(own(m), bases[m]);
+  }
+  Matrix objective = gram(reduced);
+  for (Index m = 0; parts.size() > 1 && m < std::ssize(parts); ++m) {
+    objective.block(parts[m].first, parts[m].first, parts[m].count, parts[m].count).setZero();
+  }
+  const Eigenpairs small = leading_eigenpairs(std::move(objective), count);
+  Eigenpairs pairs{small.values, Matrix(factor.cols(), count)};
+  for (Index m = 0; m < std::ssize(parts); ++m) {
+    pairs.vectors.middleRows(whitening.ranges[m].first, whitening.ranges[m].count) =
+        product(bases[m], small.vectors.middleRows(parts[m].first, parts[m].count));
+  }
+  return pairs;
+}
+
+Eigenpairs whitened_pairs(const RowSpace& space, const Eigenproblem& problem,
+                          const Whitening& whitening, Index count) {
+  if (problem.factor.size() > 0) {
+    return from_factor(problem.factor, whitening, count);
+  }
+  return space.view_count() == 2 && !problem.diagonal
+             ? from_cross_block(problem.cross(0, 1), whitening, count)
+             : from_whole_matrix(space.assemble(problem.diagonal, problem.cross), whitening, count);
+}
+
 }  // namespace
 
 Solution solve(const RowSpace& space, const Eigenproblem& problem, const Components& components) {
@@ -72,10 +118,7 @@ Solution solve(const RowSpace& space, const Eigenproblem& problem, const Compone
                         components.asked.value_or(0) > components.bound;
   Index count = too_many ? components.bound : components.count();
   const Whitening whitening = whitening_for(space, problem);
-  const Eigenpairs pairs =
-      space.view_count() == 2 && !problem.diagonal
-          ? from_cross_block(problem.cross(0, 1), whitening, count)
-          : from_whole_matrix(space.assemble(problem.diagonal, problem.cross), whitening, count);
+  const Eigenpairs pairs = whitened_pairs(space, problem, whitening, count);
   if (!problem.keep_negative) {
     constexpr double kNull = 1e-9;
     const Index found = (pairs.values.array() > kNull * std::abs(pairs.values(0))).count();
@@ -101,11 +144,11 @@ RowSpace::DiagonalBlock total_scatter(const RowSpace& space) {
 }
 
 RowSpace::DiagonalBlock diagonal_of(const RowSpace& space, const Matrix& matrix) {
-  return [&](std::size_t m) -> Matrix { return space.block(matrix, m, m); };
+  return [&](std::size_t m) { return evaluated(space.block(matrix, m, m)); };
 }
 
 RowSpace::CrossBlock cross_of(const RowSpace& space, const Matrix& matrix) {
-  return [&](std::size_t m, std::size_t v) -> Matrix { return space.block(matrix, m, v); };
+  return [&](std::size_t m, std::size_t v) { return evaluated(space.block(matrix, m, v)); };
 }
 
 Components paired_components(const RowSpace& space, std::optional<Index> asked, Index preferred) {

@@ -7,8 +7,10 @@ namespace viewfold {
 /// Maximise tr(P^T A P) subject to P^T B P = n V I, so that each view's scores have about unit
 /// variance under the constraint. Most closed-form methods are this problem with their own blocks.
 struct Eigenproblem {
-  RowSpace::DiagonalBlock diagonal;    ///< A[m, m]; null for zero
-  RowSpace::CrossBlock cross;          ///< A[m, v] for m < v
+  RowSpace::DiagonalBlock diagonal;  ///< A[m, m]; null for zero
+  RowSpace::CrossBlock cross;        ///< A[m, v] for m < v
+  /// In place of those two: A = F^T F with `coupling`, and its blocks between views without.
+  Matrix factor;
   RowSpace::DiagonalBlock constraint;  ///< B[m, m] before shrinkage; null for B = n I
   PerView shrinkage;
   Matrix coupling;             ///< added to B after shrinkage, where B is not block-diagonal

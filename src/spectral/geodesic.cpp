@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "linalg/factor.hpp"
+#include "linalg/large.hpp"
 
 namespace viewfold {
 
@@ -10,7 +11,7 @@ Geodesic::Geodesic(Matrix similar, const Matrix& dissimilar) {
   if (!lower) {
     fail("the within-class scatter is singular on this data; raise prior");
   }
-  Eigenpairs pairs = all_eigenpairs(congruent(dissimilar, *lower));
+  Eigenpairs pairs = all_eigenpairs(congruent_by_lower(dissimilar, *lower));
   solve_left(*lower, Op::transpose, pairs.vectors);
   basis_ = std::move(pairs.vectors);
   values_ = pairs.values.cwiseMax(0);
@@ -18,7 +19,7 @@ Geodesic::Geodesic(Matrix similar, const Matrix& dissimilar) {
 
 Matrix Geodesic::factor(double t) const {
   const Vector stretch = values_.array().pow(t / 2);
-  return basis_ * stretch.asDiagonal();
+  return evaluated(basis_ * stretch.asDiagonal());
 }
 
 Geodesic regularised_geodesic(Matrix similar, Matrix dissimilar, double prior,
@@ -34,17 +35,19 @@ Solution geodesic_solution(const RowSpace& space, const Geodesic& geodesic, doub
       Components{n_components, space.width(), space.width(), "the summed ranks of the views"}
           .count();
   const Matrix factor = geodesic.factor(t);
-  const Matrix fused_scatter = congruent(space.gram(), factor);
-  return space.solution(product(factor, leading_eigenpairs(fused_scatter, count).vectors));
+  const Eigenpairs fused = leading_eigenpairs(congruent(space.gram(), factor), count);
+  return space.solution(product(factor, fused.vectors));
 }
 
 Matrix disagreement(const RowSpace& space, const RowSpace::DiagonalBlock& own,
                     const Matrix& shared) {
   const auto others = static_cast<double>(space.view_count() - 1);
   const auto cross = [&](std::size_t m, std::size_t v) -> Matrix {
-    return space.block(shared, m, v) / -others;
+    return evaluated(space.block(shared, m, v) / -others);
   };
-  return space.assemble(own, cross) / space.rows();
+  Matrix apart = space.assemble(own, cross);
+  apart /= space.rows();
+  return apart;
 }
 
 void add_geodesic_position(OptionTable& table, double& t) {

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "core/embed.hpp"
 #include "core/fail.hpp"
+#include "core/kernel.hpp"
 #include "core/random.hpp"
 #include "linalg/factor.hpp"
+#include "linalg/large.hpp"
 
 namespace viewfold {
 namespace {
@@ -13,15 +14,17 @@ namespace {
 // A landmark this close to the span of the others adds only rounding noise.
 constexpr double kRedundant = 1e-10;
 
-Matrix nystrom_features(const ScaledView& view, const KernelMap& map, const Matrix& factor) {
-  Matrix features(view.rows(), factor.rows());
-  Stage stage("kernel", view.rows());
-  parallel_ranges(view.rows(), kernel_block_rows(view.cols()), [&](Range rows) {
-    auto block = features.middleRows(rows.first, rows.count);
-    block = gaussian_kernel(view.load(rows), map.landmarks, map.bandwidth);
-    solve_right(factor, Op::transpose, block);
-    stage.advance(rows.count);
-  });
+Matrix nystrom_features(const KernelMap& map, const Matrix& factor) {
+  const Matrix landmarks = map.view.load(map.landmarks);
+  const Matrix no_basis;
+  Matrix features = large_matrix(map.view.rows(), factor.rows());
+  Stage stage("kernel", features.rows());
+  LandmarkKernel(map.view, no_basis, landmarks, map.bandwidth)
+      .visit(map.view.all_rows(), [&](Range rows, Matrix& kernel) {
+        solve_right(factor, Op::transpose, kernel);
+        features.middleRows(rows.first, rows.count) = kernel;
+        stage.advance(rows.count);
+      });
   return features;
 }
 
@@ -47,14 +50,17 @@ KernelFeatures::KernelFeatures(TrainingSet& data, double bandwidth, Index most_l
   parallel_for(std::ssize(features), [&](Index m) {
     KernelMap& map = maps_[m];
     map.bandwidth = bandwidth * data.mean_squared_distance(m);
-    const Matrix candidates = data.view(m).load(chosen);
-    RankFactor found =
-        pivoted_cholesky(gaussian_kernel(candidates, candidates, map.bandwidth), kRedundant);
-    map.landmarks = candidates(found.pivots, Eigen::all);
+    map.view = data.view(m);
+    const bool exact = std::ssize(chosen) == data.rows();
+    const ScaledView candidates =
+        exact ? map.view
+              : ScaledView(map.view.source().take_rows(chosen), map.view.mean(), map.view.scale());
+    RankFactor found = pivoted_cholesky(kernel_matrix(candidates, map.bandwidth), kRedundant);
+    for (const Index pivot : found.pivots) {
+      map.landmarks.push_back(chosen[pivot]);
+    }
     factors_[m] = found.factor(found.pivots, Eigen::all);
-    Matrix own = std::ssize(chosen) == data.rows()
-                     ? std::move(found.factor)
-                     : nystrom_features(data.view(m), map, factors_[m]);
+    Matrix own = exact ? std::move(found.factor) : nystrom_features(map, factors_[m]);
     features[m] = View(std::move(own), data.name(m));
   });
   features_ = std::make_unique<TrainingSet>(std::move(features), Labels{}, Scaling{Scale::none});
@@ -63,6 +69,7 @@ KernelFeatures::KernelFeatures(TrainingSet& data, double bandwidth, Index most_l
 Solution KernelFeatures::on_landmarks(Solution solution) const {
   solution.kernels = maps_;
   for (std::size_t m = 0; m < maps_.size(); ++m) {
+    solution.shortcuts[m] = {features_->view(m), solution.weights[m]};
     solve_left(factors_[m], Op::transpose, solution.weights[m]);
     solution.kernels[m].offset = factors_[m] * features_->view(m).mean();
   }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "linalg/factor.hpp"
+#include "linalg/large.hpp"
 
 namespace viewfold {
 namespace {
@@ -13,18 +14,40 @@ struct Equilibrated {
   explicit Equilibrated(const ConstBlock& products)
       : lengths(products.diagonal().cwiseMax(0).cwiseSqrt()),
         factors((lengths.array() > 0).select(lengths.cwiseInverse(), 0)),
-        gram(factors.asDiagonal() * products * factors.asDiagonal()) {}
+        gram(evaluated(products.cwiseProduct(factors.lazyProduct(factors.transpose())))) {}
 
   Vector lengths;
   Vector factors;
   Matrix gram;
 };
 
+/// The usual case needs no pivoting: apart from its constant columns, the view has no eigenvalue as
+/// small as `least`, and so no such pivot.
+std::optional<ViewRank> clear_rank(Equilibrated unit, double least) {
+  unit.gram.diagonal().setConstant(1 - least);
+  if (!cholesky(std::move(unit.gram))) {
+    return std::nullopt;
+  }
+  ViewRank result{.well_conditioned = true};
+  if (const Index rank = (unit.lengths.array() > 0).count(); rank < unit.lengths.size()) {
+    result.basis.setZero(unit.lengths.size(), rank);
+    for (Index col = 0, kept = 0; kept < rank; ++col) {
+      if (unit.lengths(col) > 0) {
+        result.basis(col, kept++) = 1;
+      }
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 ViewRank rank_from_gram(ConstBlock gram, bool single) {
   const double null_pivot = single ? 1e-6 : 1e-12;
   const double safe_pivot = single ? 1e-4 : 1e-6;
+  if (std::optional<ViewRank> clear = clear_rank(Equilibrated(gram), safe_pivot)) {
+    return std::move(*clear);
+  }
   Equilibrated unit(gram);
   const RankFactor found = pivoted_cholesky(std::move(unit.gram), null_pivot);
   const Index rank = found.factor.cols();

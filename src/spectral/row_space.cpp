@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "linalg/large.hpp"
 #include "linalg/products.hpp"
 #include "spectral/rank.hpp"
 
@@ -83,6 +84,8 @@ RowSpace::RowSpace(TrainingSet& data, bool exact, Cross cross)
   }
 }
 
+Matrix RowSpace::gram(std::size_t m, std::size_t v) const { return evaluated(block(gram(), m, v)); }
+
 Block RowSpace::block(Matrix& matrix, std::size_t m, std::size_t v) const {
   return matrix.block(columns_[m].first, columns_[v].first, rank(m), rank(v));
 }
@@ -149,32 +152,39 @@ Matrix RowSpace::class_scatter(const Vector& weights) const {
 Matrix RowSpace::weighted_by_class(std::size_t m, const Vector& weights, std::size_t v) const {
   // Weights that come from the sizes of balanced classes need no pass over the rows.
   return weights.minCoeff() == weights.maxCoeff()
-             ? Matrix(weights(0) * gram(m, v))
+             ? evaluated(weights(0) * block(gram(), m, v))
              : through(m, diagonal_graph(weights(data_->labels().codes)), v);
+}
+
+Matrix RowSpace::between_factor() const {
+  return class_counts().cwiseInverse().cwiseSqrt().asDiagonal() * class_sums();
 }
 
 const Matrix& RowSpace::between_class() const {
   if (between_class_.size() == 0) {
-    between_class_ = class_scatter(class_counts().cwiseInverse());
+    between_class_ = viewfold::gram(between_factor());
   }
   return between_class_;
 }
 
 Matrix RowSpace::within_class(std::size_t m) const {
-  return block(gram(), m, m) - block(between_class(), m, m);
+  Matrix within = gram(m, m);
+  const Matrix factor = between_factor().middleCols(columns_[m].first, rank(m));
+  multiply<double>(factor, Op::transpose, factor, Op::plain, within, -1, 1);
+  return within;
 }
 
 Matrix RowSpace::assemble(const DiagonalBlock& diagonal, const CrossBlock& cross) const {
-  Matrix result = Matrix::Zero(width(), width());
+  Matrix result = zeros(width(), width());
   for (std::size_t m = 0; m < view_count(); ++m) {
     if (diagonal) {
       block(result, m, m) = diagonal(m);
     }
     for (std::size_t v = m + 1; cross && v < view_count(); ++v) {
-      block(result, m, v) = cross(m, v);
-      block(result, v, m) = block(result, m, v).transpose();
+      block(result, v, m) = cross(m, v).transpose();
     }
   }
+  mirror_lower(result);
   return result;
 }
 
@@ -185,7 +195,7 @@ Solution RowSpace::solution(const Matrix& directions) const {
     if (frames_[m].rotation.size() > 0) {
       weights = product(frames_[m].rotation, weights);
     }
-    result.weights.push_back(data_->expand(m, std::move(weights)));
+    result.add_compact(*data_, std::move(weights));
   }
   return result;
 }

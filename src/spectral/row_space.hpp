@@ -33,7 +33,7 @@ class RowSpace {
 
   /// X^T X, and its block X_m^T X_v. Only with Cross::used may m and v differ.
   [[nodiscard]] const Matrix& gram() const { return *gram_; }
-  [[nodiscard]] Matrix gram(std::size_t m, std::size_t v) const { return block(gram(), m, v); }
+  [[nodiscard]] Matrix gram(std::size_t m, std::size_t v) const;
 
   /// X_m^T graph X_v. With m = v the graph must be symmetric.
   [[nodiscard]] Matrix through(std::size_t m, const Graph& graph, std::size_t v) const;
@@ -54,6 +54,8 @@ class RowSpace {
   [[nodiscard]] Matrix weighted_by_class(std::size_t m, const Vector& weights, std::size_t v) const;
   /// X^T U X, where U averages over each class.
   [[nodiscard]] const Matrix& between_class() const;
+  /// F, with a row per class, for which that is F^T F.
+  [[nodiscard]] Matrix between_factor() const;
   /// X_m^T (I - U) X_m
   [[nodiscard]] Matrix within_class(std::size_t m) const;
 

@@ -1,13 +1,18 @@
 #include "spectral/view_graphs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/cells.hpp"
 
 namespace viewfold {
 
+std::vector<double> Search::key(const TrainingSet& data) const {
+  return {static_cast<double>(k), static_cast<double>(probes),
+          probes > 0 ? static_cast<double>(data.seed()) : 0};
+}
+
 std::string Search::name(const TrainingSet& data) const {
-  return fmt::format("{} {} {}", k, probes, probes > 0 ? data.seed() : 0);
+  return fmt::format("{}", fmt::join(key(data), " "));
 }
 
 void add_probes(OptionTable& table, Index& field) {

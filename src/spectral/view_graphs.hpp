@@ -19,6 +19,7 @@ struct Search {
   }
 
   /// Tells apart the searches that may give different neighbours.
+  [[nodiscard]] std::vector<double> key(const TrainingSet& data) const;
   [[nodiscard]] std::string name(const TrainingSet& data) const;
 };
 

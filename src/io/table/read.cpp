@@ -9,6 +9,7 @@
 #include "io/table/quick_number.hpp"
 #include "io/table/table.hpp"
 #include "io/wording.hpp"
+#include "linalg/large.hpp"
 #include "linalg/parallel.hpp"
 
 namespace viewfold::io {

@@ -1,3 +1,4 @@
+#include "linalg/large.hpp"
 #include "spectral/geodesic.hpp"
 #include "viewfold/methods/supervised.hpp"
 
@@ -17,11 +18,12 @@ PairScatters pair_scatters(const RowSpace& space) {
   const auto weighted = [&](std::size_t m, std::size_t v) {
     return space.weighted_by_class(m, counts, v);
   };
-  const Matrix within = space.assemble([&](std::size_t m) { return weighted(m, m); }, weighted) -
-                        space.class_scatter(Vector::Ones(counts.size()));
+  Matrix within = space.assemble([&](std::size_t m) { return weighted(m, m); }, weighted);
+  within -= space.class_scatter(Vector::Ones(counts.size()));
   const double n = space.rows();
   const double same_pairs = (counts.squaredNorm() - n) / 2;
-  return {within / same_pairs, ((n * space.gram()) - within) / ((n * (n - 1) / 2) - same_pairs)};
+  return {evaluated(within / same_pairs),
+          evaluated(((n * space.gram()) - within) / ((n * (n - 1) / 2) - same_pairs))};
 }
 
 Solution fit_cdca(TrainingSet& data, const CdcaOptions& options) {
@@ -31,8 +33,8 @@ Solution fit_cdca(TrainingSet& data, const CdcaOptions& options) {
         data.cached<PairScatters>("pair scatters", {}, [&] { return pair_scatters(space); });
     const Matrix apart =
         disagreement(space, [&](std::size_t m) { return space.gram(m, m); }, space.gram());
-    return regularised_geodesic(pairs.similar + (options.alpha * apart), pairs.dissimilar,
-                                options.prior,
+    return regularised_geodesic(evaluated(pairs.similar + (options.alpha * apart)),
+                                evaluated(pairs.dissimilar), options.prior,
                                 pairs.dissimilar.trace() / static_cast<double>(space.width()));
   });
   return geodesic_solution(space, geodesic, options.t, options.n_components);

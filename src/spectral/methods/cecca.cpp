@@ -1,3 +1,4 @@
+#include "linalg/large.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "viewfold/methods/supervised.hpp"
 
@@ -7,10 +8,10 @@ namespace {
 Solution fit_cecca(TrainingSet& data, const CeccaOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   // Between-class minus within-class scatter of the fused rows, plus the cross-covariances.
-  const Matrix between = 2 * space.between_class();
+  const Matrix between = evaluated(2 * space.between_class());
   return solve(space,
                {.diagonal = [&](std::size_t m) -> Matrix {
-                  return space.block(between, m, m) - space.gram(m, m);
+                  return evaluated(space.block(between, m, m) - space.block(space.gram(), m, m));
                 },
                 .cross = cross_of(space, between),
                 .constraint = total_scatter(space),

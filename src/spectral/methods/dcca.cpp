@@ -8,10 +8,9 @@ Solution fit_dcca(TrainingSet& data, const DccaOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   // X^T E X, where E joins the rows of a class. On centred rows the between-class term is minus
   // this one, so its weight has no effect.
-  const Matrix same_class = space.class_scatter(Vector::Ones(space.class_counts().size()));
   const Components paired = paired_components(space, options.n_components);
   return solve(space,
-               {.cross = cross_of(space, same_class),
+               {.factor = space.class_sums(),
                 .constraint = total_scatter(space),
                 .shrinkage = options.shrinkage},
                class_components(space, options.n_components).within(paired.bound, paired.reason));

@@ -1,6 +1,7 @@
 #include "viewfold/methods/dclmp.hpp"
 
 #include "linalg/factor.hpp"
+#include "linalg/large.hpp"
 #include "spectral/geodesic.hpp"
 #include "spectral/view_graphs.hpp"
 
@@ -16,13 +17,11 @@ struct Scatters {
 Matrix neighbour_scatter(const RowSpace& space, std::size_t m, const Neighbours& neighbours) {
   const Graph graph = heat_graph(neighbours, space.data().mean_squared_distance(m));
   const double total = degrees(graph).sum();
-  return space.through(m, laplacian(graph), m) * (total > 0 ? 2 / total : 0);
+  return space.through(m, scaled(laplacian(graph), total > 0 ? 2 / total : 0), m);
 }
 
 const Scatters& manifold_scatters(const RowSpace& space, Search search) {
-  const std::vector<double> key{static_cast<double>(search.k), static_cast<double>(search.probes),
-                                static_cast<double>(space.data().seed())};
-  return space.cached<Scatters>("manifold scatters", key, [&] {
+  return space.cached<Scatters>("manifold scatters", search.key(space.data()), [&] {
     const std::vector<ClassNeighbours>& found = class_neighbours(space.data(), search);
     return Scatters{
         space.assemble([&](std::size_t m) { return neighbour_scatter(space, m, found[m].same); },
@@ -54,19 +53,15 @@ Solution fit_dclmp(TrainingSet& data, const DclmpOptions& options) {
                  space.width() - 1, "one less than the summed ranks of the views"}
           .count();
   const Scatters& scatters = manifold_scatters(space, Search::of(options));
-  const Matrix gain = (options.between_weight * scatters.between) -
-                      (options.within_weight * scatters.within) - signed_disagreement(space);
-  return space.solution(leading_eigenpairs(gain, count).vectors);
+  Matrix gain = evaluated((options.between_weight * scatters.between) -
+                          (options.within_weight * scatters.within) - signed_disagreement(space));
+  return space.solution(leading_eigenpairs(std::move(gain), count).vectors);
 }
 
 Solution fit_cdclmp(TrainingSet& data, const CdclmpOptions& options) {
   const RowSpace& space = RowSpace::of(data);
-  const std::vector<double> key{static_cast<double>(options.n_neighbors),
-                                static_cast<double>(options.n_probes),
-                                static_cast<double>(data.seed()),
-                                options.gamma,
-                                options.alpha,
-                                options.prior};
+  std::vector<double> key = Search::of(options).key(space.data());
+  key.insert(key.end(), {options.gamma, options.alpha, options.prior});
   const auto& geodesic = data.cached<Geodesic>("cdclmp", key, [&] {
     const Scatters& scatters = manifold_scatters(space, Search::of(options));
     // L keeps only its within-class part here: with the signed one, S' can be indefinite.
@@ -75,9 +70,10 @@ Solution fit_cdclmp(TrainingSet& data, const CdclmpOptions& options) {
     // Where every row has copies in other classes D is zero, and the data's own spread stands in.
     const double spread = scatters.between.trace() > 0 ? scatters.between.trace()
                                                        : space.gram().trace() / space.rows();
-    return regularised_geodesic((1 - options.gamma) * (scatters.within + (options.alpha * apart)),
-                                options.gamma * scatters.between, options.prior,
-                                spread / static_cast<double>(space.width()));
+    return regularised_geodesic(
+        evaluated((1 - options.gamma) * (scatters.within + (options.alpha * apart))),
+        evaluated(options.gamma * scatters.between), options.prior,
+        spread / static_cast<double>(space.width()));
   });
   return geodesic_solution(space, geodesic, options.t, options.n_components);
 }

@@ -1,3 +1,4 @@
+#include "linalg/large.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "viewfold/methods/supervised.hpp"
 
@@ -8,7 +9,8 @@ Solution fit_gmlda(TrainingSet& data, const GmldaOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage);
   Vector traces(space.view_count());
   for (Index m = 0; m < traces.size(); ++m) {
-    traces(m) = space.within_class(m).trace();
+    traces(m) =
+        space.block(space.gram(), m, m).trace() - space.block(space.between_class(), m, m).trace();
   }
   // Every view's constraint gets the same trace, unless its classes have no spread to scale.
   const auto constraint = [&](std::size_t m) -> Matrix {
@@ -22,7 +24,7 @@ Solution fit_gmlda(TrainingSet& data, const GmldaOptions& options) {
   return solve(space,
                {.diagonal = diagonal_of(space, space.between_class()),
                 .cross = [&](std::size_t m, std::size_t v) -> Matrix {
-                  return options.alpha * space.gram(m, v);
+                  return evaluated(options.alpha * space.block(space.gram(), m, v));
                 },
                 .constraint = constraint,
                 .shrinkage = options.shrinkage},

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "linalg/factor.hpp"
+#include "linalg/large.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "spectral/shrinkage.hpp"
 #include "viewfold/methods/yardsticks.hpp"
@@ -16,13 +17,14 @@ Solution fit_lda(TrainingSet& data, const LdaOptions& options) {
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     features += data.feature_count(m);
   }
-  Matrix within = space.gram() - space.between_class();
+  Matrix means = space.between_factor();
+  Matrix within = evaluated(space.gram());
+  multiply<double>(means, Op::transpose, means, Op::plain, within, -1, 1);
   const double shrinkage = shrink(within, options.shrinkage, space.rows(),
                                   static_cast<double>(features), space.gram().trace());
   const Matrix lower = constraint_factor(std::move(within));
 
   // The between-class scatter has a factor with a row per class, so this SVD is small.
-  Matrix means = space.class_counts().cwiseSqrt().cwiseInverse().asDiagonal() * space.class_sums();
   solve_right(lower, Op::transpose, means);
   const Svd svd = leading_svd(means, components.count());
   constexpr double kNull = 1e-9;

@@ -1,3 +1,4 @@
+#include "linalg/products.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "viewfold/methods/supervised.hpp"
 
@@ -8,15 +9,18 @@ Solution fit_mvda(TrainingSet& data, const MvdaOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   // All the views' embeddings count as samples of one data set. Its within-class scatter is each
   // view's own, which is what shrinks, plus that of the views' class means about their average.
-  const Matrix between = space.between_class() / static_cast<double>(space.view_count());
-  return solve(
-      space,
-      {.diagonal = diagonal_of(space, between),
-       .cross = cross_of(space, between),
-       .constraint = [&](std::size_t m) { return space.within_class(m); },
-       .shrinkage = options.shrinkage,
-       .coupling = space.assemble(diagonal_of(space, space.between_class()), nullptr) - between},
-      class_components(space, options.n_components));
+  const auto views = static_cast<double>(space.view_count());
+  Matrix coupling = gram(space.between_factor() / std::sqrt(views));
+  coupling *= -1;
+  for (std::size_t m = 0; m < space.view_count(); ++m) {
+    space.block(coupling, m, m) *= 1 - views;
+  }
+  return solve(space,
+               {.factor = space.between_factor(),
+                .constraint = [&](std::size_t m) { return space.within_class(m); },
+                .shrinkage = options.shrinkage,
+                .coupling = std::move(coupling)},
+               class_components(space, options.n_components));
 }
 
 }  // namespace

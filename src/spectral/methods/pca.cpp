@@ -14,7 +14,7 @@ Solution fit_pca(TrainingSet& data, const PcaOptions& options) {
                           .count();
   Solution solution;
   for (std::size_t m = 0; m < data.view_count(); ++m) {
-    solution.weights.push_back(expand_working(data, m, found.axes[m].leftCols(count)));
+    add_working(solution, data, found.axes[m].leftCols(count));
   }
   if (!found.converged) {
     solution.summary.stop_reason = kNotSettled;

@@ -1,0 +1,146 @@
+#include "graph/sparse_search.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "graph/candidates.hpp"
+#include "linalg/products.hpp"
+
+namespace viewfold {
+namespace {
+
+double squared_distance(const SparseMatrix& rows, Index one, Index other) {
+  std::int64_t a = rows.starts[one];
+  std::int64_t b = rows.starts[other];
+  double sum = 0;
+  while (a < rows.starts[one + 1] || b < rows.starts[other + 1]) {
+    const Index col_a = a < rows.starts[one + 1] ? rows.columns[a] : rows.cols;
+    const Index col_b = b < rows.starts[other + 1] ? rows.columns[b] : rows.cols;
+    const double gap =
+        (col_a <= col_b ? rows.values[a++] : 0) - (col_b <= col_a ? rows.values[b++] : 0);
+    sum += gap * gap;
+  }
+  return sum;
+}
+
+/// The positions whose estimated distance from one row could put them among its k nearest.
+class Shortlist {
+ public:
+  /// An estimate leaves out the row's own squared length.
+  Shortlist(const Vector& estimates, double own_square, Index k)
+      : estimates_(&estimates), own_square_(own_square), k_(k), room_(2 * k) {}
+
+  void scan(Index first, Index end) {
+    constexpr Index kRun = 16;
+    for (; first < end; first += kRun) {
+      if (first + kRun <= end && estimates_->segment<kRun>(first).minCoeff() > limit_) {
+        continue;
+      }
+      for (Index at = first; at < std::min(first + kRun, end); ++at) {
+        if ((*estimates_)(at) <= limit_) {
+          found_.emplace_back((*estimates_)(at), at);
+        }
+      }
+      if (std::ssize(found_) >= room_) {
+        prune();
+      }
+    }
+  }
+
+  Measured take() {
+    prune();
+    return std::move(found_);
+  }
+
+ private:
+  void prune() {
+    if (std::ssize(found_) <= k_) {
+      return;
+    }
+    std::nth_element(found_.begin(), found_.begin() + (k_ - 1), found_.end());
+    constexpr double kSlack = 1e-6;  // covers rounding, and the tolerance for ties
+    const double kth = found_[k_ - 1].first;
+    limit_ = kth + (kSlack * (kth + (2 * own_square_)));
+    std::erase_if(found_, [&](const auto& entry) { return entry.first > limit_; });
+    room_ = 2 * std::ssize(found_);
+  }
+
+  const Vector* estimates_;
+  double own_square_;
+  Index k_;
+  Index room_;
+  double limit_ = std::numeric_limits<double>::max();
+  Measured found_;
+};
+
+}  // namespace
+
+bool suits_sparse_search(const ScaledView& rows) {
+  if (rows.sparse() == nullptr) {
+    return false;
+  }
+  Vector shares = Vector::Zero(rows.cols());
+  for (const std::int32_t col : rows.sparse()->entries.columns) {
+    shares(col) += 1 / static_cast<double>(rows.rows());
+  }
+  // The cost of a pair of rows, in dense columns: each column that they share, and the scan.
+  constexpr double kSharedColumn = 100;
+  constexpr double kScan = 40;
+  return (kSharedColumn * shares.squaredNorm()) + kScan < static_cast<double>(rows.cols());
+}
+
+ClassNeighbours search_sparse(const ScaledView& rows, RowSet order,
+                              const std::vector<Index>& class_ends, Index k) {
+  const Index count = order.size();
+  k = std::min(k, count);
+  require_neighbour_memory(count, k);
+  // The offset is the same in every row, so distances do not see it.
+  const SparseMatrix& entries = rows.sparse()->entries;
+  SparseMatrix ordered{.cols = entries.cols};
+  Vector squares(count);
+  for (Index at = 0; at < count; ++at) {
+    const simd::SparseRow row = sparse_row(entries, order[at]);
+    ordered.columns.insert(ordered.columns.end(), row.columns, row.columns + row.count);
+    ordered.values.insert(ordered.values.end(), row.values, row.values + row.count);
+    ordered.starts.push_back(std::ssize(ordered.columns));
+    squares(at) = Eigen::Map<const Vector>(row.values, row.count).squaredNorm();
+  }
+  const SparseMatrix by_column = transposed(ordered);
+
+  std::vector<Measured> same(count);
+  std::vector<Measured> other(count);
+  Stage stage("neighbours", count);
+  parallel_ranges(count, 64, [&](Range queries) {
+    Vector estimates(count);
+    for (Index query = queries.first; query < queries.end(); ++query) {
+      estimates = squares;
+      for (auto at = ordered.starts[query]; at < ordered.starts[query + 1]; ++at) {
+        add_sparse_row(by_column, ordered.columns[at], -2 * ordered.values[at], estimates.data());
+      }
+      const auto nearest_in = [&](Range span, Range gap) {
+        Shortlist shortlist(estimates, squares(query), k);
+        shortlist.scan(span.first, gap.first);
+        shortlist.scan(gap.end(), span.end());
+        Measured found = shortlist.take();
+        for (auto& [distance, position] : found) {
+          distance = squared_distance(ordered, query, position);
+        }
+        keep_nearest(found, k, kZeroDistance * squares(query));
+        for (auto& entry : found) {
+          entry.second = static_cast<std::int32_t>(order[entry.second]);
+        }
+        found.shrink_to_fit();
+        return found;
+      };
+      const Index first =
+          std::lower_bound(class_ends.begin(), class_ends.end(), query + 1) - class_ends.begin();
+      const Range own_class{first, class_ends[query] - first};
+      same[order[query]] = nearest_in(own_class, {query, 1});
+      other[order[query]] = nearest_in({0, count}, own_class);
+    }
+    stage.advance(queries.count);
+  });
+  return {gather(same, count), gather(other, count)};
+}
+
+}  // namespace viewfold
