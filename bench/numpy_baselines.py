@@ -120,7 +120,11 @@ def mpecca(xs: list[View], y: Array, d: int) -> Array:
                             .fit(points)
                             .kneighbors(return_distance=False)
                         ]
-                        for metric, points in (("l2", own), ("l1", source), ("cosine", own))
+                        for metric, points in (
+                            ("euclidean", own),
+                            ("manhattan", source),
+                            ("cosine", own),
+                        )
                     ]
                 )
             )

@@ -121,7 +121,7 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
   if (!direct) {
     found = by_iteration(data, count, by_rows, options);
   } else if (!by_rows && iteration_may_pay(data, count, side)) {
-    found = by_iteration(data, count, by_rows, {.tolerance = 1e-10, .most_products = 30});
+    found = by_iteration(data, count, by_rows, {.most_products = 30});
   }
   if (direct && !found.converged) {
     found = {by_rows ? leading_eigenpairs(Concatenation(data).outer_gram(), count)

@@ -231,9 +231,9 @@ Matrix ScaledView::combine(const SparseMatrix& mix, Range rows) const {
   Matrix out = large_matrix(rows.count, cols());
   constexpr Index kNumbersPerTask = Index{1} << 18;
   const Index mixed = mix.starts[rows.end()] - mix.starts[rows.first];
-  const Index per_row =
-      sparse_ ? ceil_div(std::ssize(sparse_->entries.values), this->rows()) : cols();
-  const Index numbers = (mixed * per_row) + out.size() + 1;
+  const double stored = sparse_ ? density(sparse_->entries) : 1;
+  const Index numbers =
+      static_cast<Index>(stored * static_cast<double>(mixed * cols())) + out.size() + 1;
   parallel_ranges(rows.count, kNumbersPerTask * rows.count / numbers, [&](Range part) {
     for (Index row = part.first; row < part.end(); ++row) {
       out.row(row).setZero();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/dense.hpp"
 #include "core/embed.hpp"
 #include "core/fail.hpp"
 #include "core/random.hpp"
@@ -106,6 +107,9 @@ Vector inverse_lengths(const Vector& squares) {
 
 /// A seeded sample of the rows that misses no class if it can help it.
 std::vector<Index> reference_sample(const Labels& labels, Index most, Index seed) {
+  if (most >= labels.size()) {
+    return index_run(0, labels.size());
+  }
   std::vector<Index> rows = Random(seed).permutation(labels.size());
   std::vector<bool> seen(labels.classes.size());
   std::vector<bool> first_of_class(rows.size());
@@ -114,7 +118,7 @@ std::vector<Index> reference_sample(const Labels& labels, Index most, Index seed
     seen[labels.codes[row]] = true;
   }
   std::stable_partition(rows.begin(), rows.end(), [&](Index row) { return first_of_class[row]; });
-  rows.resize(std::min(most, labels.size()));
+  rows.resize(most);
   std::sort(rows.begin(), rows.end());
   return rows;
 }

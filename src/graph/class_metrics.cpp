@@ -34,18 +34,20 @@ Matrix class_rows(const ScaledView& rows, const std::vector<Index>& members) {
 Neighbours nearest_city_block(const Matrix& rows, Index k) {
   const double floor = kZeroShare * rows.rowwise().lpNorm<1>().maxCoeff();
   std::vector<Measured> by_row(rows.rows());
-  parallel_ranges(rows.rows(), 32, [&](Range part) {
-    Measured found;
-    for (Index row = part.first; row < part.end(); ++row) {
-      found.clear();
-      for (Index other = 0; other < rows.rows(); ++other) {
+  parallel_ranges(rows.rows(), 16, [&](Range part) {
+    // These rows stay in cache while the others pass by.
+    std::vector<Measured> found(part.count);
+    for (Index other = 0; other < rows.rows(); ++other) {
+      for (Index row = part.first; row < part.end(); ++row) {
         if (other != row) {
-          found.emplace_back(
+          found[row - part.first].emplace_back(
               simd::city_block(rows.row(row).data(), rows.row(other).data(), rows.cols()), other);
         }
       }
-      keep_nearest(found, k, floor);
-      by_row[row] = found;
+    }
+    for (Index row = 0; row < part.count; ++row) {
+      keep_nearest(found[row], k, floor);
+      by_row[part.first + row] = found[row];
     }
   });
   return gather(by_row, rows.rows());

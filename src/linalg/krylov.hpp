@@ -31,6 +31,7 @@ KrylovResult krylov_eigenpairs(const SymmetricOperator& apply, Matrix start, Ind
                                const KrylovOptions& options = {});
 
 /// How many start columns suit `count` eigenpairs: the spare ones widen the gap that sets the pace.
-constexpr Index krylov_width(Index count) { return count + 4 + (count / 4); }
+/// A multiple of four fills whole vector registers.
+constexpr Index krylov_width(Index count) { return (count + (count / 4) + 7) / 4 * 4; }
 
 }  // namespace viewfold

@@ -64,6 +64,7 @@ template <bool kGather, class T>
 HWY_INLINE void mix_rows(const SparseRow& row, const T* from, Size stride, Size size, T* to) {
   const hn::ScalableTag<T> tag;
   Size col = mix_rows_by<kGather, 8>(tag, row, from, stride, 0, size, to);
+  col = mix_rows_by<kGather, 4>(tag, row, from, stride, col, size, to);
   col = mix_rows_by<kGather, 2>(tag, row, from, stride, col, size, to);
   col = mix_rows_by<kGather, 1>(tag, row, from, stride, col, size, to);
   col = mix_rows_by<kGather, 1>(hn::CappedTag<T, 2>(), row, from, stride, col, size, to);

@@ -48,6 +48,11 @@ inline Views related_views(Index rows, const std::vector<Index>& widths, Index c
   return views;
 }
 
+/// About `share` of the entries, and zeros elsewhere.
+inline Matrix thinned(const Matrix& dense, double share) {
+  return (noise(dense.rows(), dense.cols(), 77).array().abs() < share).select(dense, 0);
+}
+
 inline SparseMatrix sparse_copy(const Matrix& dense) {
   std::vector<SparseEntry> entries;
   for (std::int32_t row = 0; row < dense.rows(); ++row) {

@@ -7,6 +7,7 @@
 
 #include "core/moments.hpp"
 #include "core/random.hpp"
+#include "core/scaled_view.hpp"
 #include "linalg/krylov.hpp"
 #include "samples.hpp"
 #include "spectral/geodesic.hpp"
@@ -77,6 +78,41 @@ TEST(Products, AreRightAtEveryEdgeOnEveryInstructionSet) {
     }
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+template <class T>
+void check_sparse_products(const ScaledView& view, const Matrix& rows, Index width,
+                           double tolerance) {
+  const Matrix weights = noise(rows.cols(), width, 2);
+  MatrixOf<T> scores(rows.rows(), width);
+  view.project<T>(view.all_rows(), weights.cast<T>(), scores);
+  const Matrix expected = rows.lazyProduct(weights);
+  EXPECT_TRUE(close(scores.template cast<double>(), expected, tolerance)) << width;
+  EXPECT_TRUE(close(view.back_projection<T>(view.all_rows(), scores),
+                    rows.transpose().lazyProduct(expected), tolerance))
+      << width;
+}
+
+TEST(Products, OfSparseRowsAreRightAtEveryWidthOnEveryInstructionSet) {
+  const Matrix entries = thinned(noise(9, 12, 1), 0.3);
+  const ScaledView view(sparse_copy(entries), Vector::Constant(12, 0.25), Vector::Ones(12));
+  const Matrix rows = entries.array() - 0.25;
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const Index width : {1, 2, 3, 8, 15, 31, 63, 127, 255}) {
+      check_sparse_products<double>(view, rows, width, 1e-13);
+      check_sparse_products<float>(view, rows, width, 1e-5);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Factor, CongruenceByATriangleIsThePlainProduct) {
+  const Matrix symmetric = gram(noise(30, 201, 1));
+  const Matrix lower = noise(201, 201, 2).triangularView<Eigen::Lower>();
+  Matrix found = congruent_by_lower(symmetric, lower);
+  mirror_lower(found);
+  EXPECT_TRUE(close(found, product_tn(lower, product(symmetric, lower)), 1e-13));
 }
 
 TEST(Factor, CholeskyByHalvesFactorsOrRefuses) {

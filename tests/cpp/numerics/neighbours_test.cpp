@@ -7,6 +7,7 @@
 #include "graph/cells.hpp"
 #include "graph/class_metrics.hpp"
 #include "graph/graphs.hpp"
+#include "graph/sparse_search.hpp"
 #include "samples.hpp"
 
 namespace viewfold::testing {
@@ -67,6 +68,37 @@ TEST(Neighbours, AreExactWithTiesAndAtAnyScale) {
     check_neighbours(nearest_in_class(rows, labels, 4, Distance::euclidean), points, points, 4,
                      same);
   }
+}
+
+/// Sparse rows whose distances differ, tie in whole numbers, hide behind a large shared entry, and
+/// are too few to have k neighbours. Some rows are empty.
+std::vector<Matrix> sparse_point_sets() {
+  const Matrix plain = thinned(noise(230, 300, 1), 0.01);
+  Matrix far = 1e-3 * plain;
+  far.col(0).head(100).setConstant(1e3);
+  return {plain, plain.cwiseSign(), 1e30 * plain, far, plain.topRows(4)};
+}
+
+TEST(Neighbours, OfSparseRowsAreExact) {
+  for (const Matrix& points : sparse_point_sets()) {
+    const ScaledView rows(sparse_copy(points), points.colwise().mean(),
+                          Vector::Ones(points.cols()));
+    ASSERT_TRUE(suits_sparse_search(rows));
+    check_neighbours(nearest_others(rows, 4), points, points, 4, std::not_equal_to<>());
+    const ClassNeighbours found = nearest_by_class(rows, cyclic_labels(points.rows(), 3), 4);
+    check_neighbours(found.same, points, points, 4,
+                     [](Index a, Index b) { return a != b && a % 3 == b % 3; });
+    check_neighbours(found.other, points, points, 4,
+                     [](Index a, Index b) { return a % 3 != b % 3; });
+  }
+}
+
+TEST(Neighbours, AreExactBesideARowFarLongerThanTheRest) {
+  Matrix points = noise(300, 40, 1);
+  points.row(7) *= 1e5;
+  points.bottomRows(100) *= 1e-3;
+  check_neighbours(nearest_others(ScaledView(View(points)), 9), points, points, 9,
+                   std::not_equal_to<>());
 }
 
 TEST(Neighbours, KeepABoundedNumberOfIdenticalRows) {
