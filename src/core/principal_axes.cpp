@@ -22,19 +22,26 @@ class Concatenation {
   [[nodiscard]] const std::vector<Range>& columns() const { return columns_; }
 
   [[nodiscard]] Matrix project(ConstBlock weights) const {
-    Matrix scores = Matrix::Zero(views_.front().rows(), weights.cols());
-    for (std::size_t m = 0; m < views_.size(); ++m) {
-      scores += views_[m].project(weights.middleRows(columns_[m].first, columns_[m].count));
-    }
+    Matrix scores(views_.front().rows(), weights.cols());
+    parallel_ranges(scores.rows(), 1024, [&](Range rows) {
+      auto total = scores.middleRows(rows.first, rows.count);
+      Matrix own(rows.count, weights.cols());
+      total.setZero();
+      for (std::size_t m = 0; m < views_.size(); ++m) {
+        views_[m].project<double>(rows, weights.middleRows(columns_[m].first, columns_[m].count),
+                                  own);
+        total += own;
+      }
+    });
     return scores;
   }
 
   [[nodiscard]] Matrix back_project(ConstBlock scores) const {
     Matrix weights(columns_.back().end(), scores.cols());
-    for (std::size_t m = 0; m < views_.size(); ++m) {
+    parallel_for(std::ssize(views_), [&](Index m) {
       weights.middleRows(columns_[m].first, columns_[m].count) =
           views_[m].back_projection(views_[m].all_rows(), scores);
-    }
+    });
     return weights;
   }
 

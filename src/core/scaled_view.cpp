@@ -162,7 +162,7 @@ void ScaledView::back_project(RowSet rows, ConstBlockOf<T> scores, BlockOf<T> ou
                          out.cols(), out.data());
     }
     multiply<T>(MatrixOf<T>(sparse_->offset.cast<T>()), Op::plain,
-                MatrixOf<T>(scores.colwise().sum()), Op::plain, out, -1, 1);
+                MatrixOf<T>(column_sums<T>(scores)), Op::plain, out, -1, 1);
     return;
   }
   parallel_ranges(cols(), kPanelColumns, [&](Range columns) {

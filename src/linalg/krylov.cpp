@@ -11,15 +11,21 @@ constexpr Index kBlocksKeptOnRestart = 2;
 /// Orthonormal columns for the part of `block` outside `basis`. Dependent columns are dropped.
 Matrix orthonormal_remainder(ConstBlock basis, Matrix block) {
   constexpr double kDependent = 1e-12;
-  // The second round removes what rounding left after the first.
+  // A second round removes what rounding left, if the first had to stretch a direction this short.
+  constexpr double kShort = 1e-4;
   for (int round = 0; round < 2 && block.cols() > 0; ++round) {
-    const Vector lengths = block.colwise().norm();
-    block *= (lengths.array() > 0).select(lengths.cwiseInverse(), 0).matrix().asDiagonal();
-    multiply<double>(basis, Op::plain, product_tn(basis, block), Op::plain, block, -1, 1);
-    const Eigenpairs axes = all_eigenpairs(gram(block));
+    const Matrix along = product_tn(basis, block);
+    multiply<double>(basis, Op::plain, along, Op::plain, block, -1, 1);
+    const Matrix products = gram(block);
+    const Eigen::ArrayXd squares = products.diagonal() + along.colwise().squaredNorm().transpose();
+    const Vector units = (squares > 0).select(squares.rsqrt(), 0);
+    const Eigenpairs axes = all_eigenpairs(units.asDiagonal() * products * units.asDiagonal());
     const Index rank = (axes.values.array() > kDependent).count();
-    block = product(block, axes.vectors.leftCols(rank) *
+    block = product(block, units.asDiagonal() * axes.vectors.leftCols(rank) *
                                axes.values.head(rank).cwiseSqrt().cwiseInverse().asDiagonal());
+    if (axes.values.minCoeff() > kShort) {
+      break;
+    }
   }
   return block;
 }
@@ -47,21 +53,27 @@ KrylovResult krylov_eigenpairs(const SymmetricOperator& apply, Matrix start, Ind
     const Eigenpairs ritz = all_eigenpairs(projected.topLeftCorner(held, held));
     const Index tracked = std::min(width, held);
     const Index wanted = std::min(count, held);
-    const Matrix vectors = product(basis.leftCols(held), ritz.vectors.leftCols(tracked));
-    Matrix residuals = product(images.leftCols(held), ritz.vectors.leftCols(tracked));
-    residuals -= vectors * ritz.values.head(tracked).asDiagonal();
-    const bool converged = residuals.leftCols(wanted).colwise().norm().maxCoeff() <=
-                           options.tolerance * ritz.values.cwiseAbs().maxCoeff();
+    const auto leading = ritz.vectors.leftCols(tracked);
+    // Relative to the largest eigenvalue, so that their squares neither overflow nor vanish.
+    const double size = ritz.values.cwiseAbs().maxCoeff();
+    const Matrix relative = leading / (size > 0 ? size : 1);
+    Matrix residuals = product(images.leftCols(held), relative);
+    multiply<double>(basis.leftCols(held), Op::plain,
+                     relative * ritz.values.head(tracked).asDiagonal(), Op::plain, residuals, -1,
+                     1);
+    const bool converged =
+        std::sqrt(gram(residuals.leftCols(wanted)).diagonal().maxCoeff()) <= options.tolerance;
     const bool finished = converged || products >= options.most_products;
     if (!finished) {
       if (options.stiffness.size() > 0) {
         const double top = ritz.values.head(tracked).cwiseAbs().maxCoeff();
-        residuals.array().colwise() /= options.stiffness.array() + top;
+        residuals.array().colwise() *= (options.stiffness.array() + top).inverse().eval();
       }
       directions = orthonormal_remainder(basis.leftCols(held), std::move(residuals));
     }
     if (finished || directions.cols() == 0) {
-      return {.pairs = {ritz.values.head(wanted), vectors.leftCols(wanted)},
+      return {.pairs = {ritz.values.head(wanted),
+                        product(basis.leftCols(held), leading.leftCols(wanted))},
               .converged = converged || !finished};
     }
 

@@ -42,6 +42,16 @@ void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T
   lower_product<T>(a, a, op, out, 1, keep);
 }
 
+/// Eigen's colwise().sum() reads a tall matrix once for every few columns.
+template <class T>
+Eigen::RowVectorX<T> column_sums(ConstBlockOf<T> a) {
+  Eigen::RowVectorX<T> sums = Eigen::RowVectorX<T>::Zero(a.cols());
+  for (Index row = 0; row < a.rows(); ++row) {
+    sums += a.row(row);
+  }
+  return sums;
+}
+
 /// Copies the lower triangle over the upper one.
 void mirror_lower(Block square);
 

@@ -47,7 +47,8 @@ def test_landmarks_among_very_sparse_rows(cls):
 def test_a_few_principal_axes_of_sparse_views(related):
     views, _ = sparse_views(1400, (700, 600), 0.05)
     if not related:
-        views = [np.random.default_rng(1).permuted(view, axis=0) for view in views]
+        # Each column has its own row, and nearly the same variance as the next.
+        views = np.hsplit(np.eye(1400, 1300) * (1 - np.linspace(0, 0.9, 1300) ** 1.5), [700])
     joined = np.hstack(views)
     model = vf.PCA(n_components=2, scale="none").fit(list(map(sparse.csr_array, views)))
     expected = PCA(2, svd_solver="covariance_eigh").fit_transform(joined)

@@ -23,9 +23,8 @@ class SourceOperator {
       factors_.push_back(space.gram(m, m));
     }
     shrinkage_ = shrink_constraints(space, factors_, options.shrinkage);
-    for (Matrix& factor : factors_) {
-      factor = constraint_factor(std::move(factor));
-    }
+    parallel_for(std::ssize(factors_),
+                 [&](Index m) { factors_[m] = constraint_factor(std::move(factors_[m])); });
   }
 
   /// P_m = B_m^-1 X_m^T F
@@ -37,13 +36,18 @@ class SourceOperator {
   }
 
   Matrix operator()(ConstBlock sources) const {
-    Matrix result = -product(penalty_, sources);
-    for (std::size_t m = 0; m < factors_.size(); ++m) {
-      result += space_->project(m, regress(m, sources));
+    std::vector<Matrix> fitted(factors_.size());
+    parallel_for(std::ssize(fitted),
+                 [&](Index m) { fitted[m] = space_->project(m, regress(m, sources)); });
+    Matrix result = product(penalty_, sources);
+    result = fitted.front() - result;
+    for (std::size_t m = 1; m < fitted.size(); ++m) {
+      result += fitted[m];
     }
     // The constant vector has eigenvalue 0, which could outrank real sources; send it to the end.
     // No eigenvalue of the penalty exceeds twice its largest degree.
-    result.rowwise() -= (1 + (2 * stiffness_.maxCoeff())) * sources.colwise().mean();
+    result.rowwise() -=
+        (1 + (2 * stiffness_.maxCoeff())) / space_->rows() * column_sums<double>(sources);
     return result;
   }
 

@@ -150,15 +150,17 @@ TEST(Factor, LeadingEigenpairsAreThoseOfTheWholeSpectrum) {
   EXPECT_TRUE(close(product(symmetric, few.vectors), few.vectors * few.values.asDiagonal(), 1e-12));
 }
 
-TEST(Factor, KrylovFindsRepeatedEigenvaluesAcrossRestarts) {
-  Vector spectrum = Vector::LinSpaced(150, 1, -3);
-  spectrum.head(3).setConstant(1.1);
-  const KrylovResult found =
-      krylov_eigenpairs([&](ConstBlock block) -> Matrix { return spectrum.asDiagonal() * block; },
-                        noise(150, krylov_width(5), 1), 5);
-  EXPECT_TRUE(found.converged);
-  EXPECT_TRUE(close(found.pairs.values, spectrum.head(5), 1e-12));
-  EXPECT_NEAR(found.pairs.vectors.topRows(5).squaredNorm(), 5, 1e-10);
+TEST(Factor, KrylovFindsRepeatedEigenvaluesAcrossRestartsAtAnyScale) {
+  for (const double scale : {1.0, 1e-200, 1e200}) {
+    Vector spectrum = scale * Vector::LinSpaced(150, 1, -3);
+    spectrum.head(3).setConstant(scale * 1.1);
+    const KrylovResult found =
+        krylov_eigenpairs([&](ConstBlock block) -> Matrix { return spectrum.asDiagonal() * block; },
+                          noise(150, krylov_width(5), 1), 5);
+    EXPECT_TRUE(found.converged);
+    EXPECT_TRUE(close(found.pairs.values, spectrum.head(5), 1e-12));
+    EXPECT_NEAR(found.pairs.vectors.topRows(5).squaredNorm(), 5, 1e-10);
+  }
 }
 
 TEST(Geodesic, AtItsMidpointSolvesTheRiccatiEquation) {
