@@ -40,7 +40,7 @@ class Shape:
             view += sources @ rng.standard_normal((SOURCES, width), dtype=np.float32)
             view = view.astype(self.dtype, copy=False)
             if self.density < 1:
-                # No row is left empty: those would tie as neighbours, which the peers do not expect.
+                # No row is left empty: those would all tie as neighbours, and the peers allow one tie.
                 cut = np.quantile(view[:500], 1 - self.density)
                 view *= view >= np.minimum(cut, view.max(axis=1, keepdims=True))
             view /= np.sqrt(view.var(axis=0, ddof=1, dtype=np.float64).mean())

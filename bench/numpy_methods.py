@@ -12,10 +12,11 @@ K = 5
 def distances(x: View, rows: Array, among: Array | None = None) -> Array:
     """Squared distances to the K nearest of `among`, or of the other `rows`."""
     pool = rows if among is None else among
-    search = NearestNeighbors(n_neighbors=K, algorithm="brute").fit(x.x[pool])
+    search = NearestNeighbors(n_neighbors=K + 1, algorithm="brute").fit(x.x[pool])
     found, index = search.kneighbors(None if among is None else x.x[rows])
+    own, rank = np.nonzero(found <= found[:, K - 1, None] * (1 + 5e-8))  # a tie counts too
     return sparse.coo_array(
-        (found.ravel() ** 2, (np.repeat(rows, K), pool[index.ravel()])), (len(x), len(x))
+        (found[own, rank] ** 2, (rows[own], pool[index[own, rank]])), (len(x), len(x))
     )
 
 

@@ -23,6 +23,52 @@ double squared_distance(const SparseMatrix& rows, Index one, Index other) {
   return sum;
 }
 
+// A column that this share of the rows use, as they do the commonest words, is quicker held dense.
+constexpr double kCommon = 0.15;
+
+/// Some sparse rows, arranged to be multiplied by one row after another.
+class ColumnIndex {
+ public:
+  explicit ColumnIndex(const SparseMatrix& rows)
+      : by_column_(transposed(rows)), dense_row_(rows.cols, -1) {
+    std::vector<Index> common;
+    for (Index col = 0; col < rows.cols; ++col) {
+      if (static_cast<double>(sparse_row(by_column_, col).count) >
+          kCommon * static_cast<double>(rows.rows())) {
+        dense_row_[col] = static_cast<std::int32_t>(common.size());
+        common.push_back(col);
+      }
+    }
+    dense_.setZero(std::ssize(common), rows.rows());
+    for (Index at = 0; at < dense_.rows(); ++at) {
+      add_sparse_row(by_column_, common[at], 1, dense_.row(at).data());
+    }
+  }
+
+  /// out += factor * the products of `row` with each of the rows
+  void add_products(const simd::SparseRow& row, double factor, Vector& out) const {
+    std::vector<std::int32_t> places;
+    std::vector<double> weights;
+    for (Index at = 0; at < row.count; ++at) {
+      if (const std::int32_t place = dense_row_[row.columns[at]]; place >= 0) {
+        places.push_back(place);
+        weights.push_back(factor * row.values[at]);
+      } else {
+        add_sparse_row(by_column_, row.columns[at], factor * row.values[at], out.data());
+      }
+    }
+    if (!places.empty()) {
+      simd::gather_rows({places.data(), weights.data(), std::ssize(places)}, dense_.data(),
+                        dense_.cols(), out.size(), out.data());
+    }
+  }
+
+ private:
+  SparseMatrix by_column_;
+  std::vector<std::int32_t> dense_row_;  // per column; -1 unless it is common
+  Matrix dense_;
+};
+
 /// The positions whose estimated distance from one row could put them among its k nearest.
 class Shortlist {
  public:
@@ -86,7 +132,8 @@ bool suits_sparse_search(const ScaledView& rows) {
   // The cost of a pair of rows, in dense columns: each column that they share, and the scan.
   constexpr double kSharedColumn = 100;
   constexpr double kScan = 40;
-  return (kSharedColumn * shares.squaredNorm()) + kScan < static_cast<double>(rows.cols());
+  return (kSharedColumn * shares.dot(shares.cwiseMin(kCommon))) + kScan <
+         static_cast<double>(rows.cols());
 }
 
 ClassNeighbours search_sparse(const ScaledView& rows, RowSet order,
@@ -105,7 +152,7 @@ ClassNeighbours search_sparse(const ScaledView& rows, RowSet order,
     ordered.starts.push_back(std::ssize(ordered.columns));
     squares(at) = Eigen::Map<const Vector>(row.values, row.count).squaredNorm();
   }
-  const SparseMatrix by_column = transposed(ordered);
+  const ColumnIndex index(ordered);
 
   std::vector<Measured> same(count);
   std::vector<Measured> other(count);
@@ -114,9 +161,7 @@ ClassNeighbours search_sparse(const ScaledView& rows, RowSet order,
     Vector estimates(count);
     for (Index query = queries.first; query < queries.end(); ++query) {
       estimates = squares;
-      for (auto at = ordered.starts[query]; at < ordered.starts[query + 1]; ++at) {
-        add_sparse_row(by_column, ordered.columns[at], -2 * ordered.values[at], estimates.data());
-      }
+      index.add_products(sparse_row(ordered, query), -2, estimates);
       const auto nearest_in = [&](Range span, Range gap) {
         Shortlist shortlist(estimates, squares(query), k);
         shortlist.scan(span.first, gap.first);

@@ -70,13 +70,15 @@ TEST(Neighbours, AreExactWithTiesAndAtAnyScale) {
   }
 }
 
-/// Sparse rows whose distances differ, tie in whole numbers, hide behind a large shared entry, and
-/// are too few to have k neighbours. Some rows are empty.
+/// Sparse rows that are plain, share some common columns, tie in whole numbers, are huge, hide
+/// their distances behind a large entry, or are too few to have k neighbours. Some rows are empty.
 std::vector<Matrix> sparse_point_sets() {
   const Matrix plain = thinned(noise(230, 300, 1), 0.01);
   Matrix far = 1e-3 * plain;
   far.col(0).head(100).setConstant(1e3);
-  return {plain, plain.cwiseSign(), 1e30 * plain, far, plain.topRows(4)};
+  Matrix common = plain;
+  common.leftCols(6) = thinned(noise(230, 6, 2), 0.5);
+  return {plain, common, plain.cwiseSign(), 1e30 * plain, far, plain.topRows(4)};
 }
 
 TEST(Neighbours, OfSparseRowsAreExact) {
