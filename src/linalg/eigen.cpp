@@ -4,6 +4,7 @@
 #include "linalg/factor.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/large.hpp"
+#include "linalg/tridiagonal.hpp"
 
 namespace viewfold {
 namespace {
@@ -47,23 +48,18 @@ Rising last_of_tridiagonal(Vector diagonal, Vector beside, lapack_int count) {
 /// The steps of dsyevd, taken apart so that only the wanted vectors are carried back, in parallel.
 Rising by_reduction(Matrix symmetric, lapack_int count) {
   const auto n = static_cast<lapack_int>(symmetric.rows());
-  Vector diagonal(n);
-  Vector beside = Vector::Zero(n);
-  Vector reflectors = Vector::Zero(n);
-  check(LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'U', n, symmetric.data(), n, diagonal.data(),
-                       beside.data(), reflectors.data()),
-        "dsytrd");
-  Rising found = last_of_tridiagonal(std::move(diagonal), std::move(beside), count);
+  const Tridiagonal reduced = reduce_to_tridiagonal(symmetric);
+  Rising found = last_of_tridiagonal(reduced.diagonal, reduced.beside, count);
   parallel_ranges(count, std::max<Index>(ceil_div(count, 4), 128), [&](Range part) {
     // dormtr is declared to take const, but writes to it before it puts the numbers back.
     Matrix own = evaluated(symmetric);
     // Its own estimate of the workspace forgets a 65 x 64 block, and so forgoes matrix products.
     Vector work(64 * (part.count + 65));
-    check(
-        LAPACKE_dormtr_work(LAPACK_COL_MAJOR, 'L', 'U', 'N', n, static_cast<lapack_int>(part.count),
-                            own.data(), n, reflectors.data(), found.rows.row(part.first).data(), n,
-                            work.data(), static_cast<lapack_int>(work.size())),
-        "dormtr");
+    check(LAPACKE_dormtr_work(LAPACK_COL_MAJOR, 'L', 'U', 'N', n,
+                              static_cast<lapack_int>(part.count), own.data(), n,
+                              reduced.reflector_scales.data(), found.rows.row(part.first).data(), n,
+                              work.data(), static_cast<lapack_int>(work.size())),
+          "dormtr");
   });
   return found;
 }
@@ -83,12 +79,9 @@ class Lanczos {
 
   void step() {
     checkpoint();
-    const auto n = static_cast<blasint>(basis_.cols());
     const auto current = basis_.row(steps_);
     auto next = basis_.row(steps_ + 1);
-    next.setZero();
-    cblas_dsymv(CblasRowMajor, CblasLower, n, 1, symmetric_->data(), n, current.data(), 1, 0,
-                next.data(), 1);
+    next = symmetric_times(*symmetric_, current);
     diagonal_(steps_) = next.dot(current);
     next -= diagonal_(steps_) * current;
     if (steps_ > 0) {

@@ -200,6 +200,52 @@ double city_block(const double* a, const double* b, Size size) {
   return sum;
 }
 
+template <Size kRows>
+HWY_INLINE void add_symmetric_band(const double* lower, Size stride, Size first, const double* x,
+                                   double* y) {
+  const hn::ScalableTag<double> tag;
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  std::array<hn::Vec<decltype(tag)>, kRows> sums;
+  std::array<hn::Vec<decltype(tag)>, kRows> weights;
+#pragma GCC unroll 4
+  for (Size row = 0; row < kRows; ++row) {
+    sums[row] = hn::Zero(tag);
+    weights[row] = hn::Set(tag, x[first + row]);
+  }
+  Size col = 0;
+  for (; col + lanes <= first; col += lanes) {
+    auto mirrored = hn::LoadU(tag, y + col);
+#pragma GCC unroll 4
+    for (Size row = 0; row < kRows; ++row) {
+      const auto entries = hn::LoadU(tag, lower + ((first + row) * stride) + col);
+      sums[row] = hn::MulAdd(entries, hn::LoadU(tag, x + col), sums[row]);
+      mirrored = hn::MulAdd(entries, weights[row], mirrored);
+    }
+    hn::StoreU(mirrored, tag, y + col);
+  }
+#pragma GCC unroll 4
+  for (Size row = 0; row < kRows; ++row) {
+    const Size own = first + row;
+    const double* entries = lower + (own * stride);
+    double sum = hn::GetLane(hn::SumOfLanes(tag, sums[row])) + (entries[own] * x[own]);
+    for (Size rest = col; rest < own; ++rest) {
+      sum += entries[rest] * x[rest];
+      y[rest] += entries[rest] * x[own];
+    }
+    y[own] += sum;
+  }
+}
+
+void add_symmetric_rows(const double* lower, Size stride, Size first, Size end, const double* x,
+                        double* y) {
+  for (; first + 4 <= end; first += 4) {
+    add_symmetric_band<4>(lower, stride, first, x, y);
+  }
+  for (; first < end; ++first) {
+    add_symmetric_band<1>(lower, stride, first, x, y);
+  }
+}
+
 // Highway dispatches plain functions only. Without its type, a call on one of our structs would
 // find the dispatching function again.
 void standardise_ff(const float* x, const double* mean, const double* scale, Size size,
@@ -265,6 +311,7 @@ HWY_EXPORT(add_to_totals_f);
 HWY_EXPORT(add_to_totals_d);
 HWY_EXPORT(exp_of_negative);
 HWY_EXPORT(city_block);
+HWY_EXPORT(add_symmetric_rows);
 HWY_EXPORT(add_rows_f);
 HWY_EXPORT(add_rows_d);
 
@@ -300,6 +347,10 @@ void add_to_totals(const double* x, Size rows, Size cols, Size stride, const Col
 }
 double city_block(const double* a, const double* b, Size size) {
   return HWY_DYNAMIC_DISPATCH(city_block)(a, b, size);
+}
+void add_symmetric_rows(const double* lower, Size stride, Size first, Size end, const double* x,
+                        double* y) {
+  HWY_DYNAMIC_DISPATCH(add_symmetric_rows)(lower, stride, first, end, x, y);
 }
 void exp_of_negative(double* x, Size size) { HWY_DYNAMIC_DISPATCH(exp_of_negative)(x, size); }
 void add_rows(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,

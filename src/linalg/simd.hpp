@@ -56,6 +56,11 @@ struct ColumnTotals {
 void add_to_totals(const float* x, Size rows, Size cols, Size stride, const ColumnTotals& totals);
 void add_to_totals(const double* x, Size rows, Size cols, Size stride, const ColumnTotals& totals);
 
+/// y += what rows [first, end) of a lower triangle, and their mirror image, give when they multiply
+/// x.
+void add_symmetric_rows(const double* lower, Size stride, Size first, Size end, const double* x,
+                        double* y);
+
 /// The sum of |a - b|.
 double city_block(const double* a, const double* b, Size size);
 

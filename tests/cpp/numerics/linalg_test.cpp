@@ -9,6 +9,7 @@
 #include "core/random.hpp"
 #include "core/scaled_view.hpp"
 #include "linalg/krylov.hpp"
+#include "linalg/tridiagonal.hpp"
 #include "samples.hpp"
 #include "spectral/geodesic.hpp"
 #include "spectral/shrinkage.hpp"
@@ -107,6 +108,19 @@ TEST(Products, OfSparseRowsAreRightAtEveryWidthOnEveryInstructionSet) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST(Products, OfALowerTriangleAndAVectorAreRightOnEveryInstructionSet) {
+  const Matrix lower = noise(31, 31, 1);
+  const Matrix symmetric = lower.selfadjointView<Eigen::Lower>();
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const Index side : {1, 4, 14, 31}) {
+      const Vector x = noise(side, 1, 2);
+      EXPECT_TRUE(close(symmetric_times(lower, x), symmetric.topLeftCorner(side, side) * x, 1e-14));
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST(Factor, CongruenceByATriangleIsThePlainProduct) {
   const Matrix symmetric = gram(noise(30, 201, 1));
   const Matrix lower = noise(201, 201, 2).triangularView<Eigen::Lower>();
@@ -148,6 +162,22 @@ TEST(Factor, LeadingEigenpairsAreThoseOfTheWholeSpectrum) {
   const Eigenpairs few = leading_eigenpairs(symmetric, 4);
   EXPECT_TRUE(close(few.values, all_eigenpairs(symmetric).values.head(4), 1e-13));
   EXPECT_TRUE(close(product(symmetric, few.vectors), few.vectors * few.values.asDiagonal(), 1e-12));
+}
+
+TEST(Factor, EigenpairsOfAMatrixReducedOnOurThreadsAreRightAndRepeatable) {
+  Matrix factor = noise(40, 700, 1);
+  factor.rightCols(2).setZero();  // rows that need no reflector
+  const Matrix symmetric = gram(factor);
+  const auto on_threads = [&](int threads) {
+    const RunScope scope({.threads = threads});
+    return all_eigenpairs(symmetric);
+  };
+  const Eigenpairs all = on_threads(2);
+  EXPECT_TRUE(close(all.values.head(40), thin_svd(factor).values.cwiseAbs2(), 1e-13));
+  EXPECT_TRUE(
+      close(product_nt(all.vectors * all.values.asDiagonal(), all.vectors), symmetric, 1e-12));
+  EXPECT_EQ(all.vectors, on_threads(1).vectors);
+  EXPECT_TRUE(close(leading_eigenpairs(symmetric, 3).values, all.values.head(3), 1e-13));
 }
 
 TEST(Factor, KrylovFindsRepeatedEigenvaluesAcrossRestartsAtAnyScale) {
