@@ -9,6 +9,7 @@
 #include "linalg/products.hpp"
 
 namespace viewfold {
+
 template <class T>
 double add_contrast(const Contrast& term, const Matrix& anchors, double temperature,
                     Matrix& gradient) {

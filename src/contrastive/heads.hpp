@@ -23,7 +23,7 @@ double simclr_head(Batch<T>& batch, double temperature);
 template <class T>
 double structure_head(Batch<T>& batch, const MfedchOptions& options);
 
-/// `sample_head(batch)` and the structural head, in precision T. Side by side, each one's serial
+/// `sample_head(batch)`, and the structural head in precision T. Side by side, each one's serial
 /// steps overlap the other's kernel.
 template <class T, class Outer, class SampleHead>
 double both_heads(Batch<Outer>& batch, const MfedchOptions& options, SampleHead sample_head) {

@@ -22,18 +22,14 @@ class Concatenation {
   [[nodiscard]] const std::vector<Range>& columns() const { return columns_; }
 
   [[nodiscard]] Matrix project(ConstBlock weights) const {
-    Matrix scores(views_.front().rows(), weights.cols());
-    parallel_ranges(scores.rows(), 1024, [&](Range rows) {
-      auto total = scores.middleRows(rows.first, rows.count);
-      Matrix own(rows.count, weights.cols());
-      total.setZero();
-      for (std::size_t m = 0; m < views_.size(); ++m) {
-        views_[m].project<double>(rows, weights.middleRows(columns_[m].first, columns_[m].count),
-                                  own);
-        total += own;
-      }
+    std::vector<Matrix> scores(views_.size());
+    parallel_for(std::ssize(views_), [&](Index m) {
+      scores[m] = views_[m].project(weights.middleRows(columns_[m].first, columns_[m].count));
     });
-    return scores;
+    for (std::size_t m = 1; m < scores.size(); ++m) {
+      scores.front() += scores[m];
+    }
+    return std::move(scores.front());
   }
 
   [[nodiscard]] Matrix back_project(ConstBlock scores) const {
@@ -129,6 +125,10 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
     found = by_iteration(data, count, by_rows, options);
   } else if (!by_rows && iteration_may_pay(data, count, side)) {
     found = by_iteration(data, count, by_rows, {.most_products = 30});
+    // Its tolerance is relative to the largest value, so far smaller ones need the direct solution.
+    constexpr double kSmall = 1e-3;
+    found.converged = found.converged && found.pairs.values.size() == count &&
+                      found.pairs.values(count - 1) > kSmall * found.pairs.values(0);
   }
   if (direct && !found.converged) {
     found = {by_rows ? leading_eigenpairs(Concatenation(data).outer_gram(), count)

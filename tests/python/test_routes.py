@@ -43,16 +43,20 @@ def test_landmarks_among_very_sparse_rows(cls):
     np.testing.assert_allclose(found, dense, atol=1e-8 * np.abs(dense).max())
 
 
-@pytest.mark.parametrize("related", [True, False], ids=["settles", "too crowded to iterate on"])
-def test_a_few_principal_axes_of_sparse_views(related):
+@pytest.mark.parametrize("spectrum", ["apart", "crowded", "dwarfed by the first"])
+def test_a_few_principal_axes_of_sparse_views(spectrum):
     views, _ = sparse_views(1400, (700, 600), 0.05)
-    if not related:
+    if spectrum == "dwarfed by the first":
+        views[0][:, 1] *= 1e5
+    elif spectrum == "crowded":
         # Each column has its own row, and nearly the same variance as the next.
         views = np.hsplit(np.eye(1400, 1300) * (1 - np.linspace(0, 0.9, 1300) ** 1.5), [700])
     joined = np.hstack(views)
     model = vf.PCA(n_components=2, scale="none").fit(list(map(sparse.csr_array, views)))
     expected = PCA(2, svd_solver="covariance_eigh").fit_transform(joined)
-    assert_same_but_for_signs(model.transform(views), expected, 1e-6)
+    assert_same_but_for_signs(
+        model.transform(views) / expected.std(0), expected / expected.std(0), 1e-6
+    )
 
 
 @pytest.mark.parametrize("cls", LEARNED)
