@@ -99,6 +99,8 @@ def encode(
 def classes_of(labels: _core.Labels, given: NDArray[Any] | None = None) -> NDArray[Any]:
     """The library's classes in its order, taken from `given` where the original ones are known."""
     if given is not None:
+        if given.dtype.kind in "biuf" and len(given) == len(labels.values):
+            return given  # both sides sort numbers alike
         native = _native_classes(given)
         position = dict(zip(np.array(native.classes)[native.codes], range(len(given)), strict=True))
         return given[[position[name] for name in labels.classes]]

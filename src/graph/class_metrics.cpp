@@ -4,6 +4,7 @@
 
 #include "core/embed.hpp"
 #include "graph/candidates.hpp"
+#include "linalg/products.hpp"
 #include "linalg/simd.hpp"
 
 namespace viewfold {
@@ -53,11 +54,47 @@ Neighbours nearest_city_block(const Matrix& rows, Index k) {
   return gather(by_row, rows.rows());
 }
 
+/// The same among some sparse rows: a distance is one row's length, corrected at the other's
+/// entries.
+Neighbours nearest_city_block(const SparseMatrix& rows, const std::vector<Index>& members,
+                              Index k) {
+  std::vector<Measured> by_row(members.size());
+  parallel_ranges(std::ssize(members), 256, [&](Range part) {
+    Vector own = Vector::Zero(rows.cols);
+    Measured found;
+    for (Index row = part.first; row < part.end(); ++row) {
+      const simd::SparseRow entries = sparse_row(rows, members[row]);
+      const double length = Eigen::Map<const Vector>(entries.values, entries.count).lpNorm<1>();
+      add_sparse_row(rows, members[row], 1, own.data());
+      found.clear();
+      for (Index other = 0; other < std::ssize(members); ++other) {
+        double distance = length;
+        for (auto at = rows.starts[members[other]]; at < rows.starts[members[other] + 1]; ++at) {
+          const double mine = own(rows.columns[at]);
+          distance += std::abs(rows.values[at] - mine) - std::abs(mine);
+        }
+        if (other != row) {
+          found.emplace_back(std::max(distance, 0.0), other);
+        }
+      }
+      add_sparse_row(rows, members[row], -1, own.data());
+      keep_nearest(found, k, kZeroShare * length);
+      by_row[row] = found;
+    }
+  });
+  return gather(by_row, std::ssize(members));
+}
+
 }  // namespace
 
 Neighbours nearest_in_class(const ScaledView& rows, const Labels& labels, Index k,
                             Distance metric) {
   return search_each_class(labels, [&](const std::vector<Index>& members) {
+    constexpr double kSparseEnough = 0.1;
+    if (metric == Distance::city_block && rows.sparse() != nullptr &&
+        density(rows.sparse()->entries) < kSparseEnough) {
+      return nearest_city_block(rows.sparse()->entries, members, k);
+    }
     Matrix own = class_rows(rows, members);
     if (metric == Distance::cosine) {
       normalise_rows<double>(own, kZeroShare * own.rowwise().norm().maxCoeff());
