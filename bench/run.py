@@ -20,6 +20,8 @@ BUILD = HERE.parent / "build"
 # Each side draws its own folds, mixtures and clusters, so those agree only to sampling noise.
 TOLERANCES = {"InfoNCE": 1e-4, "tune": 0.03, "mochi": 0.03, "pcl": 0.03, "hcsc": 0.03}
 USUAL_TOLERANCE = 2e-3
+# glibc would otherwise hand PyTorch's logits back to the system after every step.
+KEEP_MEMORY = ("env", f"MALLOC_MMAP_THRESHOLD_={32 << 20}", f"MALLOC_TRIM_THRESHOLD_={4 << 30}")
 
 
 @dataclass
@@ -170,7 +172,11 @@ def measure(number: int, case: Case, files: list[Path], pythons: list[str]) -> t
     """Prints a row for the case. Returns the ratio to the fastest peer, and whether all agreed."""
 
     def best_run(peer: str) -> Any:
-        runs = (output_of(python, HERE / "peers.py", number, peer, *files) for python in pythons)
+        prefix = KEEP_MEMORY if peer.startswith("torch") else ()
+        runs = (
+            output_of(*prefix, python, HERE / "peers.py", number, peer, *files)
+            for python in pythons
+        )
         return min(map(json.loads, runs), key=lambda run: run["seconds"])
 
     ours: Ours = getattr(Runner(case, files), case.work)()
