@@ -107,27 +107,17 @@ def gdmcca(xs: list[View], y: Array, d: int) -> Array:
 def mpecca(xs: list[View], y: Array, d: int) -> Array:
     classes = [np.flatnonzero(y == c) for c in np.unique(y)]
 
+    def nearest(points: Array, metric: str) -> Array:
+        search = NearestNeighbors(n_neighbors=K, metric=metric, algorithm="brute").fit(points)
+        return search.kneighbors(return_distance=False)
+
     def patches(x: View) -> Array:
         found = []
         for rows in classes:
             # The row space keeps lengths and angles, but not city blocks.
             own, source = x.rows(rows), (x.source or x).x[rows]
-            found.append(
-                np.hstack(
-                    [
-                        rows[
-                            NearestNeighbors(n_neighbors=K, metric=metric, algorithm="brute")
-                            .fit(points)
-                            .kneighbors(return_distance=False)
-                        ]
-                        for metric, points in (
-                            ("euclidean", own),
-                            ("manhattan", source),
-                            ("cosine", own),
-                        )
-                    ]
-                )
-            )
+            near = nearest(own, "euclidean"), nearest(source, "manhattan"), nearest(own, "cosine")
+            found.append(rows[np.hstack(near)])
         edges = np.repeat(np.concatenate(classes), 3 * K), np.concatenate(found).ravel()
         graph = sparse.csr_array((np.ones(len(edges[0])), edges), (len(y), len(y)))
         return graph + 3 * sparse.eye_array(len(y))

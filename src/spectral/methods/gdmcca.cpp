@@ -39,10 +39,9 @@ class SourceOperator {
     std::vector<Matrix> fitted(factors_.size());
     parallel_for(std::ssize(fitted),
                  [&](Index m) { fitted[m] = space_->project(m, regress(m, sources)); });
-    Matrix result = product(penalty_, sources);
-    result = fitted.front() - result;
-    for (std::size_t m = 1; m < fitted.size(); ++m) {
-      result += fitted[m];
+    Matrix result = -product(penalty_, sources);
+    for (const Matrix& own : fitted) {
+      result += own;
     }
     // The constant vector has eigenvalue 0, which could outrank real sources; send it to the end.
     // No eigenvalue of the penalty exceeds twice its largest degree.

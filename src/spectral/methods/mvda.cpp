@@ -10,13 +10,14 @@ Solution fit_mvda(TrainingSet& data, const MvdaOptions& options) {
   // All the views' embeddings count as samples of one data set. Its within-class scatter is each
   // view's own, which is what shrinks, plus that of the views' class means about their average.
   const auto views = static_cast<double>(space.view_count());
-  Matrix coupling = gram(space.between_factor() / std::sqrt(views));
+  Matrix factor = space.between_factor();
+  Matrix coupling = gram(factor / std::sqrt(views));
   coupling *= -1;
   for (std::size_t m = 0; m < space.view_count(); ++m) {
     space.block(coupling, m, m) *= 1 - views;
   }
   return solve(space,
-               {.factor = space.between_factor(),
+               {.factor = std::move(factor),
                 .constraint = [&](std::size_t m) { return space.within_class(m); },
                 .shrinkage = options.shrinkage,
                 .coupling = std::move(coupling)},
