@@ -44,7 +44,8 @@ function(viewfold_library target exported_name)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
 
-viewfold_library(viewfold viewfold linalg core archive graph spectral contrastive fit evaluate)
+viewfold_library(viewfold viewfold
+  base linalg data graph archive model training spectral contrastive fit evaluate report)
 set_source_files_properties(src/linalg/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS VIEWFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(viewfold

@@ -14,9 +14,9 @@
 #include <limits>
 #include <sstream>
 
+#include "base/parallel.hpp"
 #include "contrastive/softmax.hpp"
-#include "core/dense.hpp"
-#include "linalg/parallel.hpp"
+#include "data/dense.hpp"
 #include "linalg/products.hpp"
 #include "viewfold/fit.hpp"
 #include "viewfold/io.hpp"

@@ -1,11 +1,11 @@
 // transform and predict
 #include <algorithm>
 
+#include "base/fail.hpp"
+#include "base/parallel.hpp"
 #include "console.hpp"
-#include "core/column_stats.hpp"
-#include "core/fail.hpp"
+#include "data/column_stats.hpp"
 #include "inputs.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold::cli {
 namespace {

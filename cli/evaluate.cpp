@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/fail.hpp"
 #include "console.hpp"
-#include "core/fail.hpp"
 #include "evaluate/usage.hpp"
 #include "inputs.hpp"
 

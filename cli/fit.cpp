@@ -1,8 +1,8 @@
 // fit and tune
 #include <sstream>
 
+#include "base/fail.hpp"
 #include "console.hpp"
-#include "core/fail.hpp"
 #include "evaluate/search.hpp"
 #include "evaluate/usage.hpp"
 #include "inputs.hpp"

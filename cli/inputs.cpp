@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "archive/file.hpp"
+#include "base/fail.hpp"
 #include "console.hpp"
-#include "core/fail.hpp"
 #include "evaluate/usage.hpp"
 
 namespace viewfold::cli {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/fail.hpp"
 #include "console.hpp"
-#include "core/dense.hpp"
-#include "core/fail.hpp"
-#include "evaluate/json.hpp"
-#include "evaluate/table.hpp"
+#include "data/dense.hpp"
 #include "evaluate/usage.hpp"
 #include "inputs.hpp"
+#include "report/json.hpp"
+#include "report/table.hpp"
 
 namespace viewfold::cli {
 namespace {

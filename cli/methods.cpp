@@ -5,7 +5,7 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
-#include "evaluate/table.hpp"
+#include "report/table.hpp"
 
 namespace viewfold::cli {
 namespace {

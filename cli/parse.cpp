@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "arguments.hpp"
+#include "base/fail.hpp"
 #include "console.hpp"
-#include "core/fail.hpp"
 
 namespace viewfold::cli {
 namespace {

@@ -2,8 +2,8 @@
 #include <limits>
 #include <span>
 
+#include "base/fail.hpp"
 #include "bindings.hpp"
-#include "core/fail.hpp"
 #include "viewfold/labels.hpp"
 #include "viewfold/view.hpp"
 

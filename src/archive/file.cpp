@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-#include "linalg/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace viewfold::archive {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace viewfold::archive {
 

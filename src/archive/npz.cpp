@@ -10,7 +10,7 @@
 
 #include "archive/npy.hpp"
 #include "archive/text.hpp"
-#include "linalg/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace viewfold::archive {
 namespace {

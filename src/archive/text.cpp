@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace viewfold::archive {
 namespace {

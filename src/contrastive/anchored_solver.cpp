@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "base/fail.hpp"
 #include "contrastive/moving_targets.hpp"
 #include "contrastive/optimisers.hpp"
-#include "core/fail.hpp"
-#include "core/principal_axes.hpp"
+#include "training/principal_axes.hpp"
 
 namespace viewfold {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/embed.hpp"
+#include "linalg/products.hpp"
 
 namespace viewfold {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/dense.hpp"
-#include "core/fail.hpp"
-#include "core/random.hpp"
-#include "core/training_set.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
+#include "data/dense.hpp"
+#include "training/training_set.hpp"
 
 namespace viewfold {
 

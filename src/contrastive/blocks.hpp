@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "contrastive/heads.hpp"
-#include "core/scaled_view.hpp"
+#include "data/scaled_view.hpp"
 #include "viewfold/distributed.hpp"
 
 namespace viewfold {

@@ -1,10 +1,10 @@
 #include <cmath>
 
+#include "base/fail.hpp"
+#include "base/parallel.hpp"
 #include "contrastive/batch.hpp"
 #include "contrastive/softmax.hpp"
-#include "core/fail.hpp"
 #include "linalg/factor.hpp"
-#include "linalg/parallel.hpp"
 #include "viewfold/methods/mfedch.hpp"
 
 namespace viewfold {

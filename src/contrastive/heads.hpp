@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "base/parallel.hpp"
 #include "contrastive/batch.hpp"
-#include "linalg/parallel.hpp"
 #include "viewfold/methods/mfedch.hpp"
 
 // Each head adds to the batch's gradient and returns its share of the loss.

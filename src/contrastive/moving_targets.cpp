@@ -5,7 +5,7 @@
 
 #include "contrastive/optimisers.hpp"
 #include "contrastive/targets.hpp"
-#include "core/embed.hpp"
+#include "linalg/products.hpp"
 
 namespace viewfold {
 namespace {

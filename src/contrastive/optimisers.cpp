@@ -8,7 +8,7 @@
 #include <memory>
 #include <new>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace viewfold {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "base/fail.hpp"
 #include "contrastive/optimisers.hpp"
-#include "core/fail.hpp"
-#include "core/principal_axes.hpp"
+#include "training/principal_axes.hpp"
 
 namespace viewfold {
 namespace {

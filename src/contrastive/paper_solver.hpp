@@ -1,7 +1,7 @@
 #pragma once
 
 #include "contrastive/heads.hpp"
-#include "core/method.hpp"
+#include "training/method.hpp"
 
 namespace viewfold {
 

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "contrastive/targets.hpp"
-#include "core/embed.hpp"
 #include "graph/kmeans.hpp"
 #include "linalg/products.hpp"
 #include "linalg/simd.hpp"

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/parallel.hpp"
 #include "contrastive/softmax_tiles.hpp"
 #include "linalg/aligned.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold {
 namespace {

@@ -1,7 +1,7 @@
+#include "base/parallel.hpp"
 #include "contrastive/heads.hpp"
 #include "contrastive/softmax.hpp"
 #include "linalg/factor.hpp"
-#include "linalg/parallel.hpp"
 
 // With G = Z^T Z, r = beta / alpha and M = (G + r I)^-1, the ridge solution is W = Z M Z^T. So
 //   |w_i|^2       = z_i H z_i^T,  where H = M G M,

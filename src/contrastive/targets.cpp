@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/embed.hpp"
 #include "graph/neighbours.hpp"
+#include "linalg/products.hpp"
 
 namespace viewfold {
 namespace {

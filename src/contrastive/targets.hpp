@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/random.hpp"
 #include "contrastive/contrast.hpp"
-#include "core/random.hpp"
 
 // The softmax terms of the sample losses whose targets move. Keys are one view's embedded rows at
 // unit length, and anchor i is the same sample as key i.

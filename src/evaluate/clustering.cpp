@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "linalg/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace viewfold {
 namespace {

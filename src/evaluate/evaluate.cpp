@@ -1,6 +1,6 @@
 #include <set>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "evaluate/runner.hpp"
 #include "evaluate/search.hpp"
 #include "evaluate/usage.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/fail.hpp"
-#include "core/random.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
 #include "evaluate/statistics.hpp"
 #include "evaluate/usage.hpp"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/parallel.hpp"
 #include "evaluate/scoring.hpp"
-#include "linalg/parallel.hpp"
 #include "viewfold/tune.hpp"
 
 namespace viewfold {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "core/scaled_view.hpp"
+#include "base/fail.hpp"
+#include "base/parallel.hpp"
+#include "data/scaled_view.hpp"
 #include "linalg/factor.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold {
 namespace {

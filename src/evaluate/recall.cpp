@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "linalg/parallel.hpp"
+#include "base/parallel.hpp"
 #include "linalg/products.hpp"
 
 namespace viewfold {

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "core/fail.hpp"
-#include "core/random.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
 #include "evaluate/search.hpp"
 #include "evaluate/usage.hpp"
 #include "linalg/factor.hpp"

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "base/parallel.hpp"
 #include "evaluate/outcome.hpp"
-#include "linalg/parallel.hpp"
 #include "viewfold/tune.hpp"
 
 namespace viewfold {

@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "core/dense.hpp"
-#include "core/fail.hpp"
+#include "base/fail.hpp"
+#include "base/parallel.hpp"
+#include "data/dense.hpp"
 #include "evaluate/clustering.hpp"
 #include "evaluate/recall.hpp"
 #include "evaluate/usage.hpp"
 #include "graph/kmeans.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/fitter.hpp"
 #include "evaluate/embedded.hpp"
+#include "fit/fitter.hpp"
 
 namespace viewfold {
 

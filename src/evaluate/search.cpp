@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "evaluate/race.hpp"
 #include "evaluate/usage.hpp"
 

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "core/dense.hpp"
-#include "core/fail.hpp"
-#include "core/random.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
+#include "data/dense.hpp"
 #include "evaluate/usage.hpp"
 
 namespace viewfold {

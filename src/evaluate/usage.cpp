@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/fail.hpp"
-#include "core/fitter.hpp"
+#include "base/fail.hpp"
+#include "fit/fitter.hpp"
 
 namespace viewfold {
 namespace {

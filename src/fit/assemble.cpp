@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "fit/describe.hpp"
 #include "linalg/factor.hpp"
 

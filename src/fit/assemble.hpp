@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/fitter.hpp"
-#include "core/method.hpp"
+#include "fit/fitter.hpp"
+#include "training/method.hpp"
 
 namespace viewfold {
 

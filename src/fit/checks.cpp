@@ -4,7 +4,7 @@
 #include <limits>
 #include <set>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace viewfold {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/training_set.hpp"
+#include "training/training_set.hpp"
 #include "viewfold/fit.hpp"
 
 // What every fit asks of its input, before any arithmetic.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/dense.hpp"
-#include "core/embed.hpp"
-#include "core/fail.hpp"
-#include "core/random.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
+#include "data/dense.hpp"
 #include "linalg/products.hpp"
+#include "model/embed.hpp"
 
 namespace viewfold {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/method.hpp"
+#include "training/method.hpp"
 #include "viewfold/model.hpp"
 
 // The parts of a model that describe the training rows, not the map.

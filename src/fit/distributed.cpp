@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/fail.hpp"
 #include "contrastive/anchored_solver.hpp"
-#include "core/dense.hpp"
-#include "core/fail.hpp"
+#include "data/dense.hpp"
 #include "fit/checks.hpp"
 #include "fit/partial_state.hpp"
 #include "fit/registry.hpp"

@@ -1,11 +1,11 @@
-#include "core/fitter.hpp"
+#include "fit/fitter.hpp"
 
 #include <map>
 
-#include "core/principal_axes.hpp"
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
 #include "fit/registry.hpp"
+#include "training/principal_axes.hpp"
 
 namespace viewfold {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
 #include "fit/partial_state.hpp"

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/dense.hpp"
-#include "core/fail.hpp"
+#include "base/fail.hpp"
+#include "data/dense.hpp"
 #include "fit/partial_state.hpp"
 
 namespace viewfold {

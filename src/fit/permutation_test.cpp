@@ -4,12 +4,12 @@
 #include <cmath>
 #include <limits>
 
-#include "core/fail.hpp"
-#include "core/principal_axes.hpp"
-#include "core/random.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
 #include "fit/checks.hpp"
 #include "spectral/row_space.hpp"
 #include "spectral/shrinkage.hpp"
+#include "training/principal_axes.hpp"
 
 namespace viewfold {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "viewfold/methods/dclmp.hpp"
 #include "viewfold/methods/mfedch.hpp"
 #include "viewfold/methods/supervised.hpp"

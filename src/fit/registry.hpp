@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/method.hpp"
+#include "training/method.hpp"
 
 namespace viewfold {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "graph/screen.hpp"
 
 namespace viewfold {

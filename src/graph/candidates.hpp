@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/scaled_view.hpp"
+#include "data/scaled_view.hpp"
 #include "graph/neighbours.hpp"
 
 namespace viewfold {

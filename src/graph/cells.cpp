@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/dense.hpp"
-#include "core/fail.hpp"
-#include "core/moments.hpp"
-#include "core/random.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
+#include "data/dense.hpp"
+#include "data/moments.hpp"
 #include "graph/band.hpp"
 #include "graph/kmeans.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/embed.hpp"
 #include "graph/candidates.hpp"
 #include "linalg/products.hpp"
 #include "linalg/simd.hpp"

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/scaled_view.hpp"
+#include "data/scaled_view.hpp"
 #include "graph/neighbours.hpp"
 
 // Sparse n x n graphs over the samples, and their products with views.

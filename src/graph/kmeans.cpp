@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/random.hpp"
-#include "linalg/parallel.hpp"
+#include "base/fail.hpp"
+#include "base/parallel.hpp"
+#include "base/random.hpp"
 #include "linalg/products.hpp"
 
 namespace viewfold {

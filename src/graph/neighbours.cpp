@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/dense.hpp"
+#include "data/dense.hpp"
 #include "graph/band.hpp"
 #include "graph/screen.hpp"
 #include "graph/sparse_search.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scaled_view.hpp"
+#include "data/scaled_view.hpp"
 #include "graph/neighbours.hpp"
 
 // Exact search in a sparse view. A row meets only the rows that share a column with it.

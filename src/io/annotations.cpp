@@ -1,7 +1,7 @@
 // Reads labels, groups and splits.
 #include <algorithm>
 
-#include "core/dense.hpp"
+#include "data/dense.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 

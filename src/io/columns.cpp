@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/dense.hpp"
+#include "data/dense.hpp"
 #include "io/data_file.hpp"
 #include "io/wording.hpp"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "archive/model_file.hpp"
 #include "archive/npy.hpp"
 #include "io/wording.hpp"
+#include "model/model_file.hpp"
 
 namespace viewfold::io {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include "core/dense.hpp"
-#include "core/scaled_view.hpp"
+#include "data/dense.hpp"
+#include "data/scaled_view.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 

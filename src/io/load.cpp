@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/parallel.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold::io {
 namespace {

@@ -6,11 +6,11 @@
 #include <array>
 #include <charconv>
 
+#include "archive/csv_field.hpp"
 #include "archive/npy.hpp"
-#include "core/csv_field.hpp"
+#include "base/parallel.hpp"
 #include "io/variables.hpp"
 #include "io/wording.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold::io {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/dense.hpp"
+#include "data/dense.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "archive/model_file.hpp"
 #include "io/wording.hpp"
+#include "model/model_file.hpp"
 
 namespace viewfold::io {
 namespace {

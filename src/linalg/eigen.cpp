@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "linalg/factor.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/large.hpp"

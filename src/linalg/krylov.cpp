@@ -1,6 +1,6 @@
 #include "linalg/krylov.hpp"
 
-#include "linalg/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace viewfold {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <new>
 
-#include "core/fail.hpp"
-#include "linalg/parallel.hpp"
+#include "base/fail.hpp"
+#include "base/parallel.hpp"
 
 // LAPACK is column-major, so it sees each of our matrices transposed: our lower triangle is its
 // upper one, and its columns of eigenvectors are our rows.

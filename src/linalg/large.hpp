@@ -1,6 +1,6 @@
 #pragma once
 
-#include "linalg/parallel.hpp"
+#include "base/parallel.hpp"
 
 // Touching a large matrix for the first time in 4 KiB pages can cost as much as a product that
 // fills it.

@@ -4,9 +4,9 @@
 
 #include <limits>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
+#include "base/parallel.hpp"
 #include "linalg/large.hpp"
-#include "linalg/parallel.hpp"
 #include "linalg/simd.hpp"
 #include "linalg/strips.hpp"
 
@@ -266,5 +266,19 @@ template Matrix product_nt<double>(ConstBlock, ConstBlock);
 template void lower_product<float>(ConstBlockOf<float>, ConstBlockOf<float>, Op, BlockOf<float>,
                                    float, float);
 template void lower_product<double>(ConstBlock, ConstBlock, Op, Block, double, double);
+
+template <class T>
+VectorOf<T> normalise_rows(BlockOf<T> rows, double least) {
+  VectorOf<T> factors(rows.rows());
+  for (Index row = 0; row < rows.rows(); ++row) {
+    const T length = rows.row(row).norm();
+    factors(row) = length > least ? 1 / length : 0;
+    rows.row(row) *= factors(row);
+  }
+  return factors;
+}
+
+template VectorOf<float> normalise_rows<float>(BlockOf<float>, double);
+template Vector normalise_rows<double>(Block, double);
 
 }  // namespace viewfold

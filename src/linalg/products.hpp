@@ -52,6 +52,10 @@ Eigen::RowVectorX<T> column_sums(ConstBlockOf<T> a) {
   return sums;
 }
 
+/// Scales each row to length 1 and returns the factors. A row no longer than `least` becomes 0.
+template <class T>
+VectorOf<T> normalise_rows(BlockOf<T> rows, double least);
+
 /// Copies the lower triangle over the upper one.
 void mirror_lower(Block square);
 

@@ -1,6 +1,6 @@
 #include "spectral/geodesic.hpp"
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "linalg/factor.hpp"
 #include "linalg/large.hpp"
 

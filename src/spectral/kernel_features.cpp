@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "core/kernel.hpp"
-#include "core/random.hpp"
+#include "base/fail.hpp"
+#include "base/random.hpp"
 #include "linalg/factor.hpp"
 #include "linalg/large.hpp"
+#include "model/kernel.hpp"
 
 namespace viewfold {
 namespace {

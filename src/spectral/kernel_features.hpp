@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/method.hpp"
+#include "training/method.hpp"
 
 namespace viewfold {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scaled_view.hpp"
+#include "data/scaled_view.hpp"
 
 // The rank of a tall view, found on columns brought to equal length so that units do not decide it.
 namespace viewfold {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "core/method.hpp"
 #include "graph/graphs.hpp"
+#include "training/method.hpp"
 
 namespace viewfold {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/training_set.hpp"
 #include "graph/graphs.hpp"
+#include "training/training_set.hpp"
 
 // Each view's neighbour graphs, found once per training set and search.
 namespace viewfold {

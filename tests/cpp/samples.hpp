@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "viewfold/error.hpp"
 #include "viewfold/labels.hpp"
 #include "viewfold/view.hpp"

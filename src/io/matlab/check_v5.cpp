@@ -7,8 +7,8 @@
 #include <array>
 #include <cstring>
 
+#include "base/parallel.hpp"
 #include "io/matlab/matio.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold::io {
 namespace {

@@ -2,8 +2,8 @@
 // it first.
 #include <hdf5.h>
 
+#include "base/parallel.hpp"
 #include "io/matlab/matio.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold::io {
 namespace {

@@ -4,11 +4,11 @@
 #include <numeric>
 #include <span>
 
+#include "base/parallel.hpp"
 #include "io/matlab/matio.hpp"
 #include "io/table/records.hpp"
 #include "io/variables.hpp"
 #include "io/wording.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold::io {
 namespace {

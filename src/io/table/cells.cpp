@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/csv_field.hpp"
-#include "core/fail.hpp"
+#include "archive/csv_field.hpp"
+#include "base/fail.hpp"
 #include "io/wording.hpp"
 
 namespace viewfold::io {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "archive/text.hpp"
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace viewfold::io {
 namespace {

@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <exception>
 
-#include "core/dense.hpp"
+#include "base/parallel.hpp"
+#include "data/dense.hpp"
 #include "io/table/quick_number.hpp"
 #include "io/table/table.hpp"
 #include "io/wording.hpp"
 #include "linalg/large.hpp"
-#include "linalg/parallel.hpp"
 
 namespace viewfold::io {
 namespace {

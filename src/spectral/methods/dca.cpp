@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "linalg/factor.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "viewfold/methods/supervised.hpp"

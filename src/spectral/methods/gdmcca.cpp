@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "core/principal_axes.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "spectral/shrinkage.hpp"
 #include "spectral/view_graphs.hpp"
+#include "training/principal_axes.hpp"
 #include "viewfold/methods/unsupervised.hpp"
 
 namespace viewfold {

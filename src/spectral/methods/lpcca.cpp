@@ -1,4 +1,4 @@
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "spectral/view_graphs.hpp"
 #include "viewfold/methods/unsupervised.hpp"

@@ -1,5 +1,5 @@
-#include "core/method.hpp"
-#include "core/principal_axes.hpp"
+#include "training/method.hpp"
+#include "training/principal_axes.hpp"
 #include "viewfold/methods/yardsticks.hpp"
 
 namespace viewfold {

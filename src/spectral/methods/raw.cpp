@@ -1,4 +1,4 @@
-#include "core/method.hpp"
+#include "training/method.hpp"
 #include "viewfold/methods/yardsticks.hpp"
 
 namespace viewfold {

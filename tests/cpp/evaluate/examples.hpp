@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "viewfold/error.hpp"
 #include "viewfold/evaluate.hpp"
 

@@ -4,14 +4,14 @@
 #include <numeric>
 #include <set>
 
-#include "core/dense.hpp"
+#include "data/dense.hpp"
 #include "evaluate/clustering.hpp"
 #include "evaluate/examples.hpp"
 #include "evaluate/raw_space.hpp"
 #include "evaluate/recall.hpp"
 #include "evaluate/statistics.hpp"
-#include "evaluate/table.hpp"
 #include "graph/kmeans.hpp"
+#include "report/table.hpp"
 
 namespace viewfold {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <atomic>
 
-#include "core/moments.hpp"
-#include "core/random.hpp"
-#include "core/scaled_view.hpp"
+#include "base/random.hpp"
+#include "data/moments.hpp"
+#include "data/scaled_view.hpp"
 #include "linalg/krylov.hpp"
 #include "linalg/tridiagonal.hpp"
 #include "samples.hpp"

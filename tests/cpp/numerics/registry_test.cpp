@@ -1,5 +1,5 @@
 
-#include "core/fitter.hpp"
+#include "fit/fitter.hpp"
 #include "linalg/products.hpp"
 #include "samples.hpp"
 #include "viewfold/partial.hpp"

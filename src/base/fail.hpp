@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+#include "viewfold/error.hpp"
+
+namespace viewfold {
+
+/// Refuses the user's input. Faults of our own throw std::logic_error instead.
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
+  throw InputError(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// The least of the machine's memory, its container's limit and the process's own limits, in bytes.
+double memory_limit();
+
+/// Refuses, with the estimate, work that needs more than `memory_limit`.
+void require_memory(double bytes, std::string_view what);
+
+}  // namespace viewfold

@@ -1,0 +1,74 @@
+#include "viewfold/labels.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.hpp"
+
+namespace viewfold {
+namespace {
+
+/// Fills `codes` and returns the distinct items, sorted.
+template <class T>
+std::vector<T> encode(std::span<const T> items, std::vector<std::int32_t>& codes) {
+  std::vector<T> distinct(items.begin(), items.end());
+  std::sort(distinct.begin(), distinct.end());
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  codes.reserve(items.size());
+  for (const T& item : items) {
+    const auto found = std::lower_bound(distinct.begin(), distinct.end(), item);
+    codes.push_back(static_cast<std::int32_t>(found - distinct.begin()));
+  }
+  return distinct;
+}
+
+}  // namespace
+
+Labels Labels::from_numbers(std::span<const double> numbers) {
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (!std::isfinite(numbers[row])) {
+      fail("the label of row {} is NaN or infinite; give it a label or remove the row", row + 1);
+    }
+  }
+  Labels labels;
+  labels.values = encode(numbers, labels.codes);
+  for (const double value : labels.values) {
+    labels.classes.push_back(fmt::format("{}", value + 0.0));  // -0 + 0 prints as 0
+  }
+  return labels;
+}
+
+Labels Labels::from_text(std::span<const std::string> text) {
+  Labels labels;
+  labels.classes = encode(text, labels.codes);
+  return labels;
+}
+
+std::vector<std::vector<Index>> Labels::members() const {
+  std::vector<std::vector<Index>> rows(classes.size());
+  for (Index row = 0; row < size(); ++row) {
+    rows[codes[row]].push_back(row);
+  }
+  return rows;
+}
+
+Labels Labels::take_rows(std::span<const Index> chosen) const {
+  if (empty()) {
+    return {};
+  }
+  std::vector<std::int32_t> old_codes;
+  old_codes.reserve(chosen.size());
+  for (const Index row : chosen) {
+    old_codes.push_back(codes.at(row));
+  }
+  Labels result;
+  for (const std::int32_t code : encode<std::int32_t>(old_codes, result.codes)) {
+    result.classes.push_back(classes[code]);
+    if (numeric()) {
+      result.values.push_back(values[code]);
+    }
+  }
+  return result;
+}
+
+}  // namespace viewfold

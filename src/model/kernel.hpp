@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "data/scaled_view.hpp"
+
+// The Gaussian kernel exp(-|a - b|^2 / bandwidth).
+namespace viewfold {
+
+/// Between all the rows of a view.
+Matrix kernel_matrix(const ScaledView& rows, double bandwidth);
+
+/// Between any rows and fixed landmarks, which must outlive it.
+class LandmarkKernel {
+ public:
+  /// Unless `basis` is empty, it multiplies the rows first.
+  LandmarkKernel(ScaledView rows, const Matrix& basis, const Matrix& landmarks, double bandwidth);
+
+  /// Calls `use`, on all threads, with a few of the rows at a time and their positions in `rows`.
+  void visit(RowSet rows, const std::function<void(Range positions, Matrix& kernel)>& use) const;
+
+ private:
+  [[nodiscard]] Matrix sparse_products(RowSet rows) const;
+
+  ScaledView rows_;
+  const Matrix* basis_;
+  const Matrix* landmarks_;
+  double bandwidth_;
+  Vector landmark_squares_;
+  Vector along_offset_;  // per landmark; set when the rows are multiplied as they are stored
+};
+
+}  // namespace viewfold

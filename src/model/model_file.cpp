@@ -1,0 +1,264 @@
+#include "model/model_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "archive/npz.hpp"
+#include "archive/text.hpp"
+
+namespace viewfold {
+namespace {
+
+using archive::Array;
+using Json = nlohmann::json;
+
+constexpr std::int64_t kFormat = 1;
+constexpr std::array<std::string_view, 4> kUnitRows{"none", "none", "views", "fused"};
+constexpr Index kMostContainers = 100'000;
+constexpr std::size_t kLongestJson = std::size_t{1} << 27;
+
+/// Calls `visit(name, field)` for each array of doubles. The same list saves and loads.
+template <class AnyModel, class Visit>
+void for_each_array(AnyModel& model, Visit visit) {
+  for (std::size_t position = 0; position < model.views.size(); ++position) {
+    auto& view = model.views[position];
+    const std::string prefix = fmt::format("view{}_", position);
+    visit(prefix + "mean", view.mean);
+    visit(prefix + "scale", view.scale);
+    visit(prefix + "weights", view.weights);
+    visit(prefix + "basis", view.basis);
+    visit(prefix + "landmarks", view.landmarks);
+    visit(prefix + "offset", view.offset);
+    visit(prefix + "reference", view.reference);
+    visit(prefix + "loadings", view.loadings);
+  }
+  visit("class_values", model.reference_labels.values);
+  visit("correlations", model.summary.correlations);
+  visit("shrinkage", model.summary.shrinkage);
+  visit("loss_history", model.summary.loss_history);
+}
+
+struct SettingToJson {
+  Json operator()(std::monostate /*automatic*/) const { return nullptr; }
+  Json operator()(double number) const {
+    // JSON has no infinity, but options parse text.
+    return std::isfinite(number) ? Json(number) : Json(fmt::format("{}", number));
+  }
+  template <class T>
+  Json operator()(const T& value) const {
+    return value;
+  }
+};
+
+Value setting_from(const Json& json) {
+  switch (json.type()) {
+    case Json::value_t::null:
+      return {};
+    case Json::value_t::boolean:
+      return json.get<bool>();
+    case Json::value_t::number_integer:
+    case Json::value_t::number_unsigned:
+      return json.get<std::int64_t>();
+    case Json::value_t::number_float:
+      return json.get<double>();
+    case Json::value_t::string:
+      return json.get<std::string>();
+    default:
+      return json.get<std::vector<double>>();
+  }
+}
+
+std::string describe(const Model& model) {
+  Json json = {{"format", kFormat},
+               {"method", model.method},
+               {"settings", Json::object()},
+               {"fusion", model.fusion == Fusion::sum ? "sum" : "concat"},
+               {"unit_rows", kUnitRows.at(static_cast<std::size_t>(model.unit_rows))},
+               {"zero_length", model.zero_length},
+               {"classes", model.reference_labels.classes},
+               {"n_samples", model.summary.n_samples},
+               {"evaluations", model.summary.evaluations},
+               {"stop_reason", model.summary.stop_reason}};
+  for (const auto& [name, value] : model.settings) {
+    json["settings"][name] = std::visit(SettingToJson{}, value);
+  }
+  for (const ViewModel& view : model.views) {
+    json["views"].push_back({{"name", view.name},
+                             {"feature_names", view.feature_names},
+                             {"bandwidth", view.bandwidth}});
+  }
+  try {
+    return json.dump();
+  } catch (const Json::type_error&) {
+    fail("the name of a view, a feature or a class is not UTF-8");
+  }
+}
+
+void check_length(std::string_view description) {
+  if (description.size() > kLongestJson) {
+    fail("its names take more than the limit of {} MiB", kLongestJson >> 20);
+  }
+}
+
+/// Each array or object costs the parser far more memory than its two bytes, so count them first.
+void check_structure(std::string_view description) {
+  Index containers = 0;
+  bool in_text = false;
+  for (std::size_t at = 0; at < description.size(); ++at) {
+    const char character = description[at];
+    at += character == '\\' ? 1 : 0;
+    in_text ^= character == '"';
+    if (!in_text && (character == '[' || character == '{') && ++containers > kMostContainers) {
+      fail("its description has more than the limit of {} lists and objects", kMostContainers);
+    }
+  }
+}
+
+Index count_from(const Json& json) {
+  if (!json.is_number_unsigned()) {
+    fail("a count in its description is not a whole number");
+  }
+  return json.get<Index>();
+}
+
+Json parse_description(const archive::NpzReader& file) {
+  const std::string name(archive::kModelMember);
+  if (!file.contains(name)) {
+    fail("this is not a Viewfold model; `viewfold fit` writes one");
+  }
+  const Array array = file.read(name);
+  check_length(array.bytes.data);
+  if (array.size() != 1) {
+    fail("its description is not one text");
+  }
+  const std::string text = array.texts().front();
+  check_structure(text);
+  Json json = Json::parse(text);
+  if (const Index format = count_from(json.at("format")); format != kFormat) {
+    fail("it is in model format {}, and this Viewfold reads format {}{}", format, kFormat,
+         format > kFormat ? "; upgrade Viewfold to open it" : "");
+  }
+  return json;
+}
+
+Model model_from(const Json& json, const archive::NpzReader& file) {
+  Model model;
+  json.at("method").get_to(model.method);
+  for (const auto& [name, value] : json.at("settings").get_ref<const Json::object_t&>()) {
+    model.settings[name] = setting_from(value);
+  }
+  const auto fusion = json.at("fusion").get<std::string>();
+  if (fusion != "sum" && fusion != "concat") {
+    fail("its fusion is {}, not sum or concat", archive::shown(fusion));
+  }
+  model.fusion = fusion == "sum" ? Fusion::sum : Fusion::concat;
+  const auto unit_rows = json.at("unit_rows").get<std::string>();
+  const auto* known = std::find(kUnitRows.begin() + 1, kUnitRows.end(), unit_rows);
+  if (known == kUnitRows.end()) {
+    fail("its unit_rows is {}, not none, views or fused", archive::shown(unit_rows));
+  }
+  model.unit_rows = static_cast<UnitRows>(known - kUnitRows.begin());
+  json.at("zero_length").get_to(model.zero_length);
+  if (model.zero_length < 0) {
+    fail("its zero_length is negative");
+  }
+  json.at("classes").get_to(model.reference_labels.classes);
+  model.summary.n_samples = count_from(json.at("n_samples"));
+  model.summary.evaluations = count_from(json.at("evaluations"));
+  json.at("stop_reason").get_to(model.summary.stop_reason);
+  for (const Json& described : json.at("views").get_ref<const Json::array_t&>()) {
+    if (model.views.size() == file.names().size()) {
+      fail("it describes more views than it has arrays");
+    }
+    ViewModel& view = model.views.emplace_back();
+    described.at("name").get_to(view.name);
+    described.at("feature_names").get_to(view.feature_names);
+    described.at("bandwidth").get_to(view.bandwidth);
+  }
+  return model;
+}
+
+Array read_array(const archive::NpzReader& file, const std::string& name, std::size_t dimensions) {
+  Array array = file.read(name);
+  if (array.shape.size() != dimensions) {
+    fail("the array {} has {} dimensions, not {}", name, array.shape.size(), dimensions);
+  }
+  return array;
+}
+
+void read_into(const archive::NpzReader& file, const std::string& name, Matrix& field) {
+  if (const Array array = read_array(file, name, 2); array.size() > 0) {
+    field = array.view().to_dense();
+  }
+}
+
+void read_into(const archive::NpzReader& file, const std::string& name, Vector& field) {
+  field = read_array(file, name, 1).numbers();
+}
+
+template <class T>
+void read_into(const archive::NpzReader& file, const std::string& name, std::vector<T>& field) {
+  for (const double number : read_array(file, name, 1).numbers()) {
+    if (std::is_integral_v<T> &&
+        (number != std::trunc(number) || std::abs(number) > std::numeric_limits<T>::max())) {
+      fail("the array {} must hold whole numbers", name);
+    }
+    field.push_back(static_cast<T>(number));
+  }
+}
+
+Model read_model(const archive::Bytes& bytes) {
+  const archive::NpzReader file(bytes);
+  Model model;
+  try {
+    model = model_from(parse_description(file), file);
+  } catch (const Json::exception& error) {
+    fail("its description is damaged: {}", archive::shown(error.what()));
+  }
+  for_each_array(model,
+                 [&](const std::string& name, auto& field) { read_into(file, name, field); });
+  read_into(file, "reference_codes", model.reference_labels.codes);
+  archive::check_model(model);
+  return model;
+}
+
+}  // namespace
+
+std::string Model::to_bytes() const {
+  const std::string description = archive::within("cannot save the model", [&] {
+    archive::check_model(*this);
+    std::string text = describe(*this);
+    check_length(text);
+    return text;
+  });
+  const std::vector<std::int32_t>& codes = reference_labels.codes;
+  archive::NamedArrays arrays;
+  arrays.emplace_back(
+      archive::kModelMember,
+      Array{.kind = 'S', .item_bytes = std::ssize(description), .bytes = {.data = description}});
+  for_each_array(*this, [&](const std::string& name, const auto& field) {
+    arrays.emplace_back(name, archive::array_of(field));
+  });
+  arrays.emplace_back("reference_codes",
+                      Array{.kind = 'i',
+                            .item_bytes = sizeof(std::int32_t),
+                            .shape = {std::ssize(codes)},
+                            .bytes = {.data = {reinterpret_cast<const char*>(codes.data()),
+                                               codes.size() * sizeof(std::int32_t)}}});
+  return archive::npz_bytes(arrays);
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  return archive::within("the saved model", [&] { return read_model({.data = bytes}); });
+}
+
+void Model::save(const std::filesystem::path& path) const { archive::write_file(path, to_bytes()); }
+
+Model Model::load(const std::filesystem::path& path) {
+  return archive::within(path.string(), [&] { return read_model(archive::read_file(path)); });
+}
+
+}  // namespace viewfold

@@ -1,0 +1,229 @@
+#include "training/training_set.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "linalg/factor.hpp"
+
+namespace viewfold {
+namespace {
+
+/// Z Z^T = F F^T for a centred view, whose rank is therefore below n.
+RankFactor factor_rows(const ScaledView& view, bool unscaled) {
+  const auto rows = static_cast<double>(view.rows());
+  require_memory(3 * 8 * rows * rows, fmt::format("the row space of {} rows", view.rows()));
+  const auto factor = [&](bool single, double tolerance) {
+    Matrix products = view.outer_gram(single);
+    const double largest = products.diagonal().maxCoeff();
+    return pivoted_cholesky(std::move(products), tolerance * largest);
+  };
+  RankFactor result;
+  // float32 products can confirm that the rank is full, but cannot find a lower one, and could
+  // overflow on unscaled data.
+  if (!unscaled && use_float32(view.source(), rows * rows * static_cast<double>(view.cols()))) {
+    result = factor(true, 1e-4);
+  }
+  if (std::ssize(result.pivots) < view.rows() - 1) {
+    result = factor(false, 1e-12);
+  }
+  if (std::ssize(result.pivots) == view.rows()) {
+    result.pivots.pop_back();
+    result.factor.conservativeResize(view.rows(), view.rows() - 1);
+  }
+  return result;
+}
+
+/// Without the products between views, a model's correlations take another pass over the rows,
+/// which costs about as much as this many multiply-adds a column.
+bool cross_is_costly(const Views& views) {
+  constexpr Index kPassCost = 100;
+  Index width = 0;
+  Index pairs = 0;
+  for (const View& view : views) {
+    const Index own = std::min(view.cols(), view.rows());
+    pairs += width * own;
+    width += own;
+  }
+  return pairs > kPassCost * width;
+}
+
+}  // namespace
+
+TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
+    : views_(std::move(views)),
+      labels_(std::move(labels)),
+      scaling_(scaling),
+      rows_(views_.front().rows()),
+      stats_(views_.size()),
+      scaled_(views_.size()),
+      wide_(views_.size()) {}
+
+TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling)
+    : TrainingSet(std::move(views), class_means.classes, scaling) {
+  rows_ = moments.count();
+  class_means_ = std::move(class_means);
+  stats_.assign(moments.views.begin(), moments.views.end());
+  moments_ = std::move(moments);
+}
+
+const ColumnStats& TrainingSet::stats(std::size_t m) {
+  std::optional<ColumnStats>& stats = stats_[m];
+  return stats ? *stats : stats.emplace(ColumnStats::of(views_[m]));
+}
+
+const ScaledView& TrainingSet::view(std::size_t m) {
+  std::optional<ScaledView>& scaled = scaled_[m];
+  if (scaled) {
+    return *scaled;
+  }
+  if (!stats(m).finite()) {
+    require_finite(views_[m], name(m));
+  }
+  return scaled.emplace(views_[m], stats(m).mean,
+                        column_factors(stats(m), scaling_, views_[m].is_float32(), name(m)));
+}
+
+Vector TrainingSet::column_squares(std::size_t m) {
+  return view(m).scale().cwiseAbs2().cwiseProduct(stats(m).squares);
+}
+
+Index TrainingSet::feature_count(std::size_t m) { return (view(m).scale().array() > 0).count(); }
+
+double TrainingSet::mean_squared_distance(std::size_t m) {
+  return 2 * column_squares(m).sum() / static_cast<double>(rows_ - 1);
+}
+
+const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
+  std::optional<WideBasis>& basis = wide_[m];
+  if (basis) {
+    return *basis;
+  }
+  RankFactor rows = factor_rows(view(m), scaling_.scale == Scale::none);
+  Matrix lower = rows.factor(rows.pivots, Eigen::all);
+  return basis.emplace(WideBasis{ScaledView(View(std::move(rows.factor))), std::move(rows.pivots),
+                                 std::move(lower)});
+}
+
+const ScaledView& TrainingSet::compact(std::size_t m) {
+  return is_wide(m) ? wide_basis(m).coordinates : view(m);
+}
+
+Matrix TrainingSet::expand(std::size_t m, Matrix weights) {
+  if (!is_wide(m)) {
+    return weights;
+  }
+  const WideBasis& basis = wide_basis(m);
+  solve_left(basis.lower, Op::transpose, weights);
+  return view(m).back_projection(basis.pivots, weights);
+}
+
+const Moments& TrainingSet::take_moments(Moments::Precision precision, Cross cross) {
+  Views sources = views_;
+  parallel_for(std::ssize(views_), [&](Index m) {
+    if (is_wide(m)) {
+      sources[m] = compact(m).source();
+    }
+  });
+  const Moments& moments =
+      moments_.emplace((cross == Cross::used ? Moments::of : Moments::within)(sources, precision));
+  gram_.reset();
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    if (!stats_[m]) {
+      stats_[m] = moments.views[m];  // saves a pass over the rows
+    }
+  }
+  return moments;
+}
+
+const Moments& TrainingSet::moments(Cross cross) {
+  if (moments_ && (moments_->cross == Cross::used || cross == Cross::unused)) {
+    return *moments_;
+  }
+  return take_moments(Moments::Precision::as_stored, cross_is_costly(views_) ? cross : Cross::used);
+}
+
+bool TrainingSet::promote_moments() {
+  const Moments& held = moments(Cross::unused);
+  if (!has_rows() || !held.single) {
+    return false;
+  }
+  take_moments(Moments::Precision::float64, held.cross);
+  return true;
+}
+
+Vector TrainingSet::class_counts() const {
+  if (class_means_) {
+    return class_means_->counts;
+  }
+  Vector counts = Vector::Zero(labels_.class_count());
+  for (const std::int32_t code : labels_.codes) {
+    ++counts(code);
+  }
+  return counts;
+}
+
+Matrix TrainingSet::class_sums(std::size_t m, const ScaledView& rows) {
+  Matrix sums;
+  if (class_means_) {
+    const Range own = compact_columns()[m];
+    sums =
+        class_means_->counts.asDiagonal() *
+        (class_means_->means.middleCols(own.first, own.count).rowwise() - rows.mean().transpose()) *
+        rows.scale().asDiagonal();
+  } else {
+    sums = rows.combine(class_membership(labels_), {0, labels_.class_count()});
+  }
+  // Where the classes have one mean, what is left is rounding, which a method would scale up.
+  constexpr double kNullShare = 1e-18;
+  const double between = sums.rowwise().squaredNorm().dot(class_counts().cwiseInverse());
+  if (between <= kNullShare * column_squares(m).sum()) {
+    sums.setZero();
+  }
+  return sums;
+}
+
+const std::shared_ptr<const Matrix>& TrainingSet::shared_gram(Cross cross) {
+  const Moments& raw = moments(cross);
+  if (gram_) {
+    return gram_;
+  }
+
+  std::vector<ScaledView> compacts;
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    compacts.push_back(compact(m));
+  }
+  return gram_ = std::make_shared<const Matrix>(raw.gram(joined_scales(compacts)));
+}
+
+std::vector<Range> TrainingSet::compact_columns() {
+  std::vector<Index> widths;
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    widths.push_back(compact(m).cols());
+  }
+  return side_by_side(widths);
+}
+
+bool is_negligible(const PerView& shrinkage) {
+  return std::any_of(shrinkage.begin(), shrinkage.end(),
+                     [](double amount) { return amount < 1e-6; });
+}
+
+std::vector<Range> columns_of(const std::vector<ScaledView>& views) {
+  std::vector<Index> widths;
+  widths.reserve(views.size());
+  for (const ScaledView& view : views) {
+    widths.push_back(view.cols());
+  }
+  return side_by_side(widths);
+}
+
+Vector joined_scales(const std::vector<ScaledView>& views) {
+  Vector joined;
+  for (const ScaledView& view : views) {
+    joined.conservativeResize(joined.size() + view.cols());
+    joined.tail(view.cols()) = view.scale();
+  }
+  return joined;
+}
+
+}  // namespace viewfold

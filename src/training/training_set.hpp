@@ -1,0 +1,127 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/moments.hpp"
+#include "data/scaled_view.hpp"
+#include "viewfold/labels.hpp"
+
+namespace viewfold {
+
+/// The size and the mean row of each class, in the data's own units.
+struct ClassMeans {
+  Labels classes;  ///< one "sample" per class
+  Vector counts;
+  Matrix means;  ///< over the concatenated views
+};
+
+/// The rows that a method learns from, centred and scaled, and whatever has been derived from them
+/// so far. Everything is computed on first use, so a method pays only for what it reads.
+class TrainingSet {
+ public:
+  TrainingSet(Views views, Labels labels, Scaling scaling);
+
+  /// From moments alone. `views` give the names and widths; their rows are never read.
+  TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling);
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] std::size_t view_count() const { return views_.size(); }
+  [[nodiscard]] const Views& views() const { return views_; }
+  [[nodiscard]] const Labels& labels() const { return labels_; }
+  [[nodiscard]] std::string name(std::size_t m) const { return view_name(views_, m); }
+  [[nodiscard]] Scaling scaling() const { return scaling_; }
+  [[nodiscard]] bool has_rows() const { return !class_means_; }
+  [[nodiscard]] const std::optional<ClassMeans>& class_means() const { return class_means_; }
+
+  const ScaledView& view(std::size_t m);
+  /// Per scaled column, the sum of squares.
+  Vector column_squares(std::size_t m);
+  /// The columns that are not constant.
+  Index feature_count(std::size_t m);
+  double mean_squared_distance(std::size_t m);
+
+  /// The view itself if it is tall. If it is wide, its coordinates in an orthonormal basis of its
+  /// rows: fewer than n columns with the same distances and inner products.
+  const ScaledView& compact(std::size_t m);
+  [[nodiscard]] bool is_wide(std::size_t m) const {
+    return has_rows() && views_[m].cols() >= rows_;
+  }
+  /// Weights on the columns of compact(m) as weights on those of view(m).
+  Matrix expand(std::size_t m, Matrix weights);
+
+  /// The moments of the compact views, and Z^T Z from them. The blocks between views are NaN if
+  /// they are unused and leaving them out saves time.
+  const Moments& moments(Cross cross = Cross::used);
+  const Matrix& gram(Cross cross = Cross::used) { return *shared_gram(cross); }
+  const std::shared_ptr<const Matrix>& shared_gram(Cross cross = Cross::used);
+  [[nodiscard]] bool has_whole_gram() const {
+    return gram_ && moments_ && moments_->cross == Cross::used;
+  }
+  std::vector<Range> compact_columns();
+  /// Takes the moments again if they came from float32 products. Returns whether it did.
+  bool promote_moments();
+
+  [[nodiscard]] Vector class_counts() const;
+  /// Row k is the sum of the rows of class k, in `rows`, which stands for view m.
+  Matrix class_sums(std::size_t m, const ScaledView& rows);
+
+  /// The seed of the fit in progress.
+  [[nodiscard]] Index seed() const { return seed_; }
+  void set_seed(Index seed) { seed_ = seed; }
+
+  /// What `make` returns, kept under `name` until it is asked for with another `key`. This is how
+  /// a tuning grid shares graphs and factorisations.
+  template <class T, class Make>
+  const T& cached(const std::string& name, const std::vector<double>& key, Make make) {
+    Cached& slot = cache_[name];
+    if (!slot.value || slot.key != key) {
+      slot.value.reset();
+      slot.value = std::make_shared<T>(make());
+      slot.key = key;
+    }
+    return *static_cast<const T*>(slot.value.get());
+  }
+
+ private:
+  struct WideBasis {
+    ScaledView coordinates;
+    std::vector<Index> pivots;  ///< the basis is Z[pivots]^T lower^-T
+    Matrix lower;
+  };
+  struct Cached {
+    std::vector<double> key;
+    std::shared_ptr<void> value;
+  };
+
+  const ColumnStats& stats(std::size_t m);
+  const WideBasis& wide_basis(std::size_t m);
+  const Moments& take_moments(Moments::Precision precision, Cross cross);
+
+  Views views_;
+  Labels labels_;
+  Scaling scaling_;
+  Index rows_;
+  Index seed_ = 0;
+  std::optional<ClassMeans> class_means_;
+  std::vector<std::optional<ColumnStats>> stats_;
+  std::vector<std::optional<ScaledView>> scaled_;
+  std::vector<std::optional<WideBasis>> wide_;
+  std::optional<Moments> moments_;
+  std::shared_ptr<const Matrix> gram_;
+  std::map<std::string, Cached> cache_;
+};
+
+/// Whether some view is shrunk too little to hide the digits that its moments have lost.
+bool is_negligible(const PerView& shrinkage);
+
+/// Where each view lies when they stand side by side.
+std::vector<Range> columns_of(const std::vector<ScaledView>& views);
+
+/// The factors of several scaled views, end to end.
+Vector joined_scales(const std::vector<ScaledView>& views);
+
+}  // namespace viewfold
