@@ -5,6 +5,7 @@ option(VIEWFOLD_CLI "Build the viewfold program" ON)
 option(VIEWFOLD_PYTHON "Build the Python extension" OFF)
 option(VIEWFOLD_TESTS "Build the C++ tests" OFF)
 option(VIEWFOLD_BENCH "Build the C++ benchmarks" OFF)
+option(VIEWFOLD_UNITY "Compile the files of a folder a few at a time" ON)
 set(VIEWFOLD_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -17,7 +18,12 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno
+  -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It otherwise spends a tenth of its time collecting garbage, and takes joined files for headers.
+  add_compile_options(--param=ggc-min-heapsize=500000 -Wno-subobject-linkage)
+endif()
 if(VIEWFOLD_SANITIZE)
   add_compile_options(-fsanitize=${VIEWFOLD_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${VIEWFOLD_SANITIZE})
@@ -28,6 +34,7 @@ if(SKBUILD)
   include(cmake/check_dependencies.cmake)
 endif()
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 find_package(nlohmann_json REQUIRED)
 
 # A library made of every source file in the given folders of src/.
@@ -35,6 +42,7 @@ function(viewfold_library target exported_name)
   list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${target} STATIC ${sources})
+  viewfold_join_sources(${target})
   add_library(viewfold::${exported_name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${exported_name})
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -46,8 +54,7 @@ endfunction()
 
 viewfold_library(viewfold viewfold
   base linalg data graph archive model training spectral contrastive fit evaluate report)
-set_source_files_properties(src/linalg/backend.cpp PROPERTIES
-  COMPILE_DEFINITIONS VIEWFOLD_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(viewfold PRIVATE VIEWFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(viewfold
   PUBLIC Eigen3::Eigen
   PRIVATE fmt::fmt TBB::tbb PkgConfig::HWY PkgConfig::LAPACKE PkgConfig::OPENBLAS PkgConfig::ZIP

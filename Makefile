@@ -108,7 +108,7 @@ test-install: program
 
 test-sanitize:
 	@scripts/install-packages build test
-	$(CONFIGURE) -B build-sanitize -DVIEWFOLD_CLI=OFF -DVIEWFOLD_TESTS=ON \
+	$(CONFIGURE) -B build-sanitize -DVIEWFOLD_CLI=OFF -DVIEWFOLD_TESTS=ON -DVIEWFOLD_UNITY=OFF \
 		-DVIEWFOLD_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O0 -g1'
 	$(BUILD) build-sanitize -j $(JOBS)
 	$(CTEST) --test-dir build-sanitize

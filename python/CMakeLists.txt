@@ -5,6 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(viewfold_python NB_SUPPRESS_WARNINGS NB_DOMAIN viewfold ${sources})
+viewfold_join_sources(viewfold_python)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_target_properties(viewfold_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(viewfold_python PRIVATE viewfold::io fmt::fmt)
 # The static libraries' symbols stay inside, where no other extension can replace them.

@@ -36,6 +36,14 @@ def flags_of(entry: dict[str, str]) -> list[str]:
     return words[1 : words.index("-o")]
 
 
+def sources_of(entry: dict[str, str]) -> list[dict[str, str]]:
+    """The entry itself, or one for each file of a unity source."""
+    path = Path(entry["file"])
+    if path.parent.name != "Unity":
+        return [entry]
+    return [{**entry, "file": name} for name in re.findall(r'#include "(.+)"', path.read_text())]
+
+
 def private_names(text: str) -> set[str]:
     """The names in unnamed namespaces. One that is missed costs time, never a finding."""
     parts = "".join(PRIVATE_PART.findall(text))
@@ -90,7 +98,8 @@ def main() -> int:
     build = arguments.build.resolve()
     entries = [
         entry
-        for entry in json.loads((build / "compile_commands.json").read_text())
+        for compiled in json.loads((build / "compile_commands.json").read_text())
+        for entry in sources_of(compiled)
         if Path(entry["file"]).is_relative_to(ROOT)
         and not any(Path(entry["file"]).is_relative_to(skip) for skip in (build, ROOT / ".venv"))
         and any(word in entry["file"] for word in arguments.only or [""])

@@ -38,7 +38,7 @@ Matrix aligned_start(TrainingSet& data, const MfedchOptions& options) {
 }
 
 /// Without negatives nothing but the anchor keeps the rows from lining up.
-void refuse_collapse(Matrix scatter_before, Matrix scatter_after) {
+void refuse_collinear(Matrix scatter_before, Matrix scatter_after) {
   const auto off_axis = [](Matrix scatter) {
     const double total = scatter.trace();
     return 1 - (leading_eigenpairs(std::move(scatter), 1).values(0) / total);
@@ -83,8 +83,8 @@ Solution solve_anchored(TrainingSet& data, const MfedchOptions& options, const R
   Solution solution;
   if (has_moving_targets(options.sample_loss)) {
     solution.summary = follow_moving_targets(blocks, weights, options, data.seed());
-    refuse_collapse(pass(BlockTask::fused_scatter, start).matrix,
-                    pass(BlockTask::fused_scatter, weights).matrix);
+    refuse_collinear(pass(BlockTask::fused_scatter, start).matrix,
+                     pass(BlockTask::fused_scatter, weights).matrix);
   } else {
     const Objective objective = anchored_mean(
         [&](ConstBlock at) { return pass(BlockTask::loss_and_gradient, at); },

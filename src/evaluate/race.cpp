@@ -15,7 +15,7 @@ constexpr Index kEnoughRows = 10000;  // held out in all; more would hardly shar
 constexpr Index kFewRows = 300;       // fewer are dealt into folds more than once
 constexpr Index kMostRounds = 3;
 constexpr std::size_t kSmallField = 8;
-constexpr double kRounding = 1e-9;
+constexpr double kTieMargin = 1e-9;
 
 std::vector<Split> inner_splits(const DataSet& data, Metric metric, const TuneOptions& options) {
   const Index n = data.views.front().rows();
@@ -166,7 +166,7 @@ bool Race::beats(std::size_t challenger, std::size_t holder, double errors) cons
   }
   // A lead of one row is exactly one standard error, and must not pass by rounding.
   return errors == 0 ||
-         std::abs(lead.mean()) * (1 - kRounding) > errors * std::sqrt(lead.variance_of_mean());
+         std::abs(lead.mean()) * (1 - kTieMargin) > errors * std::sqrt(lead.variance_of_mean());
 }
 
 }  // namespace viewfold

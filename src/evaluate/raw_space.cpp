@@ -11,7 +11,7 @@ namespace viewfold {
 namespace {
 
 constexpr Index kPanel = 256;
-constexpr double kRounding = 1e-12;
+constexpr double kRelativeError = 1e-12;
 
 Index total_width(const Views& views) {
   Index width = 0;
@@ -142,7 +142,7 @@ Neighbours least_of(const Matrix& distances, const Vector& norms, Index k) {
   for (Index row = 0; row < distances.rows(); ++row) {
     values.assign(distances.row(row).begin(), distances.row(row).end());
     std::nth_element(values.begin(), values.begin() + k - 1, values.end());
-    const double reach = values[k - 1] + (kRounding * (norms[row] + std::abs(values[k - 1])));
+    const double reach = values[k - 1] + (kRelativeError * (norms[row] + std::abs(values[k - 1])));
     found.clear();
     for (Index col = 0; col < distances.cols(); ++col) {
       if (distances(row, col) <= reach) {
@@ -232,7 +232,7 @@ Matrix raw_coordinates(const Model& raw, const Views& rows) {
       inner.middleRows(part.first, part.count) += view.products(part, view);
     });
   }
-  const double tolerance = kRounding * inner.diagonal().maxCoeff();
+  const double tolerance = kRelativeError * inner.diagonal().maxCoeff();
   if (tolerance == 0) {
     return Matrix::Zero(n, 1);
   }

@@ -6,12 +6,12 @@
 
 namespace viewfold {
 
-std::vector<double> Search::key(const TrainingSet& data) const {
+std::vector<double> NeighbourSearch::key(const TrainingSet& data) const {
   return {static_cast<double>(k), static_cast<double>(probes),
           probes > 0 ? static_cast<double>(data.seed()) : 0};
 }
 
-std::string Search::name(const TrainingSet& data) const {
+std::string NeighbourSearch::name(const TrainingSet& data) const {
   return fmt::format("{}", fmt::join(key(data), " "));
 }
 
@@ -24,7 +24,7 @@ void add_probes(OptionTable& table, Index& field) {
       .at_least(0);
 }
 
-const std::vector<Graph>& heat_graphs(TrainingSet& data, Search search) {
+const std::vector<Graph>& heat_graphs(TrainingSet& data, NeighbourSearch search) {
   return data.cached<std::vector<Graph>>("heat graphs " + search.name(data), {}, [&] {
     std::vector<Graph> graphs;
     for (std::size_t m = 0; m < data.view_count(); ++m) {
@@ -36,7 +36,7 @@ const std::vector<Graph>& heat_graphs(TrainingSet& data, Search search) {
   });
 }
 
-Graph mean_heat_graph(TrainingSet& data, Search search) {
+Graph mean_heat_graph(TrainingSet& data, NeighbourSearch search) {
   const std::vector<Graph>& graphs = heat_graphs(data, search);
   Graph sum = graphs.front();
   for (std::size_t m = 1; m < graphs.size(); ++m) {
@@ -45,7 +45,7 @@ Graph mean_heat_graph(TrainingSet& data, Search search) {
   return scaled(std::move(sum), 1 / static_cast<double>(graphs.size()));
 }
 
-const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, Search search) {
+const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, NeighbourSearch search) {
   return data.cached<std::vector<ClassNeighbours>>(
       "class neighbours " + search.name(data), {}, [&] {
         std::vector<ClassNeighbours> found;

@@ -9,12 +9,12 @@
 namespace viewfold {
 
 /// A method's options n_neighbors and n_probes.
-struct Search {
+struct NeighbourSearch {
   Index k;
   Index probes;
 
   template <class Options>
-  static Search of(const Options& options) {
+  static NeighbourSearch of(const Options& options) {
     return {options.n_neighbors, options.n_probes};
   }
 
@@ -27,11 +27,11 @@ void add_probes(OptionTable& table, Index& field);
 
 /// S_m: the heat kernel on each row's k nearest rows, with the view's mean squared distance as
 /// bandwidth.
-const std::vector<Graph>& heat_graphs(TrainingSet& data, Search search);
+const std::vector<Graph>& heat_graphs(TrainingSet& data, NeighbourSearch search);
 
 /// The mean of the S_m.
-Graph mean_heat_graph(TrainingSet& data, Search search);
+Graph mean_heat_graph(TrainingSet& data, NeighbourSearch search);
 
-const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, Search search);
+const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, NeighbourSearch search);
 
 }  // namespace viewfold

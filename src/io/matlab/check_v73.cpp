@@ -8,7 +8,7 @@
 namespace viewfold::io {
 namespace {
 
-void require(bool holds) {
+void require_hdf5(bool holds) {
   if (!holds) {
     MatioScope::check();
     fail("it is cut short or damaged");
@@ -18,7 +18,7 @@ void require(bool holds) {
 /// Any kind of HDF5 identifier.
 class Handle {
  public:
-  explicit Handle(hid_t id) : id_(id) { require(id >= 0); }
+  explicit Handle(hid_t id) : id_(id) { require_hdf5(id >= 0); }
   ~Handle() { H5Idec_ref(id_); }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
@@ -37,7 +37,7 @@ std::vector<std::string> members_of(hid_t group) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return link->type == H5L_TYPE_HARD ? 0 : -1;  // other links can lead to other files
   };
-  require(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &names) >= 0);
+  require_hdf5(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &names) >= 0);
   return names;
 }
 
@@ -50,23 +50,23 @@ std::string unterminated_class(hid_t object) {
   }
   const Handle attribute(H5Aopen(object, kClass, H5P_DEFAULT));
   const Handle type(H5Aget_type(attribute));
-  require(H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
-          H5Tget_size(type) < 4096 &&
-          H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1);
+  require_hdf5(H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+               H5Tget_size(type) < 4096 &&
+               H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1);
   if (H5Tget_strpad(type) == H5T_STR_NULLTERM) {
     return {};
   }
   std::string name(H5Tget_size(type), '\0');
-  require(H5Aread(attribute, type, name.data()) >= 0);
+  require_hdf5(H5Aread(attribute, type, name.data()) >= 0);
   return name;
 }
 
 void set_class(hid_t object, const std::string& name) {
   const Handle type(H5Tcopy(H5T_C_S1));
-  require(H5Tset_size(type, name.size() + 1) >= 0 && H5Adelete(object, kClass) >= 0);
+  require_hdf5(H5Tset_size(type, name.size() + 1) >= 0 && H5Adelete(object, kClass) >= 0);
   const Handle attribute(
       H5Acreate2(object, kClass, type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
-  require(H5Awrite(attribute, type, name.c_str()) >= 0);
+  require_hdf5(H5Awrite(attribute, type, name.c_str()) >= 0);
 }
 
 class Walker {
@@ -99,17 +99,18 @@ class Walker {
       return;
     }
     const Handle creation(H5Dget_create_plist(object));
-    require(H5Pget_external_count(creation) == 0 && H5Pget_layout(creation) != H5D_VIRTUAL);
+    require_hdf5(H5Pget_external_count(creation) == 0 && H5Pget_layout(creation) != H5D_VIRTUAL);
     const Handle type(H5Dget_type(object));
     const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Dget_space(object)));
-    require(count >= 0);
-    require(count == 0 || H5Dget_storage_size(object) > 0);  // or HDF5 would make up zeros
+    require_hdf5(count >= 0);
+    require_hdf5(count == 0 || H5Dget_storage_size(object) > 0);  // or HDF5 would make up zeros
     unpacked_bytes_ += static_cast<double>(count) * static_cast<double>(H5Tget_size(type));
     archive::check_expansion(file_bytes_, unpacked_bytes_);
     if (H5Tget_class(type) == H5T_REFERENCE && count > 0) {
       budget_.enter(depth, static_cast<double>(count));
       std::vector<hobj_ref_t> cells(count);
-      require(H5Dread(object, H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells.data()) >= 0);
+      require_hdf5(H5Dread(object, H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells.data()) >=
+                   0);
       for (const hobj_ref_t& cell : cells) {
         visit(Handle(H5Rdereference2(object, H5P_DEFAULT, H5R_OBJECT, &cell)), depth + 1);
       }

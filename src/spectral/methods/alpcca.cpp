@@ -11,7 +11,7 @@ Solution fit_alpcca(TrainingSet& data, const AlpccaOptions& options) {
     if (options.n_neighbors == 0) {
       return space.gram(m, v);
     }
-    const std::vector<Graph>& graphs = heat_graphs(data, Search::of(options));
+    const std::vector<Graph>& graphs = heat_graphs(data, NeighbourSearch::of(options));
     return space.gram(m, v) + space.through(m, graph_sum(graphs[m], graphs[v]), v);
   };
   return solve(space,

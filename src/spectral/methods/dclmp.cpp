@@ -20,7 +20,7 @@ Matrix neighbour_scatter(const RowSpace& space, std::size_t m, const Neighbours&
   return space.through(m, scaled(laplacian(graph), total > 0 ? 2 / total : 0), m);
 }
 
-const Scatters& manifold_scatters(const RowSpace& space, Search search) {
+const Scatters& manifold_scatters(const RowSpace& space, NeighbourSearch search) {
   return space.cached<Scatters>("manifold scatters", search.key(space.data()), [&] {
     const std::vector<ClassNeighbours>& found = class_neighbours(space.data(), search);
     return Scatters{
@@ -52,7 +52,7 @@ Solution fit_dclmp(TrainingSet& data, const DclmpOptions& options) {
       Components{options.n_components, std::max<Index>(30, data.labels().class_count() - 1),
                  space.width() - 1, "one less than the summed ranks of the views"}
           .count();
-  const Scatters& scatters = manifold_scatters(space, Search::of(options));
+  const Scatters& scatters = manifold_scatters(space, NeighbourSearch::of(options));
   Matrix gain = evaluated((options.between_weight * scatters.between) -
                           (options.within_weight * scatters.within) - signed_disagreement(space));
   return space.solution(leading_eigenpairs(std::move(gain), count).vectors);
@@ -60,10 +60,10 @@ Solution fit_dclmp(TrainingSet& data, const DclmpOptions& options) {
 
 Solution fit_cdclmp(TrainingSet& data, const CdclmpOptions& options) {
   const RowSpace& space = RowSpace::of(data);
-  std::vector<double> key = Search::of(options).key(space.data());
+  std::vector<double> key = NeighbourSearch::of(options).key(space.data());
   key.insert(key.end(), {options.gamma, options.alpha, options.prior});
   const auto& geodesic = data.cached<Geodesic>("cdclmp", key, [&] {
-    const Scatters& scatters = manifold_scatters(space, Search::of(options));
+    const Scatters& scatters = manifold_scatters(space, NeighbourSearch::of(options));
     // L keeps only its within-class part here: with the signed one, S' can be indefinite.
     const Matrix apart =
         disagreement(space, [&](std::size_t m) { return space.gram(m, m); }, space.between_class());

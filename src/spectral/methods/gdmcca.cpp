@@ -16,7 +16,8 @@ constexpr Index kLargestDirect = 1000;
 class SourceOperator {
  public:
   SourceOperator(const RowSpace& space, const GdmccaOptions& options) : space_(&space) {
-    const Graph graph = scaled(mean_heat_graph(space.data(), Search::of(options)), options.gamma);
+    const Graph graph =
+        scaled(mean_heat_graph(space.data(), NeighbourSearch::of(options)), options.gamma);
     penalty_ = laplacian(graph);
     stiffness_ = degrees(graph);
     for (std::size_t m = 0; m < space.view_count(); ++m) {

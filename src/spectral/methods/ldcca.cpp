@@ -8,7 +8,7 @@ namespace {
 Solution fit_ldcca(TrainingSet& data, const LdccaOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   std::vector<Graph> graphs;
-  for (const ClassNeighbours& found : class_neighbours(data, Search::of(options))) {
+  for (const ClassNeighbours& found : class_neighbours(data, NeighbourSearch::of(options))) {
     graphs.push_back(
         graph_sum(directed_graph(found.same), directed_graph(found.other), -options.eta));
   }

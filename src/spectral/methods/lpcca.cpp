@@ -8,7 +8,7 @@ namespace {
 
 Solution fit_lpcca(TrainingSet& data, const LpccaOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
-  const std::vector<Graph>& graphs = heat_graphs(data, Search::of(options));
+  const std::vector<Graph>& graphs = heat_graphs(data, NeighbourSearch::of(options));
   const auto local_scatter = [&](std::size_t m, std::size_t v) {
     const Graph shared = shared_edges(graphs[m], graphs[v]);
     if (shared.values.empty()) {

@@ -9,7 +9,7 @@ namespace {
 Solution fit_slcr(TrainingSet& data, const SlcrOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   const Graph graph = graph_sum(diagonal_graph(Vector::Ones(data.rows())),
-                                mean_heat_graph(data, Search::of(options)));
+                                mean_heat_graph(data, NeighbourSearch::of(options)));
   const Graph weights = diagonal_graph(degrees(graph));
   // With the best decoders put in, what is left to maximise is |X^T S X P|^2.
   const auto smoothed = [&](std::size_t m, std::size_t v) { return space.through(m, graph, v); };
