@@ -19,6 +19,8 @@ namespace viewfold {
 struct ViewModel {
   std::string name;
   std::vector<std::string> feature_names;  ///< empty, or one per column
+  /// Empty, or each column's position, from 0, in the one matrix that the views were cut from.
+  std::vector<Index> source_columns;
   Vector mean;
   Vector scale;  ///< a factor per column; 0 for a column that was constant
   Matrix weights;
@@ -60,9 +62,10 @@ struct Predictions {
 
 /// What every method returns.
 ///
-/// Views are matched to the model's by name where they have one. Unnamed views go by position
-/// when all are given (an absent View holds a place), and otherwise by their widths if only one
-/// reading fits. Feature names, where both sides have them, must agree.
+/// Views are matched to the model's by the first of these that is clear: their names, their feature
+/// names, their positions when all are given (an absent View holds a place), their widths. An order
+/// that the views' means and spreads contradict is refused. Columns are matched by feature name
+/// where both sides have them.
 class Model {
  public:
   /// The fused embedding of the views that are present.
@@ -79,10 +82,12 @@ class Model {
   [[nodiscard]] Predictions predict(const Views& data, Index neighbours = 1,
                                     const Control& control = {}) const;
 
-  /// `data` in the order of `views`, with absent views in the gaps. Throws on any mismatch.
+  /// `data` in the order and under the names of `views`, with absent views in the gaps. Throws on
+  /// any mismatch.
   [[nodiscard]] Views match(const Views& data) const;
 
-  /// Replaces `path` atomically. docs/model-file.md describes the format.
+  /// Replaces `path` atomically. docs/model-file.md describes the format. Refuses an extension that
+  /// promises another one, such as .onnx.
   void save(const std::filesystem::path& path) const;
   static Model load(const std::filesystem::path& path);
 
@@ -97,6 +102,8 @@ class Model {
   double zero_length = 0;  ///< a row no longer than this has no direction, and becomes zero
   std::vector<ViewModel> views;
   Labels reference_labels;  ///< empty when the model cannot predict
+  /// What the classes' numbers or text stand for: "boolean", "integer", "date", or empty.
+  std::string label_type;
   Summary summary;
 };
 

@@ -58,13 +58,15 @@ class View {
   /// Rows [first, first + count). Dense views share their numbers with the result.
   [[nodiscard]] View row_range(Index first, Index count) const;
 
-  /// Swaps samples and features, and forgets the feature names. Dense views share their numbers.
+  /// Swaps samples and features, and forgets the columns' names. Dense views share their numbers.
   [[nodiscard]] View transposed() const;
 
   [[nodiscard]] Matrix to_dense() const;
 
   std::string name;                        ///< empty, or unique among the views
   std::vector<std::string> feature_names;  ///< empty, or one per column
+  /// Empty, or each column's position, from 0, in the one matrix that the views were cut from.
+  std::vector<Index> source_columns;
 
  private:
   [[nodiscard]] View named_like_this(View other) const;

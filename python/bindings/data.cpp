@@ -83,7 +83,9 @@ void bind_data(nb::module_& module) {
       .def("numbers", numbers_of, nb::sig("def numbers(self) -> typing.Any"))
       .def_prop_ro("shape", [](const View& view) { return std::pair(view.rows(), view.cols()); })
       .def_ro("name", &View::name)
-      .def_ro("feature_names", &View::feature_names);
+      .def_ro("feature_names", &View::feature_names)
+      .def_prop_ro("feature_count", &View::cols)
+      .def_rw("source_columns", &View::source_columns);
 
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<>())

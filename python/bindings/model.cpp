@@ -35,6 +35,7 @@ void bind_parts(nb::module_& module) {
   nb::class_<ViewModel>(module, "ViewModel")
       .def_ro("name", &ViewModel::name)
       .def_ro("feature_names", &ViewModel::feature_names)
+      .def_ro("source_columns", &ViewModel::source_columns)
       .def_ro("mean", &ViewModel::mean)
       .def_ro("scale", &ViewModel::scale)
       .def_ro("weights", &ViewModel::weights)
@@ -82,6 +83,7 @@ void bind_model(nb::module_& module) {
       .def_ro("settings", &Model::settings)
       .def_ro("views", &Model::views)
       .def_ro("reference_labels", &Model::reference_labels)
+      .def_rw("label_type", &Model::label_type)
       .def_ro("summary", &Model::summary);
   add_pickling(type);
 

@@ -1,10 +1,8 @@
 """The scikit-learn interface that every method shares."""
 
-import copy
 import importlib
 import sys
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -17,18 +15,11 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.metaestimators import available_if
 
 from . import _core, _labels
-from ._arrays import Floats, as_matrix, column_names, is_frame
+from ._arrays import Floats
 from ._fitted import FittedModel
+from ._inputs import Layout, training_labels, training_views
 from ._run import Seed, parameter_name, run_with, to_settings
-from ._views import (
-    Views,
-    ViewsLike,
-    ViewSpec,
-    as_views,
-    is_one_matrix,
-    names_in,
-    recorded_positions,
-)
+from ._views import Views, ViewsLike, ViewSpec
 
 # Working out the thread count would cost more than transforming this many rows.
 _FEW_ROWS = 8
@@ -60,10 +51,12 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
     def fit(self, X: ViewsLike, y: ArrayLike | None = None) -> Self:
         """Learns a projection per view. Unsupervised methods use `y` only to be able to predict."""
         start = time.monotonic()
-        views = self._training_views(X)
-        labels, classes = self._training_labels(y, views)
+        views = training_views(self._info, X, self.views)
+        labels, classes = training_labels(self._info, y, views)
         run = run_with(self.n_jobs, self.verbose)
-        model = _core.fit(views._native(), labels, self._info.name, self._settings(), run)
+        model = _core.fit(
+            views._native(), labels, self._info.name, self._settings(views.names), run
+        )
         self._adopt(model, classes, X)
         if self.verbose:
             print(
@@ -88,18 +81,20 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
                 "partial_fit cannot add to a model from fit or from a file, which keeps no moments;"
                 " give every piece to partial_fit of a new estimator"
             )
-        views = self._training_views(X) if earlier is None else self._new_views(X)
-        labels, seen = self._training_labels(y, views)
-        settings = _core.resolve_settings(self._info.name, self._settings())
+        views = training_views(self._info, X, self.views) if earlier is None else self._new_views(X)
+        labels, seen = training_labels(self._info, y, views)
+        names = views.names if earlier is None else earlier.view_names
+        settings = _core.resolve_settings(self._info.name, self._settings(names))
         moments = _core.PartialFit() if earlier is None else earlier.moments
-        moments = moments.added(views._native(), labels, run_with(self.n_jobs, self.verbose))
+        native = views._native()
+        moments = moments.added(native, labels, run_with(self.n_jobs, self.verbose))
         if earlier is None:
-            self._note_columns(X, views.names, [array.shape[1] for array in views.arrays])
+            self._set_layout(X, native)
         elif seen is not None:
             seen, _ = _labels.distinct(np.concatenate([self.classes_, seen]))
         self._set_optional("classes_", seen)
         self._set_optional("_model", None)
-        self._pieces = _Pieces(moments, settings)
+        self._pieces = _Pieces(moments, settings, names)
         return self
 
     def transform(self, X: ViewsLike) -> Any:
@@ -167,9 +162,9 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             self._set_model(self._pieces.moments.fit(self._info.name, self._pieces.settings, run))
         return super()._fitted
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self, view_names: list[str] | None) -> dict[str, Any]:
         names = [parameter_name(option.name) for option in self._info.options]
-        return to_settings({name: getattr(self, name) for name in names})
+        return to_settings({name: getattr(self, name) for name in names}, view_names)
 
     def _run_for(self, views: Views) -> _core.Run:
         return _ONE_THREAD if len(views) <= _FEW_ROWS else run_with(self.n_jobs, self.verbose)
@@ -178,51 +173,23 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         model, views = self._fitted, self._new_views(X)
         return model.predict(views._native(), n_neighbors, self._run_for(views))
 
-    def _training_views(self, X: ViewsLike) -> Views:
-        if is_one_matrix(X) and not is_frame(X):
-            X = as_matrix(X, "X")
-            if X.shape[1] == 0:
-                raise ValueError(
-                    f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
-                )
-        views = as_views(X, self.views)
-        if len(views.arrays) == 1 and not self._info.yardstick:
-            raise ValueError(
-                f"{self._info.name} needs at least two views, but one was given; "
-                "call fit([X, Y]), or split one matrix with views=[its widths]"
-            )
-        return views
-
-    def _training_labels(
-        self, y: ArrayLike | None, views: Views
-    ) -> tuple[_core.Labels, NDArray[Any] | None]:
-        if not self._info.needs_labels:
-            # A pipeline hands every step its targets, even several columns of them.
-            shape: tuple[int, ...] = getattr(y, "shape", ())
-            return _labels.encode(None if len(shape) == 2 and shape[1] > 1 else y, views)
-        if y is None:
-            raise ValueError(
-                f"{self._info.name} needs labels: it requires y to be passed, but the target y is "
-                "None; give a class for each row, or use a method that needs none"
-            )
-        return _labels.encode(y, views)
-
     def _adopt(
         self, model: _core.Model, classes: NDArray[Any] | None = None, X: ViewsLike = ()
     ) -> Self:
         """Becomes the estimator that `model` is the fit of."""
         if classes is None and model.reference_labels.classes:
-            classes = _labels.classes_of(model.reference_labels)
+            classes = _labels.saved_classes(model)
         self._set_optional("classes_", classes)
         self._set_optional("_pieces", None)
         self._set_optional("search_", None)
         self._set_model(model)
-        self._note_columns(X, self.view_names_, [view.feature_count for view in model.views])
+        self._set_layout(X, model.views)
         return self
 
     def _set_model(self, model: _core.Model) -> None:
         classes = self.__dict__.get("classes_")
         self._reference_classes = _labels.classes_of(model.reference_labels, classes)
+        model.label_type = _labels.type_to_save(classes)
         self._model = model
 
     def _set_optional(self, name: str, value: object) -> None:
@@ -231,82 +198,18 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         else:
             self.__dict__[name] = value
 
-    def _note_columns(self, X: Any, names: list[str], widths: list[int]) -> None:
-        one_matrix = is_one_matrix(X)
-        self._widths = widths
-        self._unnamed = all(name in ("", f"view{at + 1}") for at, name in enumerate(names))
-        self._spec = copy.deepcopy(self.views) if one_matrix else None
-        self.n_features_in_: int = sum(widths)
-        if one_matrix:  # views= may leave columns out
-            self.n_features_in_ = (X if hasattr(X, "shape") else np.asarray(X)).shape[1]
-        self._columns = column_names(X)
-        has_names = self._columns and all(isinstance(name, str) for name in X.columns)
+    def _set_layout(self, X: Any, views: list[_core.View] | list[_core.ViewModel]) -> None:
+        self._layout = layout = Layout.of(X, self.views, views)
+        self.n_features_in_ = layout.width
+        has_names = layout.columns and all(isinstance(name, str) for name in X.columns)
         self._set_optional(
-            "feature_names_in_", np.array(self._columns, object) if has_names else None
+            "feature_names_in_", np.array(layout.columns, object) if has_names else None
         )
 
     def _new_views(self, X: ViewsLike) -> Views:
         if not self.__sklearn_is_fitted__():
             self._fitted  # noqa: B018  (raises)
-        if is_one_matrix(X):
-            return self._split_like_training(X if is_frame(X) else as_matrix(X, "X"))
-        views = X if isinstance(X, Views) else Views(X)
-        # A model fitted on a list takes a full set of named views, such as a file's, by position.
-        if (
-            self._unnamed
-            and any(views.names)
-            and len(views.names) == len(self._widths)
-            and not {f"view{at + 1}" for at in range(len(self._widths))} & set(views.names)
-        ):
-            views = copy.copy(views)
-            views.names = [""] * len(views.names)
-        return views
-
-    def _split_like_training(self, X: Any) -> Views:
-        spec, width = self._spec, X.shape[1]
-        if spec is None and "_model" in self.__dict__ and (own := self._spec_in_model(X)):
-            return Views.split(X, own)
-        if spec is not None and not isinstance(spec, (int, np.integer)):
-            parts = list(spec.values() if isinstance(spec, Mapping) else spec)
-            if all(map(names_in, parts)):
-                self._check_order(column_names(X), {n for part in parts for n in names_in(part)})
-                return Views.split(X, spec)
-        if width == self.n_features_in_:
-            return Views.split(X, self._widths if spec is None else spec)
-        if spec is None and width in self._widths:
-            return Views([X])
-        raise ValueError(
-            f"X has {width} features, but {type(self).__name__} is expecting "
-            f"{self.n_features_in_} features as input; give it the same columns, "
-            "or a list of views with None for an absent one"
-        )
-
-    def _spec_in_model(self, X: Any) -> ViewSpec | None:
-        """Where the views lie in X, as far as the model's own column names tell."""
-        names = [view.feature_names for view in self._model.views]
-        if not all(names):
-            return None
-        if not is_frame(X) and (positions := recorded_positions(names)):
-            return positions
-        if X.shape[1] in self._widths:  # one view alone
-            return None
-        if not is_frame(X):
-            raise ValueError(
-                "the model knows its columns by name, and cannot find them in one array; "
-                "give a DataFrame, or a list of views"
-            )
-        wanted = {name for own in names for name in own}
-        return names if len(wanted) == sum(self._widths) and wanted <= set(X.columns) else None
-
-    def _check_order(self, columns: list[str], used: set[str]) -> None:
-        given = [name for name in columns if name in used]
-        used &= set(given)
-        for found, expected in zip(given, (n for n in self._columns if n in used), strict=False):
-            if found != expected:
-                raise ValueError(
-                    f"X has column '{found}' where the model was fitted with '{expected}'; "
-                    "give the same columns in the same order"
-                )
+        return self._layout.views_of(X, type(self).__name__)
 
 
 @dataclass(frozen=True)
@@ -315,3 +218,4 @@ class _Pieces:
 
     moments: _core.PartialFit
     settings: dict[str, Any]
+    view_names: list[str]

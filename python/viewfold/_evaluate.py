@@ -148,7 +148,6 @@ def evaluate(
     for metric in [metrics] if isinstance(metrics, str) else metrics:
         options.add_metric(metric)
     options.knn, options.recall_at = knn, np.atleast_1d(recall_at).tolist()
-    options.settings, options.tune = to_settings(settings or {}), tune
     options.curves, options.dimensions = curves or len(dimensions) > 0, list(dimensions)
     options.best_on_test, options.sample_rows = best_on_test, sample_rows
     options.seed = seed_from(random_state)
@@ -157,6 +156,7 @@ def evaluate(
     if drawn and splits is not None:
         raise ValueError("splits cannot go with train_per_class, train_fraction, folds or repeats")
     sets = [with_rows(each, y, groups) for each in _data_sets(data)]
+    options.settings, options.tune = to_settings(settings or {}, _view_names(sets)), tune
     for each in sets:
         each.splits = None if drawn else each.splits if splits is None else splits
     if isinstance(methods, str):
@@ -191,6 +191,11 @@ def _data_sets(data: Any, name: str = "") -> list[Dataset]:
             each.name = f"data{at + 1}" if each.name == "data" else each.name
         return sets
     return [Dataset(as_views(data), name=name or "data")]
+
+
+def _view_names(sets: list[Dataset]) -> list[str] | None:
+    names = [each.views.names for each in sets]
+    return names[0] if names and names.count(names[0]) == len(names) else None
 
 
 def with_rows(data: Dataset, y: ArrayLike | None, groups: ArrayLike | None) -> Dataset:
@@ -236,7 +241,7 @@ def _candidate(name: str, method: Any, sets: list[Dataset]) -> _core.Candidate:
                 "every method is compared on the same views, so split the matrix first: "
                 f"evaluate(Views.split(X, {method.views!r}), ...)"
             )
-        given = _core.resolve_settings(method._info.name, method._settings())
+        given = _core.resolve_settings(method._info.name, method._settings(_view_names(sets)))
         moved = {o.name: given[o.name] for o in method._info.options if given[o.name] != o.default}
         return _core.Candidate(method._info.name, moved, name)
     if isinstance(method, type) or not (hasattr(method, "fit") and hasattr(method, "transform")):

@@ -36,7 +36,8 @@ class FittedModel:
     def feature_names_(self) -> list[list[str]]:
         """Per view, the columns' names; x0, x1, ... where none were given."""
         return [
-            view.feature_names or [f"x{column}" for column in range(view.feature_count)]
+            view.feature_names
+            or [f"x{column}" for column in view.source_columns or range(view.feature_count)]
             for view in self._fitted.views
         ]
 

@@ -111,5 +111,26 @@ def classes_of(labels: _core.Labels, given: NDArray[Any] | None = None) -> NDArr
     return values.astype(np.int64) if whole else values
 
 
+def type_to_save(classes: NDArray[Any] | None) -> str:
+    """The type of classes that a model file's numbers or text would not show."""
+    labels = [] if classes is None else classes.tolist()
+    if classes is not None and classes.dtype.kind == "M":
+        return "date"
+    if labels and all(isinstance(label, (bool, np.bool_)) for label in labels):
+        return "boolean"
+    whole = all(isinstance(label, (int, np.integer)) for label in labels)
+    return "integer" if whole and not all(map(_fits_a_float, labels)) else ""
+
+
+def saved_classes(model: _core.Model) -> NDArray[Any]:
+    """The classes of a model from a file, sorted, in the type that `type_to_save` gave."""
+    classes = classes_of(model.reference_labels)
+    if model.label_type == "integer":
+        whole = sorted(map(int, classes))
+        return np.array(whole, np.int64 if max(map(abs, whole)) < 2**63 else object)
+    dtype = {"boolean": "bool", "date": "datetime64"}.get(model.label_type)
+    return classes if dtype is None else np.sort(classes.astype(dtype))
+
+
 def decode(labels: _core.Labels) -> NDArray[Any] | None:
     return classes_of(labels)[labels.codes] if labels.classes else None

@@ -1,6 +1,6 @@
 """One class per method. The fields are its own options; the library supplies their help."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -10,7 +10,7 @@ from ._estimator import Estimator
 from ._registry import method
 from ._views import ViewsLike
 
-Shrinkage: TypeAlias = float | Sequence[float] | Literal["auto"]
+Shrinkage: TypeAlias = float | Sequence[float] | Mapping[str, float] | Literal["auto"]
 
 
 @dataclass(eq=False, repr=False)

@@ -32,6 +32,6 @@ def cca_permutation_test(
     first, and they control the family-wise error rate. Rows must be exchangeable: no repeated
     measurements or families. Wide views need `pca`, the number of principal components to keep.
     """
-    common = to_settings({"pca": pca, "scale": scale, "random_state": random_state})
+    common = to_settings({"pca": pca, "scale": scale, "random_state": random_state}, None)
     native, run = as_views(X, views)._native(), run_with(n_jobs, verbose)
     return PermutationTest(*_core.cca_permutation_test(native, n_permutations, common, run))

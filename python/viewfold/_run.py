@@ -58,21 +58,48 @@ def seed_from(random_state: Seed) -> Any:
     return random_state
 
 
-def option_value(name: str, value: Any) -> Any:
+def _by_view(option: str, given: Any, view_names: list[str] | None) -> list[Any]:
+    """A dict or Series as a value per view, in their order; the default for a view left out."""
+    if view_names is None:
+        raise ValueError(f"{option} is given by view, so every data set needs the same views")
+    names = [name or f"view{at + 1}" for at, name in enumerate(view_names)]
+    values: dict[str, Any] = {}
+    for key, value in given.items():
+        counted = str(key) not in names and key in range(len(names))
+        name = names[int(key)] if counted else str(key)
+        if name not in names or name in values:
+            problem = "twice" if name in values else f"but the views are {', '.join(names)}"
+            raise ValueError(f"{option} is given for view {key!r}, {problem}")
+        values[name] = value
+    if missing := [name for name in names if name not in values]:
+        declared = (own for info in _core.methods() for own in info.options if own.name == option)
+        default = next((own.default for own in declared), None)
+        if default is None and not all(isinstance(value, str) for value in values.values()):
+            raise ValueError(f"{option} lacks view {missing[0]!r}; give a number for every view")
+        values |= dict.fromkeys(missing, "auto" if default is None else default)
+    return [values[name] for name in names]
+
+
+def option_value(name: str, value: Any, view_names: list[str] | None) -> Any:
+    """`view_names` is None where the data sets differ in their views."""
+    if hasattr(value, "items"):
+        value = _by_view(name, value, view_names)
     if value is None or isinstance(value, str):
         return value
     array = np.asarray(value)
+    if array.dtype.kind == "U" and array.ndim == 1:
+        return ",".join(array)  # as on the command line
     if array.dtype.kind not in "biuf" or array.ndim > 1:
-        raise TypeError(f"{name} must be a number, a list of numbers, text or None, not {value!r}")
+        raise TypeError(f"{name} must be a number, text, one per view, or None, not {value!r}")
     return (array.astype(float) if array.ndim else array).tolist()
 
 
-def to_settings(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def to_settings(parameters: Mapping[str, Any], view_names: list[str] | None) -> dict[str, Any]:
     """Estimator parameters as the library's options."""
     settings = dict(parameters)
     if "random_state" in settings:
         settings["seed"] = seed_from(settings.pop("random_state"))
-    return {name: option_value(name, value) for name, value in settings.items()}
+    return {name: option_value(name, value, view_names) for name, value in settings.items()}
 
 
 def parameter_name(option: str) -> str:

@@ -70,11 +70,13 @@ def tune(
     options.folds, options.repeats, options.knn, options.recall_at = folds, repeats, knn, recall_at
     options.seed = seed_from(random_state)
     options.grid = {
-        name: [option_value(name, value) for value in values]
+        name: [option_value(name, value, data.views.names) for value in values]
         for name, values in (grid or {}).items()
     }
     run = run_with(n_jobs, verbose)
-    model, search = _core.tune(to_native(data), method, to_settings(fixed), options, run)
+    model, search = _core.tune(
+        to_native(data), method, to_settings(fixed, data.views.names), options, run
+    )
     estimator = estimator_for(model)
     estimator.set_params(views=views, n_jobs=n_jobs)
     classes = None if data.labels is None else _labels.distinct(data.labels)[0]

@@ -1,7 +1,6 @@
 """Several views of the same samples."""
 
 import copy
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, TypeAlias, overload
 
@@ -39,11 +38,13 @@ class Views:
         Empty text for a view without a name.
     feature_names : list of lists of str
         An empty list for a view without them.
+    source_columns : list of lists of int
+        Where ``split`` found each view's columns in an array; empty if they lay side by side.
     index : sequence or None
         The samples' names.
     """
 
-    __slots__ = ("arrays", "feature_names", "index", "names")
+    __slots__ = ("arrays", "feature_names", "index", "names", "source_columns")
     ndim = 2
 
     def __init__(
@@ -60,6 +61,7 @@ class Views:
             raise ValueError(f"there are {len(self.names)} names for {len(given)} views")
         self.arrays: list[Matrix] = []
         self.feature_names: list[list[str]] = []
+        self.source_columns: list[list[int]] = [[] for _ in given]
         self.index: Any = None
         for position, view in enumerate(given):
             if hasattr(view, "to_frame"):
@@ -81,12 +83,8 @@ class Views:
         selections = _selections(views, X.shape[1])
         split = cls([_take_columns(X, columns) for columns in selections], names)
         if not is_frame(X) and not _side_by_side(selections, X.shape[1]):
-            # The names go into the model's file, and tell a loaded model how to split X.
             positions = np.arange(X.shape[1])[None]
-            split.feature_names = [
-                [f"X[:, {at}]" for at in _take_columns(positions, columns)[0]]
-                for columns in selections
-            ]
+            split.source_columns = [_take_columns(positions, own)[0].tolist() for own in selections]
         return split
 
     @property
@@ -140,7 +138,11 @@ class Views:
         return self.names[position] or f"view{position + 1}"
 
     def _native(self) -> list[_core.View]:
-        return list(map(to_native, self.arrays, self.names, self.feature_names))
+        native = list(map(to_native, self.arrays, self.names, self.feature_names))
+        for view, columns in zip(native, self.source_columns, strict=True):
+            if columns:
+                view.source_columns = columns
+        return native
 
     def _join(self, indexes: list[Any]) -> None:
         first = next(at for at, index in enumerate(indexes) if index is not None)
@@ -233,14 +235,6 @@ def _side_by_side(selections: list[Any], width: int) -> bool:
             return False
         end = columns.indices(width)[1]
     return end == width
-
-
-def recorded_positions(feature_names: list[list[str]]) -> list[list[int]] | None:
-    """The columns that Views.split took for each view, if it named them."""
-    found = [[re.fullmatch(r"X\[:, ([0-9]+)]", name) for name in names] for names in feature_names]
-    if not all(matches and all(matches) for matches in found):
-        return None
-    return [[int(match[1]) for match in matches if match] for matches in found]
 
 
 def names_in(columns: Any) -> list[str]:

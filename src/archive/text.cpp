@@ -74,4 +74,22 @@ std::string shown(std::string_view text) {
   return result + (text.size() > kLongest ? "...\"" : "\"");
 }
 
+std::string listed(const std::vector<std::string>& items) {
+  constexpr std::ptrdiff_t kMostShown = 12;
+  const std::ptrdiff_t count = std::min(std::ssize(items), kMostShown);
+  const std::ptrdiff_t left = std::ssize(items) - count;
+  return fmt::format("{}{}", fmt::join(items.begin(), items.begin() + count, ", "),
+                     left > 0 ? fmt::format(" and {} more", left) : "");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& character : lower) {
+    if (character >= 'A' && character <= 'Z') {
+      character += 'a' - 'A';
+    }
+  }
+  return lower;
+}
+
 }  // namespace viewfold::archive

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace viewfold::archive {
 
@@ -15,5 +16,11 @@ std::u32string to_code_points(std::string_view utf8);
 
 /// A user's text for a message: quoted, short, and with unprintable bytes escaped.
 std::string shown(std::string_view text);
+
+/// "a, b, c", cut short with a count when there are many.
+std::string listed(const std::vector<std::string>& items);
+
+/// ASCII letters only.
+std::string lower_case(std::string_view text);
 
 }  // namespace viewfold::archive

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/parallel.hpp"
 #include "contrastive/targets.hpp"
 #include "graph/kmeans.hpp"
 #include "linalg/products.hpp"

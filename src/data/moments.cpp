@@ -126,6 +126,7 @@ Moments Moments::of(const Views& views, Precision precision) {
   Views unnamed = views;  // feature names would be copied for every block
   for (View& view : unnamed) {
     view.feature_names.clear();
+    view.source_columns.clear();
   }
   const double numbers = static_cast<double>(width) * static_cast<double>(width);
   if (std::any_of(views.begin(), views.end(), [](const View& view) { return view.is_sparse(); })) {

@@ -114,6 +114,7 @@ Index View::cols() const {
 View View::named_like_this(View other) const {
   other.name = name;
   other.feature_names = feature_names;
+  other.source_columns = source_columns;
   return other;
 }
 
@@ -143,9 +144,12 @@ View View::take_columns(std::span<const Index> chosen) const {
                                     [&](Index row, Index col) { return dense(row, chosen[col]); });
                               });
   result.name = name;
-  if (!feature_names.empty()) {
-    for (const Index col : chosen) {
+  for (const Index col : chosen) {
+    if (!feature_names.empty()) {
       result.feature_names.push_back(feature_names.at(col));
+    }
+    if (!source_columns.empty()) {
+      result.source_columns.push_back(source_columns.at(col));
     }
   }
   return result;

@@ -14,6 +14,7 @@ namespace {
 ViewModel view_model(TrainingSet& data, std::size_t m, Solution& solution, Matrix basis) {
   ViewModel view{.name = data.name(m),
                  .feature_names = data.views()[m].feature_names,
+                 .source_columns = data.views()[m].source_columns,
                  .mean = data.view(m).mean(),
                  .scale = data.view(m).scale(),
                  .weights = std::move(solution.weights[m])};

@@ -85,23 +85,35 @@ void check_same_columns(const Views& earlier, const Views& later) {
   }
 }
 
+/// A later piece finds its places as new data does in a model.
+Views matched_to(const Views& earlier, const Views& later) {
+  Model shape;
+  for (std::size_t m = 0; m < earlier.size(); ++m) {
+    shape.views.push_back({.name = view_name(earlier, m),
+                           .feature_names = earlier[m].feature_names,
+                           .mean = Vector::Zero(earlier[m].cols())});
+  }
+  return shape.match(later);
+}
+
 }  // namespace
 
 void PartialFit::add(const Views& views, const Labels& labels, const Control& control) {
   const RunScope scope(control);
-  check_shapes(views, labels);
-  if (views.front().rows() == 0) {
+  const Views matched = state_ ? matched_to(state_->views, views) : views;
+  check_shapes(matched, labels);
+  if (matched.front().rows() == 0) {
     return;
   }
   // There is no second look at these rows, so their products get all the digits the first time.
-  State piece{.moments = Moments::of(views, Moments::Precision::float64)};
-  for (std::size_t m = 0; m < views.size(); ++m) {
+  State piece{.moments = Moments::of(matched, Moments::Precision::float64)};
+  for (std::size_t m = 0; m < matched.size(); ++m) {
     if (!piece.moments.views[m].finite()) {
-      require_finite(views[m], view_name(views, m));
+      require_finite(matched[m], view_name(matched, m));
     }
-    piece.views.push_back(views[m].take_rows({}));
+    piece.views.push_back(matched[m].take_rows({}));
   }
-  piece.classes = class_means(views, labels, piece.moments);
+  piece.classes = class_means(matched, labels, piece.moments);
   PartialFit other;
   other.state_ = std::make_shared<const State>(std::move(piece));
   merge(other);

@@ -44,6 +44,7 @@ PartialFit::State state_from(const Json& json) {
                                                                           : View(Matrix(0, cols)));
     view.at("name").get_to(named.name);
     view.at("feature_names").get_to(named.feature_names);
+    view.at("source_columns").get_to(named.source_columns);
     width += cols;
   }
   state.moments.products = unpacked(json.at("products"), width, width);
@@ -78,6 +79,7 @@ std::string PartialFit::to_bytes() const {
     const ColumnStats& stats = state_->moments.views[m];
     json["views"].push_back({{"name", view.name},
                              {"feature_names", view.feature_names},
+                             {"source_columns", view.source_columns},
                              {"cols", view.cols()},
                              {"float32", view.is_float32()},
                              {"mean", packed(stats.mean)},

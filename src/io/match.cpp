@@ -1,4 +1,6 @@
-// Which of a model's views each file stands for.
+// What the names of files and variables say about which of a model's views they stand for.
+#include "model/match.hpp"
+
 #include <algorithm>
 #include <cctype>
 
@@ -7,21 +9,6 @@
 
 namespace viewfold::io {
 namespace {
-
-bool same_but_for_case(const std::vector<std::string>& first,
-                       const std::vector<std::string>& second) {
-  return !first.empty() && std::equal(first.begin(), first.end(), second.begin(), second.end(),
-                                      [](const auto& a, const auto& b) {
-                                        return a == b || lower_case(a) == lower_case(b);
-                                      });
-}
-
-bool case_matters(const std::vector<std::string>& names) {
-  std::set<std::string> lower;
-  return !std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-    return lower.insert(lower_case(name)).second;
-  });
-}
 
 std::set<std::string> words_of(std::string_view name) {
   std::string spaced = lower_case(name);
@@ -70,120 +57,34 @@ bool numbered_alike(const Model& model, const std::vector<Piece>& pieces) {
   return given == fitted && !given.contains("");
 }
 
-class Matcher {
- public:
-  Matcher(const Model& model, const std::vector<Piece>& pieces)
-      : model_(model),
-        pieces_(pieces),
-        targets_(pieces.size(), kNone),
-        taken_(model.views.size()) {}
-
-  /// Pairs a piece and a view where each fits only the other.
-  void pair_by(const auto& fits) {
-    std::vector<std::vector<Index>> fitting(pieces_.size());
-    std::vector<Index> suitors(model_.views.size());
-    for (std::size_t piece = 0; piece < pieces_.size(); ++piece) {
-      for (Index view = 0; view < std::ssize(model_.views) && targets_[piece] == kNone; ++view) {
-        if (!taken_[view] && fits(pieces_[piece], model_.views[view])) {
-          fitting[piece].push_back(view);
-          ++suitors[view];
-        }
-      }
-    }
-    for (std::size_t piece = 0; piece < pieces_.size(); ++piece) {
-      if (fitting[piece].size() == 1 && suitors[fitting[piece].front()] == 1) {
-        targets_[piece] = fitting[piece].front();
-        taken_[targets_[piece]] = true;
-      }
-    }
-  }
-
-  /// Order counts when every view is there and nothing so far contradicts it.
-  void pair_by_order() {
-    bool in_order = pieces_.size() == model_.views.size();
-    for (Index piece = 0; piece < std::ssize(pieces_); ++piece) {
-      in_order = in_order && (targets_[piece] == kNone || targets_[piece] == piece);
-    }
-    for (Index piece = 0; in_order && piece < std::ssize(pieces_); ++piece) {
-      targets_[piece] = piece;
-      taken_[piece] = true;
-    }
-  }
-
-  [[nodiscard]] const ViewModel* target_of(std::size_t piece) const {
-    return targets_[piece] == kNone ? nullptr : &model_.views[targets_[piece]];
-  }
-
- private:
-  static constexpr Index kNone = -1;
-
-  const Model& model_;
-  const std::vector<Piece>& pieces_;
-  std::vector<Index> targets_;
-  std::vector<bool> taken_;
-};
-
-std::string describe_views(const Model& model) {
-  std::vector<std::string> items;
-  items.reserve(model.views.size());
-  for (const ViewModel& view : model.views) {
-    items.push_back(fmt::format("{} ({} columns)", view.name, view.feature_count()));
-  }
-  return listed(items);
-}
-
 }  // namespace
 
 void name_after_model(Loading& loading) {
   const Model& model = *loading.model;
   std::vector<Piece>& pieces = loading.pieces;
-  if (pieces.size() > model.views.size()) {
-    fail("there are {} views, but the model has only {}", pieces.size(), describe_views(model));
-  }
-  Matcher matcher(model, pieces);
-  matcher.pair_by([](const Piece& piece, const ViewModel& view) {
-    return piece.name_given && piece.view.name == view.name;
-  });
-  for (std::size_t at = 0; at < pieces.size(); ++at) {
-    if (pieces[at].name_given && matcher.target_of(at) == nullptr) {
-      fail("the model has no view named {}; it has {}", shown(pieces[at].view.name),
-           describe_views(model));
-    }
-  }
-  matcher.pair_by([](const Piece& piece, const ViewModel& view) {
-    return same_but_for_case(piece.view.feature_names, view.feature_names);
-  });
-  matcher.pair_by([](const Piece& piece, const ViewModel& view) {
-    return piece.name_telling && piece.view.name == view.name;
-  });
-  matcher.pair_by([&](const Piece& piece, const ViewModel& view) {
-    return piece.name_telling &&
-           shares_own_words(model, view, piece.view.name, pieces.size() == model.views.size());
-  });
   const bool numbered = numbered_alike(model, pieces);
-  matcher.pair_by([&](const Piece& piece, const ViewModel& view) {
-    return numbered && piece.view.cols() == view.feature_count() &&
-           last_number(piece.view.name) == last_number(view.name);
-  });
-  matcher.pair_by_order();
-  matcher.pair_by([](const Piece& piece, const ViewModel& view) {
-    return piece.view.cols() == view.feature_count();
-  });
-
-  for (std::size_t at = 0; at < pieces.size(); ++at) {
-    View& view = pieces[at].view;
-    const ViewModel* target = matcher.target_of(at);
-    if (target == nullptr) {
-      fail(
-          "it is not clear which of the model's views {} ({} columns) is; the model has {}. Name "
-          "it, as NAME=FILE",
-          pieces[at].rows.origin, view.cols(), describe_views(model));
-    }
-    view.name = target->name;
-    if (view.feature_names != target->feature_names &&
-        same_but_for_case(view.feature_names, target->feature_names) &&
-        !case_matters(target->feature_names)) {
-      view.feature_names = target->feature_names;
+  const Clue same_name = [&](std::size_t at, const ViewModel& view) {
+    return pieces[at].name_telling && pieces[at].view.name == view.name;
+  };
+  const Clue same_words = [&](std::size_t at, const ViewModel& view) {
+    return pieces[at].name_telling &&
+           shares_own_words(model, view, pieces[at].view.name, pieces.size() == model.views.size());
+  };
+  const Clue same_number = [&](std::size_t at, const ViewModel& view) {
+    return numbered && pieces[at].view.cols() == view.feature_count() &&
+           last_number(pieces[at].view.name) == last_number(view.name);
+  };
+  MatchHints hints{.clues = {same_name, same_words, same_number}, .naming = "as NAME=FILE"};
+  Views views;
+  for (const Piece& piece : pieces) {
+    views.push_back(piece.view);
+    views.back().name = piece.name_given ? piece.view.name : "";
+    hints.origins.push_back(piece.rows.origin);
+  }
+  const std::vector<Index> givens = match_views(model, views, hints);
+  for (std::size_t place = 0; place < givens.size(); ++place) {
+    if (givens[place] != kAbsent) {
+      pieces[givens[place]].view.name = model.views[place].name;
     }
   }
 }

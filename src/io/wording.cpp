@@ -38,24 +38,6 @@ std::string spell(Spelling spelling, std::string_view option, std::string_view v
                            : fmt::format("{}=\"{}\"", option, value);
 }
 
-std::string listed(const std::vector<std::string>& items) {
-  constexpr Index kMostShown = 12;
-  const Index count = std::min(std::ssize(items), kMostShown);
-  const Index left = std::ssize(items) - count;
-  return fmt::format("{}{}", fmt::join(items.begin(), items.begin() + count, ", "),
-                     left > 0 ? fmt::format(" and {} more", left) : "");
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& character : lower) {
-    if (character >= 'A' && character <= 'Z') {
-      character += 'a' - 'A';
-    }
-  }
-  return lower;
-}
-
 bool means_sample_names(std::string_view name) {
   return is_one_of(
       name, {"id",         "ids",         "sample",        "samples", "sampleid",  "sampleids",

@@ -9,16 +9,12 @@
 
 namespace viewfold::io {
 
+using archive::listed;
+using archive::lower_case;
 using archive::shown;
 
 /// An option as its user would type it. "yes" and "no" stand for true and false.
 std::string spell(Spelling spelling, std::string_view option, std::string_view value);
-
-/// "a, b, c", cut short with a count when there are many.
-std::string listed(const std::vector<std::string>& items);
-
-/// ASCII letters only.
-std::string lower_case(std::string_view text);
 
 // What people call things. Case, spaces and punctuation do not matter.
 bool means_sample_names(std::string_view name);

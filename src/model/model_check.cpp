@@ -35,6 +35,9 @@ void check_view(const ViewModel& view, Index reference_rows) {
   require(features > 0 && view.scale.size() == features, "mean and scale need a value per feature");
   require(view.feature_names.empty() || std::ssize(view.feature_names) == features,
           "feature_names needs a name per feature");
+  require(view.source_columns.empty() || (std::ssize(view.source_columns) == features &&
+                                          std::ranges::min(view.source_columns) >= 0),
+          "source_columns needs a position per feature");
   if (view.landmarks.size() > 0) {
     check_kernel(view);
   } else {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -82,6 +83,9 @@ std::string describe(const Model& model) {
                {"n_samples", model.summary.n_samples},
                {"evaluations", model.summary.evaluations},
                {"stop_reason", model.summary.stop_reason}};
+  if (!model.label_type.empty()) {
+    json["label_type"] = model.label_type;
+  }
   for (const auto& [name, value] : model.settings) {
     json["settings"][name] = std::visit(SettingToJson{}, value);
   }
@@ -89,6 +93,9 @@ std::string describe(const Model& model) {
     json["views"].push_back({{"name", view.name},
                              {"feature_names", view.feature_names},
                              {"bandwidth", view.bandwidth}});
+    if (!view.source_columns.empty()) {
+      json["views"].back()["source_columns"] = view.source_columns;
+    }
   }
   try {
     return json.dump();
@@ -144,6 +151,23 @@ Json parse_description(const archive::NpzReader& file) {
   return json;
 }
 
+/// Older files hold the source columns as feature names: "X[:, 3]".
+void migrate_positions(ViewModel& view) {
+  constexpr std::string_view kPrefix = "X[:, ";
+  std::vector<Index> columns;
+  for (const std::string& name : view.feature_names) {
+    Index& column = columns.emplace_back();
+    const char* end = name.data() + name.size();
+    if (!name.starts_with(kPrefix) ||
+        std::string_view(std::from_chars(name.data() + kPrefix.size(), end, column).ptr, end) !=
+            "]") {
+      return;
+    }
+  }
+  view.source_columns = std::move(columns);
+  view.feature_names.clear();
+}
+
 Model model_from(const Json& json, const archive::NpzReader& file) {
   Model model;
   json.at("method").get_to(model.method);
@@ -166,6 +190,7 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
     fail("its zero_length is negative");
   }
   json.at("classes").get_to(model.reference_labels.classes);
+  model.label_type = json.value("label_type", "");
   model.summary.n_samples = count_from(json.at("n_samples"));
   model.summary.evaluations = count_from(json.at("evaluations"));
   json.at("stop_reason").get_to(model.summary.stop_reason);
@@ -177,6 +202,13 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
     described.at("name").get_to(view.name);
     described.at("feature_names").get_to(view.feature_names);
     described.at("bandwidth").get_to(view.bandwidth);
+    if (described.contains("source_columns")) {
+      for (const Json& column : described.at("source_columns")) {
+        view.source_columns.push_back(count_from(column));
+      }
+    } else {
+      migrate_positions(view);
+    }
   }
   return model;
 }
@@ -255,7 +287,18 @@ Model Model::from_bytes(std::string_view bytes) {
   return archive::within("the saved model", [&] { return read_model({.data = bytes}); });
 }
 
-void Model::save(const std::filesystem::path& path) const { archive::write_file(path, to_bytes()); }
+void Model::save(const std::filesystem::path& path) const {
+  constexpr std::string_view kOtherFormats =
+      " .onnx .safetensors .pt .pth .ckpt .pb .keras .tflite .gguf .mlmodel .pmml .pkl .pickle"
+      " .joblib .skops .rds .rda .rdata .h5 .hdf5 .mat .npy .parquet .feather .json .yaml .yml .xml"
+      " .csv .tsv .txt .xlsx .html .md .tex .gz .bz2 .xz .zst .tar ";
+  const std::string extension = archive::lower_case(path.extension().string());
+  if (kOtherFormats.find(' ' + extension + ' ') != std::string_view::npos) {
+    fail("cannot write {}: a model file is a NumPy archive, not {}; end its name in .npz",
+         path.string(), extension);
+  }
+  archive::write_file(path, to_bytes());
+}
 
 Model Model::load(const std::filesystem::path& path) {
   return archive::within(path.string(), [&] { return read_model(archive::read_file(path)); });

@@ -20,7 +20,7 @@ Predictions Model::predict(const Views& data, Index neighbours, const Control& c
       same_views[m] = views[m].reference;
     }
   }
-  return vote(nearest(transform(data), fuse(same_views), neighbours), reference_labels);
+  return vote(nearest(transform(matched), fuse(same_views), neighbours), reference_labels);
 }
 
 }  // namespace viewfold

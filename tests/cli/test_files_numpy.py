@@ -77,11 +77,13 @@ def test_damage_is_refused(cli, tmp_path):
         assert "cut short" in cli("inspect broken", status=2).stderr
 
 
-def test_reordered_columns_are_refused_at_transform(cli, tmp_path):
+def test_reordered_columns_are_matched_by_name(cli, tmp_path):
     (tmp_path / "train.csv").write_text("x,y\n1,2\n3,5\n4,4\n")
-    (tmp_path / "test.csv").write_text("y,x\n1,2\n")
+    (tmp_path / "test.csv").write_text("Y,x\n2,1\n5,3\n4,4\n")
+    (tmp_path / "other.csv").write_text("y,z\n1,2\n")
     cli("fit train.csv --method raw -o m.npz")
-    assert "same order" in cli("transform m.npz test.csv -o e.csv", status=2).stderr
+    assert cli("transform m.npz test.csv").stdout == cli("transform m.npz train.csv").stdout
+    assert "lacks the column 'x'" in cli("transform m.npz other.csv", status=2).stderr
 
 
 def test_labels_that_a_double_would_merge_are_refused(cli, tmp_path):

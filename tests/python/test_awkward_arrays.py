@@ -263,8 +263,11 @@ def test_other_columns_at_transform(method):
     model = method.fit([a, b])
     with pytest.raises(ValueError, match=r"view2.* 8 columns.* 9"):
         method.transform(model, [a, b.iloc[:, 1:]])
-    with pytest.raises(ValueError, match=r"view2.*'b8'.*'b0'"):
-        method.transform(model, [a, b.iloc[:, ::-1]])
+    with pytest.raises(ValueError, match=r"view2.*'b8'.*'other'"):
+        method.transform(model, [a, b.rename(columns={"b8": "other"})])
+    assert_allclose(
+        method.transform(model, [a, b.iloc[:, ::-1]]), method.transform(model, [a, b]), atol=1e-10
+    )
 
 
 @pytest.fixture

@@ -46,8 +46,9 @@ def test_one_table_split_into_views(spec):
     assert_allclose(model.transform(table), embed(frames), atol=1e-12)
     assert list(model.feature_names_in_) == list(table.columns)
     assert model.feature_names_[1] == list(frames[1].columns)
-    with pytest.raises(ValueError, match="same columns"):
-        model.transform(table.iloc[:, [1, 0, *range(2, 15)]])
+    assert_allclose(model.transform(table.iloc[:, ::-1]), embed(frames), atol=1e-12)
+    with pytest.raises(ValueError, match="column"):
+        model.transform(table.rename(columns={"a0": "other"}))
 
 
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array, pd.DataFrame])
@@ -88,6 +89,29 @@ def test_frames_and_labels_are_joined_by_index():
     assert model.score(shuffled, y[::-1]) == 1
 
 
+@pytest.mark.parametrize("container", [dict, pd.Series])
+def test_options_are_taken_by_view_name(container):
+    (a, b), y = make_views()
+    views, given, ordered = {"a": a, "b": b}, container({"b": 0.9, "a": 0.1}), [0.1, 0.9]
+    for model in (
+        vf.CCA(shrinkage=given).fit(views),
+        vf.CCA(shrinkage=given, views={"a": 6, "b": 9}).fit(np.hstack([a, b])),
+        vf.CCA(shrinkage=given).partial_fit(views).partial_fit({"b": b, "a": a}),
+        vf.CCA(shrinkage=container({1: 0.9, 0: 0.1})).fit([a, b]),
+        vf.tune(views, y, "cca", shrinkage=given),
+        vf.tune(views, y, "cca", grid={"shrinkage": [given]}),
+    ):
+        assert model.shrinkage_ == ordered
+
+    def table(value):
+        methods = {"own": vf.CCA(2, shrinkage=value), "shared": "gmlda"}
+        return vf.evaluate(views, methods, y=y, settings={"shrinkage": value}).to_csv()
+
+    assert table(given) == table(ordered) != table(ordered[::-1])
+    with pytest.raises(ValueError, match="the same views"):
+        vf.evaluate([(views, y), ({"b": b, "a": a}, y)], vf.CCA(shrinkage=given))
+
+
 def test_indexes_that_cannot_be_joined():
     (a, b), y = make_frames()
     for views, labels, message in [
@@ -111,16 +135,23 @@ def test_indexes_that_cannot_be_joined():
         np.array([b"x", b"\xff", b"a", b"b"]),
         np.array([0.5, 2, 1e-9, -3], dtype=np.float32),
         np.array([True, False, True, False]),
+        np.array([str(2**60), str(2**60 + 1), "5", "10"]),
+        np.array([2**70, 2**70 + 1, -5, 10]),
         np.array([2**60, 2**60 + 1, 5, 10]),
         np.array(["2020-01-01", "2021-01-01", "1999-05-05", "2022-02-02"], dtype="datetime64[D]"),
     ],
     ids=lambda classes: str(classes.dtype),
 )
-def test_predictions_keep_the_labels_type(classes):
+def test_predictions_keep_the_labels_type(classes, tmp_path):
     views, codes = make_views()
     model = vf.CCA().fit(views, classes[codes])
     assert_array_equal(model.predict(views), classes[codes], strict=True)
     assert_array_equal(model.classes_, np.unique(classes), strict=True)
+    if classes.dtype.kind != "S":  # bytes are saved as text
+        model.save(tmp_path / "model.npz")
+        loaded = vf.load_model(tmp_path / "model.npz")
+        assert repr(loaded.predict(views).tolist()) == repr(classes[codes].tolist())
+        assert loaded.classes_.tolist() == model.classes_.tolist()
 
 
 def test_labels_in_pandas_types():
@@ -215,7 +246,12 @@ def test_bad_views(X, message):
     ("parameters", "message"),
     [
         ({"shrinkage": 2}, "shrinkage must be a number from 0 to 1"),
-        ({"shrinkage": {}}, "shrinkage must be"),
+        ({"shrinkage": set()}, "shrinkage must be"),
+        ({"shrinkage": {}}, "shrinkage"),
+        ({"shrinkage": {"view1": 0.1}}, "lacks view 'view2'"),
+        ({"shrinkage": {"genes": 0.1}}, "the views are view1, view2"),
+        ({"shrinkage": {"view1": 0.1, 0: 0.2}}, "twice"),
+        ({"scale": {"view2": "none"}}, "not 'auto,none'"),
         ({"shrinkage": [0.1] * 3}, "shrinkage"),
         ({"scale": "z"}, "one of auto, view"),
         ({"pca": 1.5}, "whole number"),

@@ -33,8 +33,8 @@ def fit(estimator: E, views: ArraysLike, y: Any = None) -> E:
         )
     if info.needs_labels and y is None:
         raise ValueError(f"{info.name} needs labels; give y, with a class for each row")
-    settings = _core.resolve_settings(info.name, estimator._settings())
     data, n_jobs = Chunked.of(views), estimator.n_jobs or 1
+    settings = _core.resolve_settings(info.name, estimator._settings(data.names))
     if any(array is None for array in data.arrays):
         raise ValueError("a view is absent; fitting needs every view")
     moments, classes = _moments(data, y, n_jobs)

@@ -35,6 +35,7 @@ Model full_model() {
                      .reference = Matrix::Random(3, 2),
                      .loadings = Matrix::Random(3, 2)},
                     {.name = "b",
+                     .source_columns = {7, 0, 2, 5},
                      .mean = Vector::Random(4),
                      .scale = Vector::Random(4),
                      .weights = Matrix::Random(5, 2),
@@ -99,7 +100,7 @@ TEST_F(ModelFile, KeepsEveryField) {
     const ViewModel& a = loaded.views[at];
     const ViewModel& b = model.views[at];
     EXPECT_TRUE(a.name == b.name && a.feature_names == b.feature_names &&
-                a.bandwidth == b.bandwidth);
+                a.source_columns == b.source_columns && a.bandwidth == b.bandwidth);
     for (const auto field : {&ViewModel::mean, &ViewModel::scale, &ViewModel::offset}) {
       EXPECT_TRUE(same(a.*field, b.*field));
     }

@@ -135,7 +135,7 @@ TEST_F(Datasets, FilesArePairedWithTheModelsViews) {
   EXPECT_EQ(paired({"narrow", "wide"}, {"three.csv"}), Names{"wide"});
   EXPECT_TRUE(refuses([&] { paired(trained, {"p.csv"}); }, "NAME=FILE"));
   EXPECT_TRUE(refuses([&] { paired({"x_1", "x_2"}, {"fold_2.csv"}); }, "NAME=FILE"));
-  EXPECT_TRUE(refuses([&] { paired(trained, {"mrna=p.csv"}); }, "no view named \"mrna\""));
+  EXPECT_TRUE(refuses([&] { paired(trained, {"mrna=p.csv"}); }, "no view named 'mrna'"));
 }
 
 TEST_F(Datasets, EmbeddingsAndAwkwardNamesReadBack) {

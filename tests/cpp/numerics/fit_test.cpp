@@ -126,8 +126,7 @@ TEST(Model, MatchesViewsByNameAndRefusesAGuess) {
   EXPECT_TRUE(refuses([&] { (void)model.transform({views[1]}); }, "more than one"));
   EXPECT_TRUE(refuses([&] { (void)model.transform({views[0], views[0]}); }, "given twice"));
   EXPECT_TRUE(
-      refuses([&] { (void)model.transform({views[2].take_columns(std::vector<Index>{1, 0, 2})}); },
-              "same order"));
+      close(model.transform({views[2].take_columns(std::vector<Index>{1, 2, 0})}), each[2], 1e-14));
   EXPECT_TRUE(refuses([&] { (void)model.predict(views); }, "without labels"));
 }
 
