@@ -108,19 +108,32 @@ Options from_settings(const Settings& settings) {
   return options;
 }
 
-enum class Scale : std::uint8_t { automatic, view, feature, none };
+enum class Scale : std::uint8_t {
+  automatic,  ///< `view`, or `feature` where a column's deviation is over 100 times the median
+  view,       ///< divides a view by its root-mean-square row length
+  feature,    ///< first gives each column unit variance
+  none
+};
 enum class Fusion : std::uint8_t { sum, concat };
 /// Which embedded rows are scaled to length 1. A fitted model never holds `automatic`.
 enum class UnitRows : std::uint8_t { automatic, none, views, fused };
 
 /// The options that every method has.
 struct CommonOptions {
+  /// How each view is scaled after centring.
   Scale scale = Scale::automatic;
+  /// Divides each scaled column by 1 + this times its variance over the view's mean variance; from
+  /// 0 to 1000. Empty is 0.1 for mfedch and 0 otherwise.
   std::optional<double> damping;
+  /// How the embeddings of the views are joined.
   Fusion fusion = Fusion::sum;
+  /// Makes distances act as cosines. `automatic` is `views` for mfedch and `none` otherwise.
   UnitRows unit_rows = UnitRows::automatic;
+  /// First reduces each view to at most this many principal components. Empty skips that.
   std::optional<Index> pca;
+  /// The most embedded training rows, with their labels, that the model keeps for `predict`.
   Index reference_rows = 10000;
+  /// Seed of every random choice; at least 0.
   Index seed = 0;
 
   void declare(OptionTable& table);

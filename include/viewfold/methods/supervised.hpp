@@ -2,13 +2,15 @@
 
 #include "viewfold/fit.hpp"
 
-// `viewfold methods NAME` and docs/options.md say what each option does.
 namespace viewfold {
 
 /// Discriminative CCA (not deep CCA).
 struct DccaOptions {
   static constexpr std::string_view kMethod = "dcca";
+  /// Width of each view's embedding. Empty is classes - 1, or what the data allows.
   std::optional<Index> n_components;
+  /// How far each view's constraint is regularised, from 0 (the textbook method) to 1. Empty
+  /// estimates it from the data.
   PerView shrinkage;
 
   void declare(OptionTable& table);
@@ -18,10 +20,16 @@ struct DccaOptions {
 /// Local discriminative CCA.
 struct LdccaOptions {
   static constexpr std::string_view kMethod = "ldcca";
+  /// Width of each view's embedding. Empty is classes - 1 but at least 10, or what the data allows.
   std::optional<Index> n_components;
+  /// How far each view's constraint is regularised, from 0 (the textbook method) to 1. Empty
+  /// estimates it from the data.
   PerView shrinkage;
+  /// Neighbours of each row in the graphs; at least 1.
   Index n_neighbors = 5;
+  /// How many of sqrt(n) k-means cells a row searches for neighbours; 0 searches exactly.
   Index n_probes = 0;
+  /// Weight of the other-class neighbours; at least 0.
   double eta = 0.1;
 
   void declare(OptionTable& table);
@@ -31,8 +39,12 @@ struct LdccaOptions {
 /// CCA of same-class patches under several metrics.
 struct MpeccaOptions {
   static constexpr std::string_view kMethod = "mpecca";
+  /// Width of each view's embedding. Empty is classes - 1 but at least 10, or what the data allows.
   std::optional<Index> n_components;
+  /// How far each view's constraint is regularised, from 0 (the textbook method) to 1. Empty
+  /// estimates it from the data.
   PerView shrinkage;
+  /// Same-class neighbours of each row under each metric; at least 1.
   Index n_neighbors = 5;
 
   void declare(OptionTable& table);
@@ -42,7 +54,10 @@ struct MpeccaOptions {
 /// Combined-feature-discriminability enhanced CCA.
 struct CeccaOptions {
   static constexpr std::string_view kMethod = "cecca";
+  /// Width of each view's embedding. Empty is classes - 1, or what the data allows.
   std::optional<Index> n_components;
+  /// How far each view's constraint is regularised, from 0 (the textbook method) to 1. Empty
+  /// estimates it from the data.
   PerView shrinkage;
 
   void declare(OptionTable& table);
@@ -52,6 +67,7 @@ struct CeccaOptions {
 /// Discriminant correlation analysis, for two views.
 struct DcaOptions {
   static constexpr std::string_view kMethod = "dca";
+  /// Width of each view's embedding. Empty is classes - 1, or what the data allows.
   std::optional<Index> n_components;
 
   void declare(OptionTable& table);
@@ -61,9 +77,14 @@ struct DcaOptions {
 /// Discriminative CCA as a geometric-mean metric.
 struct CdcaOptions {
   static constexpr std::string_view kMethod = "cdca";
+  /// Width of each view's embedding. Empty is the summed ranks of the views.
   std::optional<Index> n_components;
+  /// Position on the geodesic, from 0 (only whitens the within-class scatter) to 1 (only stretches
+  /// the between-class scatter).
   double t = 0.5;
+  /// Weight of the agreement between views; at least 0.
   double alpha = 0.1;
+  /// Pull towards the Euclidean metric, relative to the mean between-class variance; above 0.
   double prior = 0.1;
 
   void declare(OptionTable& table);
@@ -73,8 +94,12 @@ struct CdcaOptions {
 /// Generalised multi-view LDA.
 struct GmldaOptions {
   static constexpr std::string_view kMethod = "gmlda";
+  /// Width of each view's embedding. Empty is classes - 1, or what the data allows.
   std::optional<Index> n_components;
+  /// How far each view's constraint is regularised, from 0 (the textbook method) to 1. Empty
+  /// estimates it from the data.
   PerView shrinkage;
+  /// Weight of the covariance between views; above 0.
   double alpha = 10;
 
   void declare(OptionTable& table);
@@ -84,7 +109,10 @@ struct GmldaOptions {
 /// Multi-view discriminant analysis.
 struct MvdaOptions {
   static constexpr std::string_view kMethod = "mvda";
+  /// Width of each view's embedding. Empty is classes - 1, or what the data allows.
   std::optional<Index> n_components;
+  /// How far each view's constraint is regularised, from 0 (the textbook method) to 1. Empty
+  /// estimates it from the data.
   PerView shrinkage;
 
   void declare(OptionTable& table);
