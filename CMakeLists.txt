@@ -58,7 +58,7 @@ target_compile_definitions(viewfold PRIVATE VIEWFOLD_VERSION="${PROJECT_VERSION}
 target_link_libraries(viewfold
   PUBLIC Eigen3::Eigen
   PRIVATE fmt::fmt TBB::tbb PkgConfig::HWY PkgConfig::LAPACKE PkgConfig::OPENBLAS PkgConfig::ZIP
-          PkgConfig::UTF8PROC
+          PkgConfig::UTF8PROC ${CMAKE_DL_LIBS}
           viewfold::lbfgs $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 viewfold_library(viewfold_io io io)

@@ -95,6 +95,7 @@ test-cpp: configure-tests
 	$(CTEST) --test-dir build
 
 test-python: all
+	@scripts/install-packages test
 	$(PYTHON) -m pytest -q tests
 
 test-install: program

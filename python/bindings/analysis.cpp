@@ -22,7 +22,7 @@ void bind_partial_fit(nb::module_& module) {
             moments.merge(other);
             return moments;
           },
-          nb::call_guard<nb::gil_scoped_release>())
+          nb::call_guard<NativeCall>())
       .def("fit",
            [](const PartialFit& moments, const std::string& method, const Settings& settings,
               const Run& run) {

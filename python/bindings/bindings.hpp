@@ -30,6 +30,19 @@ struct Run {
   std::optional<nb::callable> progress;  ///< takes (stage, done, total)
 };
 
+/// Releases the GIL while it lives. Use it in place of nb::gil_scoped_release: Python waits for it
+/// before it shuts down, and from then on it raises SystemExit in other threads.
+class NativeCall {
+ public:
+  NativeCall();
+  ~NativeCall();
+  NativeCall(const NativeCall&) = delete;
+  NativeCall& operator=(const NativeCall&) = delete;
+
+ private:
+  PyThreadState* thread_;
+};
+
 /// Calls `work` without the GIL. Ctrl-C, or an exception from `run.progress`, stops it and is
 /// raised here.
 void without_gil(const Run& run, const std::function<void(const Control&)>& work);

@@ -75,8 +75,8 @@ void bind_model(nb::module_& module) {
            })
       .def("predict", predict)
       .def("match", &Model::match)
-      .def("save", &Model::save, nb::call_guard<nb::gil_scoped_release>())
-      .def_static("load", &Model::load, nb::call_guard<nb::gil_scoped_release>())
+      .def("save", &Model::save, nb::call_guard<NativeCall>())
+      .def_static("load", &Model::load, nb::call_guard<NativeCall>())
       .def_prop_ro("concatenates",
                    [](const Model& model) { return model.fusion == Fusion::concat; })
       .def_ro("method", &Model::method)

@@ -1,6 +1,7 @@
 #include <chrono>
 #include <cstring>
 #include <exception>
+#include <thread>
 
 #include "bindings.hpp"
 #include "viewfold/error.hpp"
@@ -23,7 +24,31 @@ void call_python(std::exception_ptr& raised, Hook hook) {
   }
 }
 
+// The GIL guards both.
+int native_calls = 0;
+std::optional<std::thread::id> exiting_thread;
+
+void refuse_after_exit() {
+  if (exiting_thread && *exiting_thread != std::this_thread::get_id()) {
+    PyErr_SetNone(PyExc_SystemExit);  // which ends a thread silently
+    throw nb::python_error();
+  }
+}
+
+/// Once Python shuts down, a thread that asks for the GIL is killed in a way that aborts C++, and
+/// OpenBLAS frees its buffers under any that still computes. So the calls are ended first.
+void end_native_calls() {
+  exiting_thread = std::this_thread::get_id();
+  // One that waits on a pipe or a cluster may never return.
+  const auto deadline = Clock::now() + std::chrono::minutes(1);
+  while (native_calls > 0 && Clock::now() < deadline) {
+    const nb::gil_scoped_release no_gil;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
 void check_signals() {
+  refuse_after_exit();
   if (PyErr_CheckSignals() != 0) {
     throw nb::python_error();
   }
@@ -42,6 +67,17 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 }  // namespace
 
+NativeCall::NativeCall() {
+  refuse_after_exit();
+  ++native_calls;
+  thread_ = PyEval_SaveThread();
+}
+
+NativeCall::~NativeCall() {
+  PyEval_RestoreThread(thread_);
+  --native_calls;
+}
+
 void without_gil(const Run& run, const std::function<void(const Control&)>& work) {
   std::exception_ptr raised;
   // A short call ends before it would have to queue for the GIL.
@@ -58,7 +94,7 @@ void without_gil(const Run& run, const std::function<void(const Control&)>& work
     };
   }
   try {
-    const nb::gil_scoped_release no_gil;
+    const NativeCall no_gil;
     work(control);
   } catch (...) {
     if (!raised) {
@@ -74,6 +110,9 @@ NB_MODULE(_core, module) {
   // Objects that a daemon thread or a traceback holds at exit are no fault.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_native_calls));
+  nb::module_::import_("os").attr("register_at_fork")(
+      nb::arg("after_in_child") = nb::cpp_function([] { native_calls = 0; }));
   module.def("version", version);
   module.def("backend", backend,
              "The OpenBLAS build and kernel, and the SIMD instruction set, in use.");

@@ -7,12 +7,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdint>
 #include <random>
 #include <system_error>
 #include <utility>
 
 #include "base/parallel.hpp"
+#include "base/system.hpp"
 
 namespace viewfold::archive {
 namespace {
@@ -27,7 +27,8 @@ constexpr double kMostExpansion = 500;  // deflate reaches about 1,030 on nothin
 std::string last_error() { return std::generic_category().message(errno); }
 
 Bytes map(const Descriptor& file, std::size_t size) {
-  void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
+  // FUSE mounts with direct_io refuse MAP_SHARED. Pages that are only read are shared anyway.
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) {
     fail("cannot map its {} MiB into memory: {}", size / kMebibyte, last_error());
   }
@@ -57,8 +58,6 @@ Bytes read_to_end(const Descriptor& file, std::size_t expected) {
   }
 }
 
-std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
-
 fs::path name_beside(const fs::path& target) {
   std::random_device random;
   return target.parent_path() / fmt::format(".viewfold-{:08x}{:08x}.tmp", random(), random());
@@ -73,9 +72,7 @@ Bytes Bytes::holding(std::string bytes) {
 
 void Bytes::release(std::string_view part) const {
   if (mapped) {
-    const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
-    const std::size_t lead = reinterpret_cast<std::uintptr_t>(part.data()) % page;
-    madvise(const_cast<char*>(part.data()) - lead, part.size() + lead, MADV_DONTNEED);
+    release_pages(part.data(), part.size());
   }
 }
 
@@ -115,9 +112,9 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
     target_ = path_;
   }
   const mode_t mode = exists ? earlier.st_mode & 0777 : 0666;
-  // A file without a name vanishes however the process ends. Not every file system has them.
-  file_.reset(open((target_.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode));
-  if (file_.get() < 0 || access(path_of(file_).c_str(), F_OK) != 0) {
+  // A file without a name vanishes however the process ends.
+  file_.reset(open_unnamed_file(target_.parent_path(), mode));
+  if (file_.get() < 0 || access(descriptor_path(file_.get()).c_str(), F_OK) != 0) {
     const fs::path temporary = name_beside(target_);
     file_.reset(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     require(file_.get() >= 0);
@@ -153,7 +150,7 @@ void AtomicFile::commit() {
     require(fsync(file_.get()) == 0);  // some file systems report a full disk only here
     if (temporary_.empty()) {
       const fs::path temporary = name_beside(target_);
-      require(linkat(AT_FDCWD, path_of(file_).c_str(), AT_FDCWD, temporary.c_str(),
+      require(linkat(AT_FDCWD, descriptor_path(file_.get()).c_str(), AT_FDCWD, temporary.c_str(),
                      AT_SYMLINK_FOLLOW) == 0);
       temporary_ = temporary;
     }

@@ -15,7 +15,7 @@ template <class... Args>
   throw InputError(fmt::format(message, std::forward<Args>(args)...));
 }
 
-/// The least of the machine's memory, its container's limit and the process's own limits, in bytes.
+/// The least of the machine's memory and the process's limits, cgroups included, in bytes.
 double memory_limit();
 
 /// Refuses, with the estimate, work that needs more than `memory_limit`.

@@ -1,6 +1,7 @@
 #include "base/parallel.hpp"
 
 #include <cblas.h>
+#include <dlfcn.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -9,24 +10,66 @@
 
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
+#include <cmath>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 
 #include "base/fail.hpp"
+#include "base/system.hpp"
 
 namespace viewfold {
 
 using Clock = std::chrono::steady_clock;
 
+namespace {
+
+/// An OpenMP build of OpenBLAS follows the OpenMP setting of the calling thread, whatever its own
+/// count. This holds that setting at 1. We link no OpenMP, so it is looked up as OpenBLAS finds it.
+class SerialOpenMp {
+ public:
+  SerialOpenMp() {
+    static const auto get = symbol<int()>("omp_get_max_threads");
+    if (get != nullptr) {
+      previous_ = get();
+      set(1);
+    }
+  }
+  ~SerialOpenMp() {
+    if (previous_ > 0) {
+      set(previous_);
+    }
+  }
+  SerialOpenMp(const SerialOpenMp&) = delete;
+  SerialOpenMp& operator=(const SerialOpenMp&) = delete;
+
+ private:
+  template <class Function>
+  static Function* symbol(const char* name) {
+    return openblas_get_parallel() == OPENBLAS_OPENMP
+               ? reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name))
+               : nullptr;
+  }
+
+  static void set(int threads) {
+    static const auto function = symbol<void(int)>("omp_set_num_threads");
+    function(threads);
+  }
+
+  int previous_ = 0;
+};
+
+}  // namespace
+
 struct RunScope::State {
   Control control;
+  SerialOpenMp serial;
   std::thread::id owner = std::this_thread::get_id();
   Clock::time_point last_poll;
   std::atomic<bool> stopped = false;
   std::optional<tbb::task_arena> arena;  // made on first use: a one-row transform needs none
+  bool new_to_tbb = false;               // whether that was the owner's first use of oneTBB
 
   std::mutex stage_mutex;
   std::optional<std::string> stage;
@@ -47,60 +90,76 @@ RunScope::State*& current_run() {
   return state;
 }
 
-/// OpenBLAS has one thread count per process. It is 1 while any of our calls runs, and the host
-/// program's own setting otherwise.
-class BlasThreads {
+/// What our calls share in a process: OpenBLAS's thread count, which is 1 while any of them runs
+/// and the host program's own setting otherwise, and oneTBB's workers.
+class ProcessThreads {
  public:
-  static BlasThreads& instance() {
-    static BlasThreads threads;
+  static ProcessThreads& instance() {
+    static ProcessThreads threads;
     return threads;
   }
 
-  void hold() {
+  void enter() {
     const std::scoped_lock lock(mutex_);
-    if (holders_++ == 0) {
-      host_setting_ = openblas_get_num_threads();
+    if (calls_++ == 0) {
+      host_blas_threads_ = openblas_get_num_threads();
       openblas_set_num_threads(1);
     }
-  }
-
-  void release() {
-    const std::scoped_lock lock(mutex_);
-    if (--holders_ == 0) {
-      openblas_set_num_threads(host_setting_);
+    if (!workers_ && !workers_lost_) {
+      workers_ = tbb::task_scheduler_handle(tbb::attach{});
     }
   }
+
+  void leave() {
+    const std::scoped_lock lock(mutex_);
+    if (--calls_ == 0) {
+      openblas_set_num_threads(host_blas_threads_);
+    }
+  }
+
+  [[nodiscard]] bool workers_lost() const { return workers_lost_; }
 
  private:
-  BlasThreads() {
+  ProcessThreads() {
+    keep_working_memory();
     pthread_atfork([] { instance().before_fork(); }, [] { instance().mutex_.unlock(); },
-                   [] { instance().mutex_.unlock(); });
+                   [] { instance().in_child(); });
   }
 
-  // A child inherits oneTBB's record of its workers but not the workers, and would run on one
-  // thread. Ending them before the fork lets both sides start new ones.
+  // A child inherits oneTBB's record of its workers but not the workers. Ending them before the
+  // fork lets both sides start new ones.
   void before_fork() {
     mutex_.lock();
-    if (holders_ == 0) {
-      tbb::task_scheduler_handle handle{tbb::attach{}};
-      tbb::finalize(handle, std::nothrow);
+    if (calls_ == 0 && workers_) {
+      tbb::finalize(workers_, std::nothrow);
     }
+  }
+
+  // Busy workers cannot be ended, and may have held oneTBB's locks, so the child must not use it.
+  void in_child() {
+    workers_lost_ = calls_ > 0;
+    mutex_.unlock();
   }
 
   std::mutex mutex_;
-  int holders_ = 0;
-  int host_setting_ = 1;
+  int calls_ = 0;
+  int host_blas_threads_ = 1;
+  tbb::task_scheduler_handle workers_;  // keeps them alive between calls
+  bool workers_lost_ = false;
 };
 
-/// Our loops take and free blocks of a few megabytes. glibc returns such blocks to the system, to
-/// be faulted in again at once, until it has seen a larger one freed; so show it one.
-void keep_working_memory() {
-  static const bool done = [] {
-    void* volatile block = std::malloc(std::size_t{24} << 20U);
-    std::free(block);
-    return true;
-  }();
-  (void)done;
+/// oneTBB cannot end its workers while another thread that has used it lives. Finalising drops this
+/// thread's hold on them, and does no more, since ProcessThreads has a handle too.
+void detach_from_tbb() {
+  tbb::task_scheduler_handle handle{tbb::attach{}};
+  tbb::finalize(handle, std::nothrow);
+}
+
+/// The cores that the process may run on and has the quota for.
+int usable_cores() {
+  static const double quota = std::ceil(cgroup_limits().cores);
+  return static_cast<int>(
+      std::min<double>(std::min(tbb::info::default_concurrency(), kMostThreads), quota));
 }
 
 void poll(RunScope::State& run) {
@@ -126,11 +185,10 @@ class Joined {
   ~Joined() { current_run() = previous_; }
   Joined(const Joined&) = delete;
   Joined& operator=(const Joined&) = delete;
-  Joined(Joined&&) = delete;
-  Joined& operator=(Joined&&) = delete;
 
  private:
   RunScope::State* previous_;
+  SerialOpenMp serial_;
 };
 
 }  // namespace
@@ -144,16 +202,18 @@ RunScope::RunScope(const Control& control) {
   }
   state_ = std::make_unique<State>();
   state_->control = control;
-  keep_working_memory();
-  BlasThreads::instance().hold();
+  ProcessThreads::instance().enter();
   current_run() = state_.get();
 }
 
 RunScope::~RunScope() {
   if (state_) {
-    state_.reset();
+    state_->arena.reset();
+    if (state_->new_to_tbb) {
+      detach_from_tbb();
+    }
     current_run() = nullptr;
-    BlasThreads::instance().release();
+    ProcessThreads::instance().leave();
   }
 }
 
@@ -207,14 +267,16 @@ void parallel_for(Index count, const std::function<void(Index)>& task) {
     checkpoint();
     task(index);
   };
-  if (count <= 1 || run->control.threads == 1) {
+  if (count <= 1 || run->control.threads == 1 || ProcessThreads::instance().workers_lost()) {
     for (Index index = 0; index < count; ++index) {
       run_task(index);
     }
     return;
   }
   if (!run->arena) {
-    const int cores = std::min(tbb::info::default_concurrency(), kMostThreads);
+    run->new_to_tbb =
+        tbb::this_task_arena::current_thread_index() == tbb::task_arena::not_initialized;
+    const int cores = usable_cores();
     run->arena.emplace(run->control.threads > 0 ? std::min(run->control.threads, cores) : cores);
   }
   // Isolation keeps a thread that waits here from starting an outer task, which would pile up

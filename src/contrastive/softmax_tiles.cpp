@@ -84,7 +84,7 @@ HWY_NOINLINE void multiply_rows(const Product<T>& p, Size first, Size end, Size 
   in.right += col;
   for (Size row = first; row < end; row += kRows, in.left += kRows * in.row_step) {
     T* out = p.out + (row * in.stride) + col;
-    std::array<Vec<T>, kRows * kVectors> sums;
+    block::Vectors<Tag<T>, kRows * kVectors> sums;
 #pragma GCC unroll 32
     for (Size at = 0; at < kRows * kVectors; ++at) {
       sums[at] =

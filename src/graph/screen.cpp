@@ -33,7 +33,7 @@ struct Bounds {
 
 HWY_NOINLINE void bound_block(const Job& job, Size row, Size col, Bounds& bounds) {
   const block::Tag<float> tag;
-  std::array<block::Vec<float>, kRows * kVectors> sums;
+  block::Vectors<block::Tag<float>, kRows * kVectors> sums;
 #pragma GCC unroll 32
   for (Size at = 0; at < kRows * kVectors; ++at) {
     sums[at] = hn::Zero(tag);

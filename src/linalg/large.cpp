@@ -1,19 +1,12 @@
 #include "linalg/large.hpp"
 
-#include <sys/mman.h>
-
-#include <memory>
+#include "base/system.hpp"
 
 namespace viewfold {
 
 Matrix large_matrix(Index rows, Index cols) {
   Matrix matrix(rows, cols);
-  constexpr std::size_t kPage = std::size_t{2} << 20;
-  void* start = matrix.data();
-  std::size_t bytes = matrix.size() * sizeof(double);
-  if (std::align(kPage, kPage, start, bytes) != nullptr) {
-    madvise(start, bytes - (bytes % kPage), MADV_HUGEPAGE);
-  }
+  advise_huge_pages(matrix.data(), matrix.size() * sizeof(double));
   return matrix;
 }
 

@@ -10,7 +10,6 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 
 HWY_BEFORE_NAMESPACE();
@@ -25,6 +24,13 @@ template <class T>
 using Vec = hn::Vec<Tag<T>>;
 template <class T>
 constexpr Size kLanes = hn::MaxLanes(Tag<T>());
+
+/// Vectors that stay in registers. std::array's constructor would lack the target's attributes.
+template <class D, Size kCount>
+struct Vectors {
+  HWY_INLINE hn::Vec<D>& operator[](Size at) { return items[at]; }
+  hn::Vec<D> items[kCount];  // NOLINT(modernize-avoid-c-arrays)
+};
 
 constexpr bool kManyRegisters = kLanes<float> == 16;
 /// The most vectors across a block.
@@ -49,7 +55,7 @@ struct Operands {
 
 /// sums += left right, for a block of kRows rows and kVectors vectors that stays in registers.
 template <Size kRows, Size kVectors, class T>
-HWY_INLINE void add_products(const Operands<T>& in, std::array<Vec<T>, kRows * kVectors>& sums) {
+HWY_INLINE void add_products(const Operands<T>& in, Vectors<Tag<T>, kRows * kVectors>& sums) {
   const Tag<T> tag;
   const T* left = in.left;
   const T* right = in.right;

@@ -14,9 +14,12 @@
 #include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
+#include "linalg/register_block-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace viewfold::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
+using registers::HWY_NAMESPACE::Vectors;
 
 // The compiler vectorises the plain loops here for each target.
 template <class In, class Out>
@@ -34,7 +37,7 @@ HWY_INLINE Size mix_rows_by(D tag, const SparseRow& row, const T* from, Size str
                             Size size, T* to) {
   const auto lanes = static_cast<Size>(hn::Lanes(tag));
   for (; col + (kVectors * lanes) <= size; col += kVectors * lanes) {
-    std::array<hn::Vec<D>, kVectors> held;
+    Vectors<D, kVectors> held;
 #pragma GCC unroll 8
     for (Size at = 0; at < kVectors; ++at) {
       held[at] = hn::LoadU(tag, (kGather ? to : from) + col + (at * lanes));
@@ -87,7 +90,7 @@ HWY_INLINE Size add_rows_by(D tag, const WeightedRows<T>& mix, const double* mea
                             const double* scale, Size col, Size size, double* out) {
   const auto lanes = static_cast<Size>(hn::Lanes(tag));
   for (; col + (kVectors * lanes) <= size; col += kVectors * lanes) {
-    std::array<hn::Vec<D>, kVectors> sums;
+    Vectors<D, kVectors> sums;
 #pragma GCC unroll 4
     for (Size at = 0; at < kVectors; ++at) {
       sums[at] = hn::Zero(tag);
@@ -205,8 +208,8 @@ HWY_INLINE void add_symmetric_band(const double* lower, Size stride, Size first,
                                    double* y) {
   const hn::ScalableTag<double> tag;
   const auto lanes = static_cast<Size>(hn::Lanes(tag));
-  std::array<hn::Vec<decltype(tag)>, kRows> sums;
-  std::array<hn::Vec<decltype(tag)>, kRows> weights;
+  Vectors<hn::ScalableTag<double>, kRows> sums;
+  Vectors<hn::ScalableTag<double>, kRows> weights;
 #pragma GCC unroll 4
   for (Size row = 0; row < kRows; ++row) {
     sums[row] = hn::Zero(tag);

@@ -100,7 +100,7 @@ HWY_NOINLINE void add_strip(const Product<T>& p, const Band<T>& band, const Stri
     // The last block moves up to fit, and leaves the rows that it repeats alone.
     const Size top = std::min(row, band.rows - kRows);
     T* out = p.out + ((band.first + top) * p.out_stride) + strip.col;
-    std::array<Vec<T>, kRows * kVectors> sums;
+    block::Vectors<Tag<T>, kRows * kVectors> sums;
 #pragma GCC unroll 32
     for (Size at = 0; at < kRows * kVectors; ++at) {
       sums[at] = hn::Zero(tag);

@@ -1,5 +1,6 @@
 """Threads, signals and forks."""
 
+import glob
 import importlib.util
 import os
 import signal
@@ -18,13 +19,21 @@ PRELUDE = """
 import numpy as np, viewfold as vf
 views = list(np.random.default_rng(0).normal(size=(2, 3000, 30)))
 """
+OPENMP_BLAS = glob.glob("/usr/lib/*/openblas-openmp")
+needs_two_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="there is one core")
 
 
-def run(code):
+def run(code, status=0, **environment):
     done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, timeout=120, check=False
+        [sys.executable, "-c", code],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=50,
+        check=False,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == status, done.stderr
+    return done.stderr
 
 
 def test_ctrl_c_from_another_thread_stops_a_fit_and_keeps_the_old_model():
@@ -83,6 +92,121 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert all(np.array_equal(child, before) for child in pool.map(fit, range(2)))
 assert np.array_equal(fit(0), before)
 """
+    )
+
+
+@needs_two_cores
+def test_a_child_gets_workers_though_a_thread_that_has_fitted_still_lives():
+    run(
+        PRELUDE
+        + """
+import os, threading
+def fit():
+    vf.MFEDCH(3, max_iter=2, n_jobs=2).fit(views)
+fitted = threading.Event()
+threading.Thread(target=lambda: (fit(), fitted.set(), threading.Event().wait()), daemon=True).start()
+fitted.wait()
+if os.fork() == 0:
+    fit()
+    os._exit(len(os.listdir("/proc/self/task")))
+assert os.waitstatus_to_exitcode(os.wait()[1]) == 2
+""",
+        OPENBLAS_NUM_THREADS="1",
+    )
+
+
+ENDLESS_FIT = """
+import os, signal, sys, threading, time
+started = threading.Event()
+def fit():
+    started.set()
+    vf.MFEDCH(3, sample_loss="moco", max_iter=10**9).fit(views)
+"""
+
+
+def test_a_child_forked_during_a_fit_can_fit_and_exit():
+    run(
+        PRELUDE
+        + """
+import io, os, sys, threading, time
+inside, forked = threading.Event(), threading.Event()
+class Pause(io.StringIO):
+    def write(self, text):
+        inside.set(); forked.wait()
+sys.stderr = Pause()
+expected = vf.CCA(3).fit_transform(views)
+threading.Thread(target=vf.MFEDCH(3, max_iter=2, verbose=1).fit, args=[views]).start()
+inside.wait(); time.sleep(0.5)
+sys.stderr = sys.__stderr__
+if os.fork() == 0:
+    sys.exit(not np.array_equal(vf.CCA(3).fit_transform(views), expected))
+forked.set()
+assert os.wait()[1] == 0
+"""
+    )
+
+
+@pytest.mark.parametrize(
+    "work",
+    ["fit()", "vf.CCA(3).fit(views)", "model.save(os.devnull)"],
+    ids=["long fit", "short fits", "saving"],
+)
+def test_python_exits_quietly_while_a_daemon_thread_works(work):
+    # The first function that is registered runs last, and may still use the library.
+    said = run(
+        "import atexit; atexit.register(lambda: vf.CCA(3).fit(views))"
+        + PRELUDE
+        + ENDLESS_FIT
+        + f"""
+model = vf.CCA(3).fit(views)
+def work():
+    started.set()
+    while True:
+        {work}
+threading.Thread(target=work, daemon=True).start()
+started.wait(); time.sleep(0.2)
+"""
+    )
+    assert said == ""
+
+
+def test_ctrl_c_ends_python_while_another_thread_fits():
+    said = run(
+        PRELUDE
+        + ENDLESS_FIT
+        + """
+signal.signal(signal.SIGINT, signal.default_int_handler)
+worker = threading.Thread(target=fit, daemon=True)
+worker.start()
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+worker.join()
+""",
+        status=-signal.SIGINT,
+    )
+    assert said.endswith("KeyboardInterrupt\n")
+
+
+@needs_two_cores
+@pytest.mark.skipif(not OPENMP_BLAS, reason="there is no OpenMP build of OpenBLAS")
+def test_an_openmp_blas_starts_no_threads_and_keeps_its_setting():
+    run(
+        PRELUDE
+        + """
+import ctypes, os
+if "USE_OPENMP" in vf._core.backend():  # a wheel brings its own
+    openmp = ctypes.CDLL("libgomp.so.1")
+    openmp.omp_set_num_threads(5)
+    wide = list(np.random.default_rng(0).normal(size=(2, 1500, 600)))
+    before = len(os.listdir("/proc/self/task"))
+    vf.CCA(3, n_jobs=2).fit(wide)
+    assert len(os.listdir("/proc/self/task")) == before + 1
+    assert openmp.omp_get_max_threads() == 5
+else:
+    assert "viewfold.libs" in open("/proc/self/maps").read()
+""",
+        LD_LIBRARY_PATH=OPENMP_BLAS[0],
+        OMP_NUM_THREADS="4",
+        OPENBLAS_NUM_THREADS="1",
     )
 
 

@@ -1,11 +1,11 @@
 #include "io/matlab/matio.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
 
+#include "base/system.hpp"
 #include "io/wording.hpp"
 
 namespace viewfold::io {
@@ -42,7 +42,7 @@ void MatioScope::check() {
   }
 }
 
-MemoryFile::MemoryFile() : file_(memfd_create("viewfold", MFD_CLOEXEC)) {
+MemoryFile::MemoryFile() : file_(open_memory_file()) {
   if (file_.get() < 0) {
     no_room();
   }
@@ -59,7 +59,7 @@ void MemoryFile::write_at(std::size_t offset, std::string_view bytes) {
   }
 }
 
-std::string MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+std::string MemoryFile::path() const { return descriptor_path(file_.get()); }
 
 void NestingBudget::enter(int depth, double items) {
   if (depth >= kDeepestNesting) {
