@@ -1,10 +1,12 @@
 """Views of images."""
 
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 import viewfold as vf
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy import ndimage
 from skimage.filters import gabor_kernel
 from viewfold.images import VIEWS, extract
@@ -51,12 +53,71 @@ def test_one_picture_saved_in_many_ways(tmp_path):
     image.convert("RGBA").save(tmp_path / "alpha.png")
     image.convert("P").save(tmp_path / "palette.gif")
     image.rotate(90, expand=True).save(tmp_path / "turned.png", exif=turned)
-    for name in ("deep.png", "deep.pgm", "deep.tif"):
+    for name in ("deep.png", "deep.tif"):
         Image.fromarray(PIXELS[0].astype(np.uint16) * 257).save(tmp_path / name)
+    (tmp_path / "deep.pgm").write_bytes(b"P5 20 24 65535\n" + PIXELS[0].repeat(2).tobytes())
     data = vf.images.load_folder(tmp_path)
     assert (len(data.views), data.labels) == (8, None)
     assert_allclose(data.views, np.tile(extract([image]), (8, 1)), atol=0.02)
     assert_allclose(data.views["grey"], np.tile(PIXELS[0].ravel() / 255, (8, 1)), atol=1e-6)
+
+
+def grey_of(path):
+    """The same by path and from Image.open."""
+    found = extract([path], ["grey"])["grey"][0]
+    if path.name != "unknown-to-pillow.tif":
+        with Image.open(path) as image:
+            assert_array_equal(extract([image], ["grey"])["grey"][0], found)
+    return found
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("compression", [None, "lzw"])
+@pytest.mark.parametrize("factor", [np.uint8(1), np.uint16(257)])
+def test_tiff_orientations(factor, compression, orientation, tmp_path):
+    image = Image.fromarray(PIXELS[0])
+    image.getexif()[0x0112] = orientation
+    expected = np.asarray(ImageOps.exif_transpose(image)).ravel() / 255
+    tags = [(0x0112, "H", 1, orientation)]
+    tifffile.imwrite(
+        tmp_path / "a.tif", PIXELS[0] * factor, extratags=tags, compression=compression
+    )
+    assert_allclose(grey_of(tmp_path / "a.tif"), expected, atol=1e-7)
+
+
+def test_deep_colour_keeps_its_bits(tmp_path):
+    deep = np.random.default_rng(0).integers(4096, size=(24, 20, 4), dtype=np.uint16)
+    rgb, alpha = np.ascontiguousarray(deep[..., :3]), deep[..., 3].ravel() / 65535
+    expected = (rgb @ [0.299, 0.587, 0.114]).ravel() / 65535
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(rgb))
+    (tmp_path / "a.ppm").write_bytes(b"P6 20 24 65535\n" + rgb.astype(">u2").tobytes())
+    tifffile.imwrite(tmp_path / "a.tif", rgb, photometric="rgb", compression="lzw", byteorder=">")
+    planes = np.moveaxis(rgb, 2, 0)
+    tifffile.imwrite(tmp_path / "b.tif", planes, photometric="rgb", planarconfig="separate")
+    for name in ("a.png", "a.ppm", "a.tif", "b.tif"):
+        assert_allclose(grey_of(tmp_path / name), expected, atol=1e-7)
+    (tmp_path / "c.png").write_bytes(imagecodecs.png_encode(deep))
+    tifffile.imwrite(tmp_path / "c.tif", deep, photometric="rgb", extrasamples=["unassalpha"])
+    for name in ("c.png", "c.tif"):
+        assert_allclose(grey_of(tmp_path / name), expected * alpha + 1 - alpha, atol=1e-7)
+    (tmp_path / "d.png").write_bytes(imagecodecs.png_encode(deep[..., 2:].copy()))
+    expected = deep[..., 2].ravel() / 65535 * alpha + 1 - alpha
+    assert_allclose(grey_of(tmp_path / "d.png"), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("photometric", ["minisblack", "miniswhite"])
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.uint16, np.uint32, np.float32, np.float64])
+def test_white_in_a_tiff(dtype, photometric, tmp_path):
+    white = np.iinfo(dtype).max if np.dtype(dtype).kind == "u" else 1
+    levels = PIXELS[0] > 99 if dtype is bool else PIXELS[0] / 255
+    stored = 1 - levels if photometric == "miniswhite" else levels
+    stored = (np.rint(stored * white) if white > 1 else stored).astype(dtype)
+    path = tmp_path / "unknown-to-pillow.tif"
+    tifffile.imwrite(path, stored, photometric=photometric)
+    assert_allclose(grey_of(path), levels.ravel(), atol=1e-6)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ValueError, match="cannot use .*pillow.tif"):
+        grey_of(path)
 
 
 @pytest.fixture

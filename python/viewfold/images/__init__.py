@@ -1,6 +1,6 @@
 """Views of images. ``python -m viewfold.images FOLDER -o views.npz`` writes them to a file.
 
-Needs Pillow and scikit-image: ``pip install 'viewfold[images]'``.
+Needs the ``images`` extra: ``pip install 'viewfold[images]'``.
 """
 
 import zlib

@@ -8,7 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
+
+from ._decoding import decode_file, decode_image
 
 Picture: TypeAlias = NDArray[np.floating[Any]]
 Source: TypeAlias = str | PathLike[str] | Image.Image | NDArray[Any]
@@ -80,7 +82,9 @@ def read_grey(
     name = str(source) if isinstance(source, (str, PathLike)) else f"image {row + 1}"
     try:
         picture = _grey(_pixels(source))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # noqa: BLE001  (each decoder has errors of its own for a damaged file)
         raise ValueError(f"cannot use {name}: {error}") from None
     if size is not None and picture.shape != tuple(size):
         resized = Image.fromarray(picture.astype(np.float32)).resize(
@@ -97,16 +101,8 @@ def read_grey(
 
 def _pixels(source: Source) -> NDArray[Any]:
     if isinstance(source, (str, PathLike)):
-        with Image.open(source) as image:
-            return _pixels(image)
-    if not isinstance(source, Image.Image):
-        return np.asarray(source)
-    upright = ImageOps.exif_transpose(source)
-    if upright.mode.startswith("I"):  # 16 bits, which Pillow's conversions would clip
-        return np.asarray(np.asarray(upright) / 65535)
-    if upright.has_transparency_data:
-        return np.asarray(upright.convert("RGBA"))
-    return np.asarray(upright if upright.mode in ("L", "F") else upright.convert("RGB"))
+        return decode_file(Path(source))
+    return decode_image(source) if isinstance(source, Image.Image) else np.asarray(source)
 
 
 def _grey(pixels: NDArray[Any]) -> Picture:
