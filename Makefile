@@ -12,7 +12,7 @@ PEER_PYTHON ?= .cache/peers-mkl/bin/python .cache/peers-openblas/bin/python
 
 .NOTPARALLEL:
 .PHONY: all program package wheel venv demo bench reproduce test test-cpp test-python \
-	test-install test-sanitize lint lint-format lint-tidy lint-python format docs clean \
+	test-install test-minimums test-sanitize lint lint-format lint-tidy lint-python format docs clean \
 	configure-tests
 
 all: package program
@@ -97,6 +97,14 @@ test-cpp: configure-tests
 test-python: all
 	@scripts/install-packages test
 	$(PYTHON) -m pytest -q tests
+
+# The extension is the one that `make` built, so only the Python packages differ.
+test-minimums: all
+	@echo "Installing the lowest versions that pyproject.toml allows into .cache/minimums"
+	$(PYTHON) -m venv .cache/minimums
+	.cache/minimums/bin/python -m pip install --quiet --disable-pip-version-check h5py pytest \
+		$$($(PYTHON) scripts/minimums.py)
+	PYTHONPATH=$(CURDIR)/python .cache/minimums/bin/python -m pytest -q $(or $(TESTS),tests)
 
 test-install: program
 	rm -rf build/installed build/consumer
