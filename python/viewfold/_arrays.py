@@ -1,5 +1,6 @@
 """One matrix in any container, as the library takes it."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,8 +27,28 @@ def index_of(data: Any) -> Any:
     return data.index if hasattr(data, "iloc") else None
 
 
+def is_missing(value: Any) -> bool:
+    try:
+        return value is None or bool(value != value)  # noqa: PLR0124
+    except TypeError:  # pandas.NA is neither true nor false
+        return True
+
+
 def column_names(data: Any) -> list[str]:
     return [str(name) for name in np.asarray(data.columns).tolist()] if is_frame(data) else []
+
+
+def require_array_like(data: object, what: str) -> None:
+    """Refuses a container that NumPy would walk item by item, at any cost in time and memory."""
+    kind = type(data).__name__
+    if hasattr(data, "obs_names") and hasattr(data, "var_names"):
+        raise TypeError(
+            f"{what} is of type {kind}, not a matrix; give an AnnData's .X or .to_df(), and a "
+            "MuData as {name: view.to_df() for name, view in data.mod.items()}"
+        )
+    has_array = any(hasattr(data, f"__array{part}__") for part in ("", "_interface", "_struct"))
+    if hasattr(data, "__getitem__") and not (has_array or isinstance(data, Sequence)):
+        raise TypeError(f"{what} is of type {kind}, which is no array; convert it to a NumPy array")
 
 
 def as_matrix(data: Matrix, name: str) -> Matrix:
@@ -40,6 +61,7 @@ def as_matrix(data: Matrix, name: str) -> Matrix:
         row = np.argwhere(np.ma.getmaskarray(data))[0, 0]
         raise ValueError(f"row {row + 1} of view '{name}' is masked; fill it in or remove the row")
     if not sparse.issparse(data):
+        require_array_like(data, f"view '{name}'")
         data = np.asarray(data)
     if data.dtype.kind in "mMV":
         raise TypeError(f"view '{name}' holds {data.dtype}; convert it to numbers")
@@ -56,16 +78,32 @@ def as_matrix(data: Matrix, name: str) -> Matrix:
         raise ValueError(f"view '{name}': {error}") from None
 
 
-def _is_sparse_column(dtype: Any) -> bool:
-    """Whether what it leaves out is zero, as in a sparse matrix, and not NaN or NA."""
-    fill = getattr(dtype, "fill_value", None)
-    return isinstance(fill, (int, float, np.number)) and bool(fill == 0)
+def _sparse_values(frame: Any, name: str) -> Matrix:
+    """A frame of sparse columns as a sparse matrix; None if they leave out anything but zeros."""
+    columns = [column.array for _, column in frame.items()]
+    unset = [column for column in columns if is_missing(column.fill_value)]
+    if any(not is_missing(column.fill_value) and column.fill_value != 0 for column in columns):
+        return None
+    # from_spmatrix of pandas 3.0 marks the zeros as NaN. Stored zeros show that they are true gaps.
+    if gaps := sum(len(column) - column.npoints for column in unset):
+        if any((column.sp_values == 0).any() for column in unset):
+            return None
+        if 2 * gaps < len(unset) * len(frame):
+            raise ValueError(
+                f"the sparse columns of view '{name}' leave out a few values as NaN, which may be "
+                "zeros or missing; give .fillna(0) or .sparse.to_dense()"
+            )
+    rows = np.concatenate([column.sp_index.indices for column in columns])
+    values = np.concatenate([column.sp_values for column in columns], dtype=np.float64)
+    starts = np.cumsum([0, *(column.npoints for column in columns)])
+    return sparse.csc_array((values, rows, starts), shape=frame.shape)
 
 
 def _frame_values(frame: Any, name: str) -> Matrix:
     dtypes = list(frame.dtypes)
-    if dtypes and all(map(_is_sparse_column, dtypes)):
-        return frame.sparse.to_coo()
+    all_sparse = dtypes and all(hasattr(own, "fill_value") and own.kind in "biuf" for own in dtypes)
+    if all_sparse and (matrix := _sparse_values(frame, name)) is not None:
+        return matrix
     values = frame.to_numpy()
     if values.dtype.kind in "biuf" or not hasattr(frame, "iloc"):
         return values
@@ -108,27 +146,3 @@ def _sparse_to_native(matrix: Matrix, name: str, feature_names: list[str]) -> _c
 def from_native(view: _core.View) -> Matrix:
     numbers = view.numbers()
     return sparse.csr_array(numbers, shape=view.shape) if isinstance(numbers, tuple) else numbers
-
-
-def rows_by_name(index: Any, wanted: Any, what: str, wanted_by: str) -> NDArray[np.intp]:
-    """The positions in one pandas index of the names in another that holds the same samples."""
-    advice = "select the same rows, or pass .to_numpy() to pair them by position"
-    for names, owner in ((wanted, wanted_by), (index, what)):
-        if not names.is_unique:
-            raise ValueError(
-                f"the indexes of {what} and {wanted_by} differ, and that of {owner} repeats "
-                f"{_listed(names[names.duplicated()].unique())}; {advice}"
-            )
-    for names, others, owner in ((wanted, index, what), (index, wanted, wanted_by)):
-        if len(missing := names[others.get_indexer(names) < 0]):
-            raise ValueError(
-                f"the indexes of {what} and {wanted_by} differ: {owner} lacks "
-                f"{_listed(missing)}; {advice}"
-            )
-    positions: NDArray[np.intp] = index.get_indexer(wanted)
-    return positions
-
-
-def _listed(names: Any) -> str:
-    shown = ", ".join(map(repr, names[:5].tolist()))
-    return shown if len(names) <= 5 else f"{shown} and {len(names) - 5} more"

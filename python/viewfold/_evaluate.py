@@ -17,7 +17,7 @@ from ._dataset import Dataset
 from ._estimator import Estimator
 from ._registry import CLASSES
 from ._run import Seed, run_with, seed_from, to_settings
-from ._views import Views, ViewsLike, as_views
+from ._views import Views, ViewsLike, as_views, axis_count
 
 if TYPE_CHECKING:
     import pandas
@@ -171,7 +171,7 @@ def evaluate(
 
 def _is_data_set(data: object) -> bool:
     if isinstance(data, tuple) and len(data) == 2 and not isinstance(data[1], (tuple, Dataset)):
-        return not sparse.issparse(data[1]) and np.ndim(data[1]) <= 1
+        return axis_count(data[1]) <= 1
     return isinstance(data, Dataset)
 
 

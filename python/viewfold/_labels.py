@@ -8,45 +8,43 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import column_or_1d
 
 from . import _core
-from ._arrays import index_of, rows_by_name
+from ._arrays import index_of, is_missing, require_array_like
+from ._rows import row_order
 from ._views import Views
 
 _EXACT_IN_FLOAT = 2**53
 
 
-def aligned(y: Any, views: Views, what: str = "y") -> NDArray[Any]:
-    """A label per row of `views`; by index where both sides have one."""
+def as_labels(y: Any, what: str) -> NDArray[Any]:
+    require_array_like(y, what)
     # NumPy would turn a NaN in a list of text into "nan".
     has_text = isinstance(y, (list, tuple)) and any(isinstance(label, str) for label in y)
     values = np.asarray(y, dtype=object if has_text else None)
-    if values.ndim != 1:
-        values = column_or_1d(values, warn=True)
+    return values if values.ndim == 1 else column_or_1d(values, warn=True)
+
+
+def aligned(y: Any, views: Views, what: str = "y") -> NDArray[Any]:
+    """A label per row of `views`; by index where both sides have one."""
+    values = as_labels(y, what)
     if (index := index_of(y)) is not None and views.index is not None:
         wanted = views.index
         if isinstance(wanted, np.ndarray):  # names from a file, which are text
             import pandas
 
             index, wanted = index.astype(str), pandas.Index(wanted)
-        if not index.equals(wanted):
-            values = values[rows_by_name(index, wanted, what, "the views")]
+        if (order := row_order(index, wanted, what, "the views")) is not None:
+            values = values[order]
     if len(values) != len(views):
         raise ValueError(f"{what} has {len(values)} labels for {len(views)} rows; give one per row")
     _require_present(values, what)
     return values
 
 
-def _is_missing(label: Any) -> bool:
-    try:
-        return label is None or bool(label != label)  # noqa: PLR0124
-    except TypeError:  # pandas.NA is neither true nor false
-        return True
-
-
 def _require_present(values: NDArray[Any], what: str) -> None:
     if values.dtype.kind in "fmM":
         missing = ~np.isfinite(values)
     elif values.dtype.kind == "O":
-        missing = np.fromiter(map(_is_missing, values), bool, len(values))
+        missing = np.fromiter(map(is_missing, values), bool, len(values))
     else:
         return
     if missing.any():

@@ -9,7 +9,16 @@ from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from . import _core
-from ._arrays import Matrix, as_matrix, column_names, index_of, is_frame, rows_by_name, to_native
+from ._arrays import (
+    Matrix,
+    as_matrix,
+    column_names,
+    index_of,
+    is_frame,
+    require_array_like,
+    to_native,
+)
+from ._rows import refuse_key_columns, row_order
 
 Columns: TypeAlias = int | slice | Sequence[str] | Sequence[int]
 """One view of a matrix: a width, a slice, or column names or positions."""
@@ -44,7 +53,7 @@ class Views:
         The samples' names.
     """
 
-    __slots__ = ("arrays", "feature_names", "index", "names", "source_columns")
+    __slots__ = ("_frames", "arrays", "feature_names", "index", "names", "source_columns")
     ndim = 2
 
     def __init__(
@@ -63,6 +72,7 @@ class Views:
         self.feature_names: list[list[str]] = []
         self.source_columns: list[list[int]] = [[] for _ in given]
         self.index: Any = None
+        self._frames = [position for position, view in enumerate(given) if is_frame(view)]
         for position, view in enumerate(given):
             if hasattr(view, "to_frame"):
                 view = view.to_frame()
@@ -82,6 +92,7 @@ class Views:
         names = list(views) if isinstance(views, Mapping) else None
         selections = _selections(views, X.shape[1])
         split = cls([_take_columns(X, columns) for columns in selections], names)
+        split._frames = []  # one table has paired its rows already
         if not is_frame(X) and not _side_by_side(selections, X.shape[1]):
             positions = np.arange(X.shape[1])[None]
             split.source_columns = [_take_columns(positions, own)[0].tolist() for own in selections]
@@ -150,10 +161,10 @@ class Views:
             at for at, index in enumerate(indexes) if index is None and self.arrays[at] is not None
         ]
         for at, index in enumerate(indexes):
-            if index is None or index.equals(self.index):
-                continue
             this, that = f"view '{self._name(at)}'", f"view '{self._name(first)}'"
-            self.arrays[at] = self.arrays[at][rows_by_name(index, self.index, this, that)]
+            if index is None or (order := row_order(index, self.index, this, that)) is None:
+                continue
+            self.arrays[at] = self.arrays[at][order]
             if unnamed:
                 raise ValueError(
                     f"{this} and {that} have their rows in different orders, and view "
@@ -178,8 +189,10 @@ def is_one_matrix(X: ViewsLike) -> bool:
     """Tells a matrix, which may be a list of rows, from a collection of views."""
     if isinstance(X, (list, tuple)):
         for item in X:
-            if item is None or hasattr(item, "to_frame") or _dimensions(item) >= 2:
+            if item is None or hasattr(item, "to_frame") or axis_count(item) >= 2:
                 return False
+        for item in X[:1]:
+            require_array_like(item, "the first item of the list")
         if len({np.size(item) for item in X}) > 1:
             raise ValueError(
                 "got a list of 1-D arrays of different lengths; each view must be 2-D, so write "
@@ -190,16 +203,20 @@ def is_one_matrix(X: ViewsLike) -> bool:
 
 
 def as_views(X: ViewsLike, spec: ViewSpec | None = None) -> Views:
-    if isinstance(X, Views):
-        return X
-    if not is_one_matrix(X):
-        return Views(X)
-    return Views([X]) if spec is None else Views.split(X, spec)
+    """Views to learn from."""
+    if is_one_matrix(X):
+        return Views([X]) if spec is None else Views.split(X, spec)
+    views = X if isinstance(X, Views) else Views(X)
+    dense = [at for at in views._frames if isinstance(views.arrays[at], np.ndarray)]
+    refuse_key_columns(
+        {views._name(at): (views.arrays[at], views.feature_names[at]) for at in dense}
+    )
+    return views
 
 
-def _dimensions(item: Any) -> int:
+def axis_count(item: Any) -> int:
     if isinstance(item, (list, tuple)):
-        return 1 + (_dimensions(item[0]) if item else 0)
+        return 1 + (axis_count(item[0]) if item else 0)
     return len(getattr(item, "shape", ()))
 
 

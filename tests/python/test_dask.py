@@ -5,6 +5,7 @@ import signal
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 import viewfold as vf
 import viewfold.dask as vd
@@ -44,6 +45,17 @@ def test_moments_from_workers_give_the_single_process_model(client, data, method
         spread.transform(views), method().fit(views, y).transform(views), atol=1e-8
     )
     assert (spread.predict(views) == y).mean() > 0.6
+
+
+def test_labels_of_python_objects_and_options_by_view_name(client, data):
+    views, y = data
+    named, expected = dict(zip("ab", lazy(views), strict=True)), vd.fit(vf.LDA(), lazy(views), y)
+    for labels in (y.astype(object), y.tolist(), pd.Series(y), da.from_array(y.astype(object), 99)):
+        model = vd.fit(vf.LDA(), named, labels)
+        assert model.predict(views).tolist() == expected.predict(views).tolist()
+    with pytest.raises(ValueError, match="y is missing"):
+        vd.fit(vf.LDA(), named, [np.nan, *y[1:].tolist()])
+    assert vd.fit(vf.CCA(shrinkage={"b": 0.9, "a": 0.1}), named).shrinkage_ == [0.1, 0.9]
 
 
 def mfedch():

@@ -112,6 +112,99 @@ def test_options_are_taken_by_view_name(container):
         vf.evaluate([(views, y), ({"b": b, "a": a}, y)], vf.CCA(shrinkage=given))
 
 
+def test_a_fresh_index_beside_a_shuffled_one_is_ambiguous():
+    (a, b), y = make_views()
+    a, b, y = pd.DataFrame(a), pd.DataFrame(b), pd.Series(y)
+    mixed_a, mixed_b, mixed_y = (each.sample(frac=1, random_state=0) for each in (a, b, y))
+    model = vf.CDCLMP().fit([a, b], y)
+    for call in (
+        lambda: embed([a, b], mixed_y),
+        lambda: embed([mixed_a, mixed_b], y),
+        lambda: embed([a, mixed_b]),
+        lambda: model.transform([mixed_a, b]),
+        lambda: model.score([a, b], mixed_y),
+        lambda: vf.evaluate([a, b], "cca", y=y, groups=mixed_y),
+    ):
+        with pytest.raises(ValueError, match=r"0, 1, 2.*to_numpy.*sort_index"):
+            call()
+    assert model.score([a, mixed_b.sort_index()], mixed_y.sort_index()) == 1
+    assert model.score([mixed_a, b[::-1]], y[::-1]) == 1
+    assert model.score([a.rename_axis("id"), mixed_b.rename_axis("id")], mixed_y) == 1
+
+
+def test_index_levels_are_joined_by_name():
+    (a, b), y = make_views(rows=49)
+    index = pd.MultiIndex.from_product([range(7), range(7)], names=["user", "item"])
+    a, b, y = pd.DataFrame(a, index), pd.DataFrame(b, index), pd.Series(y, index)
+    expected = vf.GMLDA().fit_transform([a, b], y)
+    for change in (
+        lambda each: each.swaplevel(),
+        lambda each: each.swaplevel().sort_index(),  # the same tuples as before, for other samples
+        lambda each: each.swaplevel().rename_axis([None, "user"]),
+        lambda each: each.rename_axis(["u", "i"]),
+    ):
+        assert_array_equal(vf.GMLDA().fit_transform([a, change(b)], change(y)), expected)
+
+
+def test_a_key_column_is_not_taken_for_a_feature():
+    (a, b), _ = make_frames()
+    ids = 1000 + 3 * np.arange(48)
+    a, b = a.reset_index(drop=True).assign(id=ids), b.reset_index(drop=True).assign(id=ids)
+    mixed = b.sample(frac=1, random_state=0, ignore_index=True)
+    for other in (b, mixed, mixed.rename(columns={"id": "mouse"}), b.assign(id=ids + 3.0)):
+        for call in (embed, lambda X: embed(vf.Views(X)), lambda X: vf.evaluate(X, "cca")):
+            with pytest.raises(ValueError, match=r"column 'id' of view 'view1'.*set_index"):
+                call([a, other])
+    clean = [frame.drop(columns="id") for frame in (a, b)]
+    assert_array_equal(embed([a.set_index("id"), mixed.set_index("id")]), embed(clean))
+    counts = [(1e6 * frame).round().set_axis(range(frame.shape[1]), axis=1) for frame in clean]
+    for frames in ([a, clean[1]], [frame.rank() for frame in clean], counts):
+        assert_array_equal(embed(frames), embed([frame.to_numpy() for frame in frames]))
+
+
+class Container:
+    """Slicing it gives another one, as with AnnData."""
+
+    def __len__(self):
+        return 48
+
+    def __getitem__(self, key):
+        raise AssertionError("it was walked")
+
+
+class Annotated(Container):
+    shape, obs_names, var_names = (48, 9), None, None
+
+
+@pytest.mark.parametrize(("thing", "advice"), [(Annotated(), "to_df"), (Container(), "NumPy")])
+def test_containers_that_numpy_would_walk_are_refused(thing, advice):
+    views, _ = make_views()
+    model = vf.CCA().fit(views)
+    for call in (embed, model.transform, vf.tune, lambda X: vf.evaluate(X, "cca")):
+        for X in (thing, [thing, thing], (thing, thing), [views[0], thing], {"view1": thing}):
+            with pytest.raises(TypeError, match=advice):
+                call(X)
+    with pytest.raises(TypeError, match=advice):
+        vf.GMLDA().fit(views, thing)
+
+
+def test_sparse_frames():
+    (a, b), _ = make_views()
+    a[a < np.quantile(a, 0.7)] = 0
+    as_nan = pd.DataFrame(np.where(a == 0, np.nan, a)).astype("Sparse[float]")  # as in pandas 3.0
+    for frame in (as_nan, pd.DataFrame.sparse.from_spmatrix(sparse.csr_array(a))):
+        assert sparse.issparse(vf.Views([frame]).arrays[0])
+        assert_allclose(embed([frame, b]), embed([a, b]), atol=1e-9)
+    for values, message in ((a, "has NaN at row 1"), (a + 1, "zeros or missing")):
+        holed = pd.DataFrame(values).mask(np.eye(48, 6, dtype=bool)).astype("Sparse[float]")
+        with pytest.raises(ValueError, match=message):
+            embed([holed, b])
+    assert_allclose(
+        embed([holed.fillna(0), b]), embed([(a + 1) * (1 - np.eye(48, 6)), b]), atol=1e-9
+    )
+    assert_allclose(embed([pd.DataFrame(a + 1).astype(pd.SparseDtype(float, 1)), b]), embed([a, b]))
+
+
 def test_indexes_that_cannot_be_joined():
     (a, b), y = make_frames()
     for views, labels, message in [

@@ -8,6 +8,9 @@ import dask
 import dask.array as da
 import numpy as np
 
+from .._arrays import require_array_like
+from .._labels import as_labels
+
 ArraysLike: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 _FAN_IN = 8
@@ -63,10 +66,21 @@ def as_array(values: Any) -> Any:
             "data frames would be paired by position, not by index; align them, then pass "
             "frame.to_dask_array(lengths=True)"
         )
-    array = da.asarray(values)
+    if not isinstance(values, da.Array):
+        require_array_like(values, "a view or y")
+        values = values if hasattr(values, "dtype") else np.asarray(values)
+    # Dask cannot size chunks of Python objects.
+    array = da.asarray(values, chunks=-1) if values.dtype == object else da.asarray(values)
     if np.isnan(array.shape).any():
         raise ValueError("the array's chunk sizes are unknown; call its compute_chunk_sizes()")
     return array
+
+
+def as_column(values: Any) -> Any:
+    """Labels or groups, or None. Dask arrays have no index, so a pandas Series goes by position."""
+    if values is None:
+        return None
+    return as_array(values if dask.is_dask_collection(values) else as_labels(values, "y"))
 
 
 def reduced(parts: list[Any], combine: Callable[..., Any]) -> Any:

@@ -12,7 +12,7 @@ from .. import _core, _labels
 from .._estimator import Estimator
 from .._run import run_with
 from .._views import Views
-from ._chunks import ArraysLike, Chunked, as_array, reduced
+from ._chunks import ArraysLike, Chunked, as_column, reduced
 
 E = TypeVar("E", bound=Estimator)
 Moments = tuple[_core.PartialFit, Any]
@@ -79,7 +79,7 @@ def _embed(estimator: Estimator, arrays: list[Any], names: list[str]) -> Any:
 def _moments(data: Chunked, y: Any, n_jobs: int) -> Moments:
     labels: Any = [None] * len(data.sizes)
     if y is not None:
-        y = as_array(y)
+        y = as_column(y)
         if y.shape != (sum(data.sizes),):
             raise ValueError(
                 f"y has shape {y.shape} for {sum(data.sizes)} rows; give one label per row"
