@@ -161,6 +161,7 @@ def test_resizing_and_bad_arguments():
         (PIXELS.reshape(4, -1), {}, "reshape"),
         (PIXELS, {"views": ["sift"]}, "among grey"),
         (PIXELS, {"grid": 11}, "too small"),
+        ([np.zeros((2000, 2000))] * 10**6, {"views": ["grey"]}, "size.*GiB"),
         (PIXELS * np.nan, {}, "finite"),
         (PIXELS.astype(int) * 9, {}, "floats"),
     ]:

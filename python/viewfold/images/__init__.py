@@ -11,6 +11,7 @@ from os import PathLike
 import joblib
 import numpy as np
 
+from .. import _core
 from .._dataset import Dataset
 from .._run import thread_count
 from .._views import Views
@@ -65,10 +66,13 @@ def extract(
     if not sources:
         raise ValueError("no image was given")
     first = read_grey(sources[0], size, 0)
-    matrices = {
-        name: np.empty((len(sources), make(first).size), np.float32)
-        for name, make in makers.items()
-    }
+    widths = {name: make(first).size for name, make in makers.items()}
+    _core.require_memory(
+        4.0 * len(sources) * sum(widths.values()),
+        f"describing {len(sources)} images of {first.shape[0]} x {first.shape[1]} without a "
+        "smaller size (--size HEIGHTxWIDTH)",
+    )
+    matrices = {name: np.empty((len(sources), width), np.float32) for name, width in widths.items()}
 
     def describe(row: int) -> None:
         picture = read_grey(sources[row], size, row, first.shape)
