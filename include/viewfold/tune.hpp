@@ -11,6 +11,9 @@
 // Chooses options by cross-validation inside the rows it is given. See docs/tuning.md.
 namespace viewfold {
 
+/// By trial, the score of each held-out row in each fold; empty for a fold that refused the trial.
+using TrialScores = std::map<std::string, std::vector<Vector>>;
+
 struct TuneOptions {
   /// accuracy, mae or recall. By default accuracy for classes, mae for labels that are
   /// measurements, and recall without labels.
@@ -23,6 +26,9 @@ struct TuneOptions {
 
   /// The options to search and their values. By default, each option's declared grid.
   std::map<std::string, std::vector<Value>> grid;
+
+  /// What score_trials gave for the same data and options. These trials are not fitted again.
+  TrialScores scored;
 };
 
 struct Trial {
@@ -50,6 +56,12 @@ struct Tuned {
 /// Folds keep the data set's groups whole, and its splits are not used.
 Tuned tune(const DataSet& data, std::string_view method, const Settings& fixed = {},
            const TuneOptions& options = {}, const Control& control = {});
+
+/// Scores settings on the folds that `tune` would use, so that several processes can share a grid.
+/// Merge their results into TuneOptions::scored.
+TrialScores score_trials(const DataSet& data, const std::string& method,
+                         const std::vector<Settings>& trials, const TuneOptions& options = {},
+                         const Control& control = {});
 
 std::string to_markdown(const Search& search);
 std::string to_json(const Search& search);

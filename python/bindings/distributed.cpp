@@ -1,9 +1,10 @@
-// MFEDCH on blocks of rows that other processes hold.
+// Work that other processes share: MFEDCH on their blocks of rows, and a tuning grid.
 #include "viewfold/distributed.hpp"
 
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
+#include "viewfold/tune.hpp"
 
 namespace viewfold::python {
 namespace {
@@ -49,6 +50,13 @@ void bind_distributed(nb::module_& module) {
   });
   module.def("answer_blocks", answer_request);
   module.def("fit_mfedch_remotely", drive);
+  module.def("score_trials",
+             [](const DataSet& data, const std::string& method, const std::vector<Settings>& trials,
+                const TuneOptions& options, const Run& run) {
+               return released(run, [&](const Control& control) {
+                 return score_trials(data, method, trials, options, control);
+               });
+             });
 }
 
 }  // namespace viewfold::python

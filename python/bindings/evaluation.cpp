@@ -58,6 +58,7 @@ void bind_options(nb::module_& module) {
       .def_rw("knn", &TuneOptions::knn)
       .def_rw("recall_at", &TuneOptions::recall_at)
       .def_rw("seed", &TuneOptions::seed)
+      .def_rw("scored", &TuneOptions::scored)
       .def_rw("grid", &TuneOptions::grid);
 }
 

@@ -15,6 +15,28 @@ from ._run import Seed, option_value, run_with, seed_from, to_settings
 from ._views import ViewsLike, ViewSpec, as_views
 
 
+def tune_options(
+    metric: str | None,
+    grid: Mapping[str, Iterable[Any]] | None,
+    folds: int,
+    repeats: int | None,
+    knn: int,
+    recall_at: int,
+    seed: int,
+    view_names: list[str],
+) -> _core.TuneOptions:
+    options = _core.TuneOptions()
+    if metric is not None:
+        options.set_metric(metric)
+    options.folds, options.repeats, options.knn, options.recall_at = folds, repeats, knn, recall_at
+    options.seed = seed
+    options.grid = {
+        name: [option_value(name, value, view_names) for value in values]
+        for name, values in (grid or {}).items()
+    }
+    return options
+
+
 def tune(
     X: Dataset | ViewsLike,
     y: ArrayLike | None = None,
@@ -64,15 +86,8 @@ def tune(
         )
     data = with_rows(X if isinstance(X, Dataset) else Dataset(as_views(X, views)), y, groups)
     data.splits = None
-    options = _core.TuneOptions()
-    if metric is not None:
-        options.set_metric(metric)
-    options.folds, options.repeats, options.knn, options.recall_at = folds, repeats, knn, recall_at
-    options.seed = seed_from(random_state)
-    options.grid = {
-        name: [option_value(name, value, data.views.names) for value in values]
-        for name, values in (grid or {}).items()
-    }
+    seed = seed_from(random_state)
+    options = tune_options(metric, grid, folds, repeats, knn, recall_at, seed, data.views.names)
     run = run_with(n_jobs, verbose)
     model, search = _core.tune(
         to_native(data), method, to_settings(fixed, data.views.names), options, run

@@ -53,7 +53,8 @@ Race::Race(const DataSet& data, Metric metric, const TuneOptions& options)
       folds_(splits_.size()),
       record_{.metric = metric == Metric::recall ? recall_name(options.recall_at)
                                                  : std::string(to_string(metric)),
-              .folds = std::ssize(splits_)} {}
+              .folds = std::ssize(splits_)},
+      scored_(options.scored) {}
 
 std::size_t Race::enter(const Choice& choice) {
   const std::string key =
@@ -61,9 +62,23 @@ std::size_t Race::enter(const Choice& choice) {
   const auto [entry, fresh] = numbers_.emplace(key, record_.trials.size());
   if (fresh) {
     record_.trials.push_back({.choice = choice});
-    rows_.emplace_back(splits_.size());
+    const auto known = scored_.find(key);
+    rows_.push_back(known == scored_.end() ? std::vector<Vector>(splits_.size()) : known->second);
+    if (!std::ranges::equal(rows_.back(), splits_, [](const Vector& rows, const Split& split) {
+          return rows.size() == 0 || rows.size() == std::ssize(split.test);
+        })) {
+      fail("the given scores are of other folds; use the same data and options for score_trials");
+    }
   }
   return entry->second;
+}
+
+TrialScores Race::scores() const {
+  TrialScores scores;
+  for (const auto& [key, number] : numbers_) {
+    scores.emplace(key, rows_[number]);
+  }
+  return scores;
 }
 
 Vector Race::run_fold(std::size_t number, Index fold) {

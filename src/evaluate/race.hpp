@@ -35,6 +35,7 @@ class Race {
 
   [[nodiscard]] const Trial& trial(std::size_t number) const { return record_.trials[number]; }
   [[nodiscard]] const Search& record() const { return record_; }
+  [[nodiscard]] TrialScores scores() const;
 
  private:
   void run(const std::vector<std::size_t>& trials, Index fold_count);
@@ -49,6 +50,7 @@ class Race {
   std::vector<std::vector<Vector>> rows_;  // per trial, fold and held-out row
   Matrix soft_errors_;                     // per trial and fold, for the trials of surest_of
   std::map<std::string, std::size_t> numbers_;
+  const TrialScores& scored_;
   Stage stage_{"tuning, fits", 0};
 };
 

@@ -167,6 +167,8 @@ Search search_methods(Race& race, const Settings& fixed, Metric metric, bool by_
   return climb.finish();
 }
 
+}  // namespace
+
 Metric metric_to_tune(const DataSet& data, const TuneOptions& options) {
   if (options.metric == Metric::clustering || options.metric == Metric::time) {
     fail("tuning aims at accuracy, mae or recall, not {}", to_string(*options.metric));
@@ -174,8 +176,6 @@ Metric metric_to_tune(const DataSet& data, const TuneOptions& options) {
   return metrics_for(data, options.metric ? std::vector{*options.metric} : std::vector<Metric>{})
       .front();
 }
-
-}  // namespace
 
 Search search(const DataSet& data, const Choice& fixed, const TuneOptions& options) {
   require_positive(options.knn, "knn");

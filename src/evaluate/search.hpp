@@ -12,6 +12,8 @@ namespace viewfold {
 /// leave alone.
 Search search(const DataSet& data, const Choice& fixed, const TuneOptions& options);
 
+Metric metric_to_tune(const DataSet& data, const TuneOptions& options);
+
 /// The method itself, or all that "auto" may choose.
 std::vector<std::string> methods_behind(std::string_view method);
 

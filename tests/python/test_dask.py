@@ -3,6 +3,7 @@
 import os
 import signal
 
+import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pytest
 import viewfold as vf
 import viewfold.dask as vd
 from distributed import Client, LocalCluster
-from viewfold.dask import _fit
+from viewfold.dask import _fit, _tune
 
 ROWS = 900
 CHUNKS = (250, 1, 349, 300)
@@ -117,18 +118,36 @@ def test_transform_is_lazy_and_takes_any_method_and_absent_views(client, data):
     np.testing.assert_allclose(alone, model.transform([None, views[1]]), atol=1e-10)
 
 
-def test_tuning_scores_the_grid_as_one_process_does(client, data):
+@pytest.mark.parametrize("target", ["classes", "measurements", "groups", None])
+def test_tuning_chooses_as_one_process_does(client, data, target):
     views, y = data
-    grid = {"shrinkage": [0.01, 0.9], "n_components": [50, 4, 1]}
-    best = vd.tune(vf.CCA(), lazy(views), y, grid=grid, folds=3, tasks=3)
-    trials = best.search_["trials"]
-    assert [trial["mean"] is None for trial in trials] == [True, False, False] * 2
-    for trial in trials[1:3]:
-        table = vf.evaluate(
-            views, [vf.CCA(**trial["settings"])], y=y, folds=3, metrics="accuracy"
-        ).to_frame()
-        assert trial["mean"] == pytest.approx(table.query("of == 'fused'")["mean"].iloc[-1])
-    assert best.n_components_ == 4
+    y = {"measurements": views[0][:, 0], None: None}.get(target, y.astype(object))
+    groups = np.arange(ROWS) % 40 if target == "groups" else None
+    # Enough points for some to leave early, the defaults among them, and three that are refused.
+    shrinkage = ["auto", 0.9, {"view2": 0.5, "view1": 0.01}]
+    grid = {"shrinkage": shrinkage, "n_components": [50, 4, 3, 1, None]}
+    shared = {"grid": grid, "groups": groups, "folds": 4}
+    best = vd.tune(vf.CCA(scale="feature", random_state=3), lazy(views), y, tasks=4, **shared)
+    single = vf.tune(views, y, "cca", scale="feature", random_state=3, **shared)
+    assert best.search_ == single.search_
+    assert sum(trial["error"] is not None for trial in best.search_["trials"]) == 3
+    assert best.n_components == single.n_components
+    np.testing.assert_allclose(best.transform(views), single.transform(views), atol=1e-10)
+
+
+def test_the_choice_rests_on_the_workers_scores(data, monkeypatch):
+    views, y = data
+    score = _tune._Job.score
+
+    def flattering(job, data, points):
+        scores = score(job, data, points)
+        if points[0]["n_components"] == 1:
+            return {trial: [np.ones_like(rows) for rows in own] for trial, own in scores.items()}
+        return scores
+
+    monkeypatch.setattr(_tune._Job, "score", flattering)
+    with dask.config.set(scheduler="synchronous"):
+        assert vd.tune(vf.CCA(), views, y, grid={"n_components": [4, 1]}).n_components == 1
 
 
 def test_what_cannot_be_distributed_says_so(client, data):

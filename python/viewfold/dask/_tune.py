@@ -1,21 +1,23 @@
-"""A tuning grid spread over the workers."""
+"""A tuning grid spread over the workers. They only score it; the library makes the choice."""
 
 import itertools
+import json
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 import dask
 from sklearn.base import clone
 
+from .. import _core, _labels
 from .._dataset import Dataset
 from .._estimator import Estimator
-from .._evaluate import evaluate
-from .._run import parameter_name, seed_from
+from .._evaluate import to_native, with_rows
+from .._run import parameter_name, run_with, seed_from
+from .._tune import tune_options
 from .._views import Views
-from ._chunks import ArraysLike, Chunked, as_array
-
-Trial = dict[str, Any]
+from ._chunks import ArraysLike, Chunked, as_column
 
 
 def tune(
@@ -24,77 +26,71 @@ def tune(
     y: Any = None,
     *,
     grid: Mapping[str, Iterable[Any]],
-    metric: Literal["accuracy", "mae", "recall"] | None = None,
+    groups: Any = None,
+    metric: str | None = None,
     folds: int = 5,
+    repeats: int | None = None,
     knn: int = 1,
+    recall_at: int = 1,
     tasks: int = 64,
 ) -> Estimator:
-    """Cross-validates every point of `grid`, and returns a copy of `estimator` fitted at the best.
+    """A copy of `estimator`, with the choice and the ``search_`` that ``viewfold.tune`` gives.
 
     Any method will do, but the rows must fit on one worker. The grid is cut into at most `tasks`
-    runs of neighbouring points, which share their factorisations. All use the same folds, drawn by
-    the estimator's ``random_state``. ``search_["trials"]`` holds each point's settings and score.
+    runs of neighbouring points, which share their factorisations. The estimator's other options
+    are held fixed, and its ``random_state`` draws the folds.
     """
-    metric = metric or ("recall" if y is None else "accuracy")
-    names = [parameter_name(name) for name in grid]
-    points = [dict(zip(names, values, strict=True)) for values in itertools.product(*grid.values())]
-    if not points or tasks < 1:
+    grid = {"seed" if name == "random_state" else name: list(own) for name, own in grid.items()}
+    if not all(grid.values()) or tasks < 1:
         raise ValueError(
             "every option in grid needs at least one value, and tasks must be 1 or more"
         )
-    base = clone(estimator).set_params(
-        n_jobs=estimator.n_jobs or 1, random_state=seed_from(estimator.random_state)
-    )
-    clone(base).set_params(**points[0])  # refuses an unknown name before any work
-    chunked = Chunked.of(views)
-    data = dask.delayed(_gathered)(
-        chunked.arrays, chunked.names, None if y is None else as_array(y)
-    )
-    base, size = dask.delayed(base, traverse=False), math.ceil(len(points) / tasks)
+    chunked, method, seed = Chunked.of(views), estimator._info, seed_from(estimator.random_state)
+    base = clone(estimator).set_params(random_state=seed)
+    given = _core.resolve_settings(method.name, base._settings(chunked.names))
+    fixed = {
+        option.name: given[option.name]
+        for option in method.options
+        if option.name not in grid and given[option.name] != option.default
+    }
+    job = _Job(base, fixed, (metric, grid, folds, repeats, knn, recall_at, seed, chunked.names))
+    axes = tune_options(*job.options).grid
+    points = [
+        _core.resolve_settings(method.name, fixed | dict(zip(axes, values, strict=True)))
+        for values in itertools.product(*axes.values())
+    ]
+    data = dask.delayed(_gathered)(chunked.arrays, chunked.names, as_column(y), as_column(groups))
+    shared, size = dask.delayed(job, traverse=False), math.ceil(len(points) / tasks)
     runs = [
-        dask.delayed(_score)(base, data, points[first : first + size], metric, folds, knn)
+        dask.delayed(_Job.score)(shared, data, points[first : first + size])
         for first in range(0, len(points), size)
     ]
-    best: Estimator = dask.delayed(_fit_best)(base, data, runs, metric).compute()
-    best.n_jobs = estimator.n_jobs
+    best: Estimator = dask.delayed(_Job.choose)(shared, data, runs).compute()
     return best
 
 
-def _gathered(arrays: list[Any], names: list[str], y: Any) -> Dataset:
-    return Dataset(Views(arrays, names), y)
+def _gathered(arrays: list[Any], names: list[str], y: Any, groups: Any) -> Dataset:
+    return with_rows(Dataset(Views(arrays, names)), y, groups)
 
 
-def _score(
-    base: Estimator, data: Dataset, points: list[Trial], metric: Any, folds: int, knn: int
-) -> list[Trial]:
-    candidates = {f"point {at}": clone(base).set_params(**point) for at, point in enumerate(points)}
-    found = evaluate(
-        data,
-        candidates,
-        metrics=metric,
-        folds=folds,
-        knn=knn,
-        random_state=base.random_state,
-        n_jobs=base.n_jobs,
-    )
-    results = {result["name"]: result for result in found.to_dict()["comparisons"][0]["results"]}
-    wanted = "mean" if metric == "recall" else "fused"
-    return [
-        {
-            "settings": point,
-            "mean": next((s["mean"] for s in results[name]["scores"] if s["of"] == wanted), None),
-            "error": results[name]["error"],
-        }
-        for name, point in zip(candidates, points, strict=True)
-    ]
+@dataclass
+class _Job:
+    estimator: Estimator
+    fixed: dict[str, Any]
+    options: tuple[Any, ...]
+    """The arguments of tune_options, whose result cannot be pickled."""
 
+    def score(self, data: Dataset, points: list[dict[str, Any]]) -> dict[str, Any]:
+        method, run = self.estimator._info.name, run_with(self.estimator.n_jobs or 1)
+        return _core.score_trials(to_native(data), method, points, tune_options(*self.options), run)
 
-def _fit_best(base: Estimator, data: Dataset, runs: list[list[Trial]], metric: str) -> Estimator:
-    trials = [trial for run in runs for trial in run]
-    scored = [trial for trial in trials if trial["mean"] is not None]
-    if not scored:
-        raise ValueError(f"no point of the grid could be scored: {trials[0]['error'] or metric}")
-    chosen = (min if metric == "mae" else max)(scored, key=lambda trial: trial["mean"])
-    best: Estimator = clone(base).set_params(**chosen["settings"]).fit(data.views, data.labels)
-    best.search_ = {"metric": metric, "trials": trials, "chosen": trials.index(chosen)}
-    return best
+    def choose(self, data: Dataset, runs: list[dict[str, Any]]) -> Estimator:
+        method, run = self.estimator._info.name, run_with(self.estimator.n_jobs or 1)
+        options = tune_options(*self.options)
+        options.scored = {trial: rows for scores in runs for trial, rows in scores.items()}
+        model, search = _core.tune(to_native(data), method, self.fixed, options, run)
+        best: Estimator = clone(self.estimator)
+        best.set_params(**{parameter_name(name): model.settings[name] for name in options.grid})
+        best._adopt(model, None if data.labels is None else _labels.distinct(data.labels)[0])
+        best.search_ = json.loads(search)
+        return best

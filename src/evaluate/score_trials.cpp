@@ -1,0 +1,20 @@
+#include "evaluate/race.hpp"
+#include "evaluate/search.hpp"
+#include "evaluate/usage.hpp"
+
+namespace viewfold {
+
+TrialScores score_trials(const DataSet& data, const std::string& method,
+                         const std::vector<Settings>& trials, const TuneOptions& options,
+                         const Control& control) {
+  const RunScope scope(control);
+  require_positive(options.knn, "knn");
+  require_positive(options.recall_at, "recall_at");
+  Race race(data, metric_to_tune(data, options), options);
+  for (const Settings& settings : trials) {
+    race.best_of({race.enter({.method = method, .settings = settings})});  // runs every fold
+  }
+  return race.scores();
+}
+
+}  // namespace viewfold
