@@ -70,7 +70,8 @@ void add_data(CLI::App& app, Arguments& arguments) {
   app.add_option("--labels", load.labels, "A file, a column or a variable; 'last'; or 'none'")
       ->option_text("FILE|NAME")
       ->group(kDataGroup);
-  app.add_option("--groups", load.groups, "Likewise; splits keep each group whole")
+  app.add_option("--groups", load.groups,
+                 "Likewise; splits keep each group whole. By default, a repeating identifier")
       ->option_text("FILE|NAME")
       ->group(kDataGroup);
   app.add_flag_callback(
@@ -84,6 +85,8 @@ void add_data(CLI::App& app, Arguments& arguments) {
              [&load](bool yes) { load.header = yes; });
   add_choice(app, "--row-names", "yes", "no", "Whether a table's first column names its rows",
              [&load](bool yes) { load.row_names = yes; });
+  add_list(app, "--key", load.key, "COLUMN", "The column that names the samples in each table")
+      ->group(kDataGroup);
   add_choice(app, "--decimal", ".", ",", "The decimal mark",
              [&load](bool point) { load.decimal = point ? '.' : ','; });
   add_choice(app, "--join", "exact", "inner", "inner keeps the samples that every file names",

@@ -18,6 +18,7 @@ namespace viewfold::io {
 /// How messages spell an option: `--header yes` or `header=True`.
 enum class Spelling : std::uint8_t { command_line, python };
 
+/// What becomes of samples that some file lacks.
 enum class Join : std::uint8_t {
   exact,  ///< files with sample names must hold the same samples
   inner   ///< keep the samples that every file holds
@@ -29,18 +30,26 @@ struct LoadOptions {
   /// Which views of one .mat or .npz file to take: names, or positions from 1.
   std::vector<std::string> views;
 
-  /// Each is `FILE[:COLUMN]`, or a column or variable of the data files: its name, its position
-  /// from 1, or "last". "none" turns off the search for labels or splits in a .mat or .npz file.
+  /// `FILE[:COLUMN]`, or a column or variable of the data files: its name, its position from 1, or
+  /// "last". If empty, they are looked for in a .mat or .npz file; "none" stops that.
   std::string labels;
+
+  /// As `labels`. If empty, an identifier that repeats becomes the groups; "none" stops that.
   std::string groups;
+
+  /// As `labels`, with a column per repeat.
   std::string splits;
+
+  /// Headings of the column that names the samples; each table uses the first one that it has.
+  std::vector<std::string> key;
 
   std::optional<bool> transpose;  ///< whether the views hold a sample per column
   std::optional<bool> header;     ///< whether a table's first row names its columns
-  std::optional<bool> row_names;  ///< whether a table's first column names its rows
-  std::optional<char> decimal;    ///< '.' or ','
-  Join join = Join::exact;
-  Spelling spelling = Spelling::command_line;
+  std::optional<bool>
+      row_names;  ///< whether its first column names its rows; false pairs by position
+  std::optional<char> decimal;  ///< the decimal mark: '.' or ','
+  Join join = Join::exact;      ///< whether to keep only the samples that all files name
+  Spelling spelling = Spelling::command_line;  ///< of the options that messages suggest
 };
 
 /// A row per sample and a column per repeat: 1 is train, 2 is test and 0 is unused.
@@ -77,11 +86,22 @@ Dataset load(const std::vector<std::string>& specs, const LoadOptions& options =
 Dataset load_for(const Model& model, const std::vector<std::string>& specs,
                  const LoadOptions& options = {}, const Control& control = {});
 
+/// A column of numbers that measures nothing.
+struct NonFeature {
+  Index column = 0;    ///< in the view, from 0
+  std::string reason;  ///< what it holds: "serial numbers", "a copy of the labels" and so on
+};
+
+/// The serial numbers, identifiers, dates and copies of the labels among a dense view's named
+/// columns, which `load` leaves out of a table. `labels` may be empty.
+std::vector<NonFeature> find_non_features(const View& view, const Labels& labels);
+
 /// Whether `path` is a model file, of any format version, and not data. Never throws.
 bool is_model_file(const std::filesystem::path& path);
 
 // Writers choose the format by the extension (.csv, .tsv, .npy, .npz or .mat; "-" is CSV on
-// standard output), and replace a file atomically. `sample_names` may be empty.
+// standard output), and replace a file atomically. `sample_names` may be empty; beside `out.npy`
+// they go to `out.samples.csv`, which never replaces a file of the user's.
 
 /// Throws what a writer would for a wrong extension or folder, so that no work is wasted.
 void check_output_path(const std::filesystem::path& path);
@@ -89,13 +109,14 @@ void check_output_path(const std::filesystem::path& path);
 /// Takes embeddings a block of rows at a time. Nothing replaces `path` before `finish`.
 class EmbeddingWriter {
  public:
+  /// One embedding of the output.
   struct Part {
     std::string name;  ///< the view's, or empty for the fused embedding
-    Index cols = 0;
+    Index cols = 0;    ///< its number of components
   };
 
   /// A table holds the parts side by side, and .npz and .mat hold a variable each. Named parts of
-  /// `out.npy` go to `out.NAME.npy`, and the sample names to `out.samples.csv`.
+  /// `out.npy` go to `out.NAME.npy`.
   EmbeddingWriter(const std::filesystem::path& path, Index rows, std::vector<Part> parts,
                   std::vector<std::string> sample_names = {});
   ~EmbeddingWriter();

@@ -30,6 +30,7 @@ void bind_files(nb::module_& module) {
       .def_rw("labels", &LoadOptions::labels)
       .def_rw("groups", &LoadOptions::groups)
       .def_rw("splits", &LoadOptions::splits)
+      .def_rw("key", &LoadOptions::key)
       .def_rw("transpose", &LoadOptions::transpose, nb::for_setter(nb::arg("value").none()))
       .def_rw("header", &LoadOptions::header, nb::for_setter(nb::arg("value").none()))
       .def_rw("row_names", &LoadOptions::row_names, nb::for_setter(nb::arg("value").none()))
@@ -44,6 +45,13 @@ void bind_files(nb::module_& module) {
       .def_ro("notes", &Dataset::notes);
   module.def("load", load, nb::arg("specs"), nb::arg("options"), nb::arg("model").none(),
              nb::arg("run"));
+  module.def("find_non_features", [](const View& view, const Labels& labels) {
+    std::vector<std::pair<Index, std::string>> found;
+    for (const auto& [column, reason] : io::find_non_features(view, labels)) {
+      found.emplace_back(column, reason);
+    }
+    return found;
+  });
   module.def("write_text", io::write_text);
   module.def("write_bytes", [](const std::filesystem::path& path, const nb::bytes& bytes) {
     io::write_text(path, {bytes.c_str(), bytes.size()});

@@ -51,6 +51,7 @@ def load(
     labels: File | int | None = None,
     groups: File | int | None = None,
     splits: File | int | None = None,
+    key: str | Sequence[str] = (),
     transpose: bool | None = None,
     header: bool | None = None,
     row_names: bool | None = None,
@@ -72,6 +73,9 @@ def load(
         Which views of a .mat or .npz file to take: names, or positions from 1.
     labels, groups, splits : str, path or int
         ``FILE[:COLUMN]``, or a column or variable of the data: a name, a position from 1, "last".
+        By default an identifier that repeats becomes the groups; "none" stops that.
+    key : str or list of str
+        The column that names the samples; each table uses the first of these that it has.
     transpose : bool
         Whether the files hold a sample per column.
     header, row_names : bool
@@ -91,6 +95,7 @@ def load(
     options = _core.LoadOptions()
     options.views = [str(view) for view in ([views] if isinstance(views, str) else views)]
     options.labels, options.groups, options.splits = map(_text, (labels, groups, splits))
+    options.key = [key] if isinstance(key, str) else list(key)
     options.transpose, options.header, options.row_names = transpose, header, row_names
     options.decimal, options.join = decimal, _core.Join[join]
     specs = [spec for each in files for spec in _specs(each)]

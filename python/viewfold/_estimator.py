@@ -16,6 +16,7 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _core, _labels
 from ._arrays import Floats
+from ._features import refuse_non_features
 from ._fitted import FittedModel
 from ._inputs import Layout, training_labels, training_views
 from ._run import Seed, parameter_name, run_with, to_settings
@@ -53,6 +54,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         start = time.monotonic()
         views = training_views(self._info, X, self.views)
         labels, classes = training_labels(self._info, y, views)
+        refuse_non_features(views, labels)
         run = run_with(self.n_jobs, self.verbose)
         model = _core.fit(
             views._native(), labels, self._info.name, self._settings(views.names), run
@@ -83,6 +85,8 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             )
         views = training_views(self._info, X, self.views) if earlier is None else self._new_views(X)
         labels, seen = training_labels(self._info, y, views)
+        if earlier is None:
+            refuse_non_features(views, labels)
         names = views.names if earlier is None else earlier.view_names
         settings = _core.resolve_settings(self._info.name, self._settings(names))
         moments = _core.PartialFit() if earlier is None else earlier.moments

@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 from . import _core, _labels
 from ._dataset import Dataset
 from ._estimator import Estimator
+from ._features import refuse_non_features
 from ._registry import CLASSES
 from ._run import Seed, run_with, seed_from, to_settings
 from ._views import Views, ViewsLike, as_views, axis_count
@@ -211,6 +212,7 @@ def with_rows(data: Dataset, y: ArrayLike | None, groups: ArrayLike | None) -> D
 
 def to_native(data: Dataset) -> _core.DataSet:
     labels, _ = _labels.encode(data.labels, data.views)
+    refuse_non_features(data.views, labels)
     groups, _ = _labels.encode(data.groups, data.views, "groups")
     return _core.DataSet(data.name, data.views._native(), labels, groups, _splits(data))
 

@@ -53,7 +53,15 @@ class Views:
         The samples' names.
     """
 
-    __slots__ = ("_frames", "arrays", "feature_names", "index", "names", "source_columns")
+    __slots__ = (
+        "_frames",
+        "_unscreened",
+        "arrays",
+        "feature_names",
+        "index",
+        "names",
+        "source_columns",
+    )
     ndim = 2
 
     def __init__(
@@ -71,6 +79,7 @@ class Views:
         self.arrays: list[Matrix] = []
         self.feature_names: list[list[str]] = []
         self.source_columns: list[list[int]] = [[] for _ in given]
+        self._unscreened = list(map(is_frame, given))  # nobody chose these columns one by one
         self.index: Any = None
         self._frames = [position for position, view in enumerate(given) if is_frame(view)]
         for position, view in enumerate(given):
@@ -93,6 +102,7 @@ class Views:
         selections = _selections(views, X.shape[1])
         split = cls([_take_columns(X, columns) for columns in selections], names)
         split._frames = []  # one table has paired its rows already
+        split._unscreened = [is_frame(X) and not names_in(columns) for columns in selections]
         if not is_frame(X) and not _side_by_side(selections, X.shape[1]):
             positions = np.arange(X.shape[1])[None]
             split.source_columns = [_take_columns(positions, own)[0].tolist() for own in selections]

@@ -8,38 +8,6 @@
 namespace viewfold::io {
 namespace {
 
-/// The sample names in a table of labels, groups or splits. Bare numbers are names only where the
-/// views have such names.
-std::optional<Index> key_column(const Loading& loading, const Table& table,
-                                const std::vector<Index>& chosen = {}) {
-  std::vector<Index> columns = index_run(0, table.width() > 1 ? table.width() : 0);
-  std::erase_if(columns,
-                [&](Index col) { return std::count(chosen.begin(), chosen.end(), col) > 0; });
-  for (const Index col : table.has_header() ? columns : std::vector<Index>()) {
-    const std::string& name = table.names()[col];
-    if (means_sample_names(name) || (col == 0 && (name.empty() || means_identifier(name)))) {
-      return col;
-    }
-  }
-  const std::string_view last_key = table.head().rows.back().cell(0);
-  const bool views_named =
-      std::any_of(loading.pieces.begin(), loading.pieces.end(), [&](const Piece& piece) {
-        const std::vector<std::string>& names = piece.rows.names;
-        return !names.empty() && (loading.options.join == Join::inner ||
-                                  std::count(names.begin(), names.end(), last_key) > 0);
-      });
-  const bool few_rows = table.head().rows.size() < 5;  // then codes may look distinct too
-  for (const Index col : columns) {
-    const ColumnProfile& column = table.columns()[col];
-    if (column.mostly_distinct &&
-        (column.kind == ColumnKind::text ||
-         (column.kind == ColumnKind::whole && views_named && (!few_rows || table.width() == 2)))) {
-      return col;
-    }
-  }
-  return std::nullopt;
-}
-
 std::vector<std::string> read_column(const Table& table, Index col) {
   return std::move(table.read({}, std::vector{col}).texts.front());
 }
@@ -50,17 +18,25 @@ bool has_header(const Loading& loading, const DataFile& file, const Table& bare)
   if (plainly && bare.width() > 1) {
     return true;
   }
-  const std::optional<Index> key = key_column(loading, bare);
-  const std::vector<std::string> cells = read_column(bare, key.value_or(0));
-  for (const Piece& piece : loading.pieces) {
-    if (const std::vector<std::string>& names = piece.rows.names; key && !names.empty()) {
-      return std::find(names.begin(), names.end(), cells.front()) == names.end() &&
+  for (Index col = 0; bare.width() > 1 && col < std::min(bare.width(), kEdgeColumns); ++col) {
+    const std::vector<HeadRow>& rows = bare.head().rows;
+    const auto is_a_name = [&](const HeadRow& row) {
+      const std::string name = archive::composed(row.cell(col)).value_or("");
+      return std::any_of(
+          loading.file_rows.begin(), loading.file_rows.end(), [&](const auto& other) {
+            return std::find(other.names.begin(), other.names.end(), name) != other.names.end();
+          });
+    };
+    if (bare.mostly_distinct(col) && (col == 0 || !bare.columns()[col].numeric()) &&
+        std::any_of(rows.begin() + 1, rows.end(), is_a_name)) {
+      return !is_a_name(rows.front()) &&
              (bare.header_guess() != HeaderGuess::no || loading.options.header.value_or(false));
     }
   }
+  const std::vector<std::string> cells = read_column(bare, 0);
   const bool recurs = std::count(cells.begin(), cells.end(), cells.front()) > 1;
   const bool is_number = parse_any_feature(cells.front()).has_value();
-  if (std::ssize(cells) == loading.pieces.front().rows.count + 1) {
+  if (std::ssize(cells) == loading.pending.front().rows.count + 1) {
     return (!recurs && !is_number) || loading.options.header.value_or(false);
   }
   const std::string stem = lower_case(std::filesystem::path(file.path).stem().string());
@@ -80,10 +56,17 @@ bool is_remark(const Table& table, Index col, bool one_column) {
   });
 }
 
-std::vector<Index> value_columns(const Table& table, std::optional<Index> key, bool one_column) {
+std::vector<Index> value_columns(const Table& table, const FileRows& rows, bool one_column) {
   constexpr std::size_t kMostChecked = 100;  // each check is a pass over the file
   std::vector<Index> columns = index_run(0, table.width());
-  std::erase(columns, key.value_or(-1));
+  for (const Identifier& identifier : rows.identifiers) {
+    const bool is_key = rows.key && &identifier == &rows.identifiers[*rows.key];
+    const bool says_so =
+        identifier.heading.empty() ? table.has_header() : means_sample_names(identifier.heading);
+    if (is_key || (says_so && columns.size() > 1)) {
+      std::erase(columns, identifier.column);
+    }
+  }
   if (columns.size() > 1 && columns.size() <= kMostChecked) {
     std::erase_if(columns, [&](Index col) {
       return table.columns()[col].kind == ColumnKind::empty || is_remark(table, col, one_column);
@@ -109,25 +92,16 @@ std::vector<Index> value_columns(const Table& table, std::optional<Index> key, b
   return named;
 }
 
-Values read_columns(const DataFile& file, const Table& table, std::vector<Index> columns,
-                    std::optional<Index> key) {
-  Values values{.rows = {.origin = file.path}, .style = table.number_style(), .parse_texts = true};
+Values read_columns(const DataFile& file, const Table& table, const std::vector<Index>& columns) {
+  Cells cells = table.read({}, columns);
+  Values values{.rows = {.origin = file.path, .file = &file, .count = cells.rows},
+                .texts = std::move(cells.texts),
+                .style = table.number_style(),
+                .parse_texts = true};
   if (columns.size() == 1) {
     values.rows.origin += ", " + table.describe_column(columns.front());
-    values.heading = table.has_header() ? table.names()[columns.front()] : "";
+    values.heading = table.heading(columns.front());
   }
-  const std::size_t count = columns.size();
-  const auto key_at = std::find(columns.begin(), columns.end(), key) - columns.begin();
-  if (key && key_at == std::ssize(columns)) {
-    columns.push_back(*key);
-  }
-  Cells cells = table.read({}, columns);
-  values.rows.count = cells.rows;
-  if (key) {
-    values.rows.names = cells.texts[key_at];
-  }
-  cells.texts.resize(count);
-  values.texts = std::move(cells.texts);
   return values;
 }
 
@@ -146,37 +120,37 @@ Values read_row(const DataFile& file, const Table& table) {
   return values;
 }
 
-Values read_own_table(const Loading& loading, const Annotation& annotation, bool one_column) {
+Values read_own_table(Loading& loading, const Annotation& annotation, bool one_column) {
   const DataFile& file = *annotation.file;
   const Table bare(file.bytes, false, loading.options);
-  if (one_column && is_one_row(bare) && loading.pieces.front().rows.count > 1) {
+  if (one_column && is_one_row(bare) && loading.pending.front().rows.count > 1) {
     return read_row(file, bare);
   }
   const std::string& selector = annotation.selector;
   const bool by_name =
       !selector.empty() && selector != "last" && !parse_position(selector.substr(0, 1));
   const Table table(file.bytes, by_name || has_header(loading, file, bare), loading.options);
-  const std::vector<Index> columns =
-      selector.empty() ? value_columns(table, key_column(loading, table), one_column)
-                       : select_columns(selector, table.width(), table.names());
-  const std::optional<Index> key = key_column(loading, table, columns);
-  Values values = read_columns(file, table, columns, key);
-  if (!loading.options.row_names.value_or(true)) {
-    values.rows.names.clear();
-  }
-  return values;
+  const std::vector<Index> chosen = selector.empty()
+                                        ? std::vector<Index>()
+                                        : select_columns(selector, table.width(), table.names());
+  read_table(loading, file, table, {}, {chosen.begin(), chosen.end()});
+  return read_columns(
+      file, table,
+      chosen.empty() ? value_columns(table, *loading.rows_of(&file), one_column) : chosen);
 }
 
-Values read_variable(const Loading& loading, const DataFile& file, const Variable& variable,
+Values read_variable(Loading& loading, const DataFile& file, const Variable& variable,
                      bool one_column) {
   if (!variable.unusable.empty()) {
     fail("{} holds neither numbers nor text", variable.describe());
   }
-  Values values{.rows = {.origin = file.origin_of(variable), .count = std::ssize(variable.texts)}};
+  Values values{.rows = {.origin = file.origin_of(variable),
+                         .file = &file,
+                         .count = std::ssize(variable.texts)}};
   if (variable.numbers.absent()) {
     values.texts = {variable.texts};
   } else {
-    values.numbers = by_sample(variable, loading.pieces.front().rows.count);
+    values.numbers = by_sample(variable, loading.pending.front().rows.count);
     values.rows.count = values.numbers.rows();
   }
   if (one_column && is_one_hot(values.numbers)) {
@@ -189,6 +163,7 @@ Values read_variable(const Loading& loading, const DataFile& file, const Variabl
   if (names != nullptr && loading.options.row_names.value_or(true)) {
     values.rows.names = names->texts;
   }
+  add_named_rows(loading, values.rows);
   return values;
 }
 
@@ -205,7 +180,7 @@ std::set<Index> possible_lengths(const Loading& loading, const Annotation& annot
   });
 }
 
-Values read_annotation(const Loading& loading, const Annotation& annotation, bool one_column) {
+Values read_annotation(Loading& loading, const Annotation& annotation, bool one_column) {
   const DataFile& file = *annotation.file;
   return archive::within(file.path, [&] {
     if (file.table && loading.options.transpose.value_or(false)) {
@@ -213,8 +188,7 @@ Values read_annotation(const Loading& loading, const Annotation& annotation, boo
     }
     Values values = annotation.variable != nullptr
                         ? read_variable(loading, file, *annotation.variable, one_column)
-                    : file.table ? read_columns(file, *file.table, annotation.columns,
-                                                names_column(loading, file))
+                    : file.table ? read_columns(file, *file.table, annotation.columns)
                                  : read_own_table(loading, annotation, one_column);
     if (const Index width = std::ssize(values.texts) + values.numbers.cols();
         one_column && width != 1) {

@@ -75,8 +75,8 @@ class EmbeddingWriter::Format {
     for (const archive::AtomicFile& file : npy_files_) {
       paths.push_back(file.path());
     }
-    if (!names_.empty()) {
-      paths.push_back(beside("samples.csv"));
+    if (names_file_ && !names_.empty()) {
+      paths.push_back(names_file_->path());
     }
     return paths;
   }
@@ -106,8 +106,11 @@ class EmbeddingWriter::Format {
     if (written_ != rows_) {
       fail("only {} of {} embedded rows were written", written_, rows_);
     }
-    if (!npy_files_.empty()) {
-      finish_npy_files();
+    if (names_file_) {
+      for (archive::AtomicFile& file : npy_files_) {
+        file.commit();
+      }
+      names_file_->commit();
     } else if (table_) {
       table_->commit();
     } else {
@@ -121,10 +124,6 @@ class EmbeddingWriter::Format {
   }
 
  private:
-  [[nodiscard]] fs::path beside(const std::string& ending) const {
-    return fs::path(path_).replace_extension(ending);
-  }
-
   void start_table() {
     std::vector<std::string> columns;
     for (const Part& part : parts_) {
@@ -149,29 +148,19 @@ class EmbeddingWriter::Format {
   void start_npy_files() {
     for (const std::string& name : safe_names(parts_, false)) {
       const Part& part = parts_[npy_files_.size()];
-      npy_files_.emplace_back(part.name.empty() ? path_ : beside(name + ".npy"))
+      npy_files_
+          .emplace_back(part.name.empty() ? path_
+                                          : fs::path(path_).replace_extension(name + ".npy"))
           .write(archive::npy_header({.shape = {rows_, part.cols}}));
     }
-  }
-
-  void finish_npy_files() {
-    std::optional<TableFile> samples;
-    if (!names_.empty()) {
-      samples.emplace(beside("samples.csv"), std::vector<std::string>(), names_);
-      samples->append(rows_, [](std::string& /*text*/, Index /*row*/, char /*delimiter*/) {});
-    }
-    for (archive::AtomicFile& file : npy_files_) {
-      file.commit();
-    }
-    if (samples) {
-      samples->commit();
-    }
+    names_file_.emplace(path_, npy_files_.front().path(), names_);
   }
 
   fs::path path_;
   Index rows_;
   std::vector<Part> parts_;
   std::vector<std::string> names_;
+  std::optional<NamesFile> names_file_;  // beside .npy files
   Index written_ = 0;
 
   // One of these three is in use.

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <map>
 
-#include "data/dense.hpp"
-#include "data/scaled_view.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 
@@ -25,12 +23,6 @@ std::string describe_sample(const Rows& rows, Index sample) {
                             : "sample " + shown(rows.names[row]);
 }
 
-/// Codes such as 007, and numbers too long for a double, stay text.
-bool is_code(std::string_view text) {
-  return text.size() > 1 && text.find_first_not_of("0123456789") == std::string_view::npos &&
-         (text.front() == '0' || text.size() > 15);
-}
-
 /// 1.1 and 1.10 are one number but two codes, and nothing says which was meant.
 void refuse_lookalikes(const std::vector<std::string>& texts, const std::vector<double>& numbers) {
   std::map<double, std::string_view> spellings;
@@ -45,6 +37,22 @@ void refuse_lookalikes(const std::vector<std::string>& texts, const std::vector<
           "the labels {} and {} are the same number; spell them alike, or if they are different "
           "classes put a letter before every label",
           shown(first), shown(text));
+    }
+  }
+}
+
+/// "Male" beside "male" is a slip or another class. Genotypes such as AaBb do differ so.
+void refuse_respellings(const std::vector<std::string>& classes) {
+  std::map<std::string, std::string_view> spellings;
+  for (const std::string& name : classes) {
+    std::string plain = lower_case(name);
+    plain.resize(plain.size() - (plain.ends_with('.') ? 1 : 0));
+    const std::string_view first = spellings.try_emplace(plain, name).first->second;
+    if (first != name && plain.size() > 2 && plain[0] != plain[1]) {
+      fail(
+          "the labels {} and {} differ only in their spelling; spell them alike, or if they are "
+          "different classes rename one",
+          shown(first), shown(name));
     }
   }
 }
@@ -92,59 +100,7 @@ std::int8_t split_code(std::string_view text, NumberStyle style) {
   return split_code(parse_number(text, style));
 }
 
-/// Whether a column puts the samples in the classes of `labels`, whatever it calls them.
-bool holds_classes(const Piece& piece, Index col, const Labels& labels) {
-  const ScaledView column(piece.view.take_columns(std::vector{col}));
-  const Matrix numbers = column.load(Range{.count = column.rows()});
-  std::vector<double> values(labels.size());
-  for (Index sample = 0; sample < labels.size(); ++sample) {
-    values[sample] = numbers(row_of(piece.rows, sample), 0);
-  }
-  const Labels own = Labels::from_numbers(values);
-  if (labels.numeric() && own.class_count() == own.size()) {
-    return own.codes == labels.codes;  // any two columns without repeats would pair off
-  }
-  std::set<std::pair<std::int32_t, std::int32_t>> pairs;
-  for (Index sample = 0; sample < labels.size(); ++sample) {
-    pairs.emplace(own.codes[sample], labels.codes[sample]);
-  }
-  return std::ssize(pairs) == own.class_count() && own.class_count() == labels.class_count();
-}
-
 }  // namespace
-
-void drop_copies(Loading& loading, const std::vector<Values>& sources, const Labels& labels) {
-  std::set<std::string> headings;
-  for (const Values& source : sources) {
-    headings.insert(lower_case(source.heading));
-  }
-  headings.erase("");
-  if (headings.empty()) {
-    return;
-  }
-  for (Piece& piece : loading.pieces) {
-    const std::vector<std::string>& names = piece.view.feature_names;
-    std::vector<Index> kept = index_run(0, std::ssize(names));
-    std::erase_if(kept, [&](Index col) {
-      const bool copy =
-          headings.contains(lower_case(names[col])) && holds_classes(piece, col, labels);
-      if (copy) {
-        loading.notes.push_back(fmt::format("{}: ignored column {}: a copy of {}",
-                                            piece.rows.origin, shown(names[col]),
-                                            sources.front().rows.origin));
-      }
-      return copy;
-    });
-    if (kept.size() == names.size()) {
-      continue;
-    }
-    if (kept.empty()) {
-      fail("{} holds only a copy of {}, so it cannot be a view", piece.rows.origin,
-           sources.front().rows.origin);
-    }
-    piece.view = piece.view.take_columns(kept);
-  }
-}
 
 Labels to_labels(const Values& values) {
   const Index samples = sample_count(values.rows);
@@ -171,7 +127,11 @@ Labels to_labels(const Values& values) {
   }
   const std::vector<double> numbers =
       values.parse_texts ? as_numbers(values, texts) : std::vector<double>();
-  return numbers.empty() ? Labels::from_text(texts) : Labels::from_numbers(numbers);
+  Labels labels = numbers.empty() ? Labels::from_text(texts) : Labels::from_numbers(numbers);
+  if (values.parse_texts && !labels.numeric() && 2 * labels.class_count() <= samples) {
+    refuse_respellings(labels.classes);
+  }
+  return labels;
 }
 
 SplitMatrix to_splits(const Values& values) {

@@ -27,8 +27,9 @@ RowByName index_names(const Loading& loading, const Rows& part) {
     std::transform(repeated.begin(), repeated.end(), std::back_inserter(names), shown);
     fail(
         "{}: these sample names are repeated: {}; make them unique, or pass {} to pair rows by "
-        "position",
-        part.origin, listed(names), loading.spell("row_names", "no"));
+        "position, with {} if they name subjects",
+        part.origin, listed(names), loading.spell("row_names", "no"),
+        loading.spell("groups", "COLUMN"));
   }
   return rows;
 }
@@ -92,21 +93,22 @@ void require_same_count(const Loading& loading, const Rows& first, const Rows& o
   if (first.count == other.count) {
     return;
   }
-  const std::vector<Piece>& pieces = loading.pieces;
-  const bool same_widths = pieces.size() > 1 && pieces[0].view.rows() != pieces[1].view.rows() &&
-                           std::all_of(pieces.begin(), pieces.end(), [&](const Piece& piece) {
-                             return piece.view.cols() == pieces[0].view.cols();
-                           });
+  const std::vector<PendingView>& pending = loading.pending;
+  const bool same_widths =
+      pending.size() > 1 && pending[0].view.rows() != pending[1].view.rows() &&
+      std::all_of(pending.begin(), pending.end(), [&](const PendingView& input) {
+        return input.view.cols() == pending[0].view.cols();
+      });
   std::string advice = "every view and every list of labels needs one row per sample";
   if (std::abs(first.count - other.count) == 1) {
     advice += fmt::format(
         "; look for a row of totals or a blank row, and pass {} or {} if a first "
         "row was misread",
         loading.spell("header", "yes"), loading.spell("header", "no"));
-  } else if (same_widths || pieces[0].view.cols() == other.count) {
+  } else if (same_widths || pending[0].view.cols() == other.count) {
     advice += fmt::format("; pass {} if samples are {}",
-                          loading.spell("transpose", pieces[0].transposed ? "no" : "yes"),
-                          pieces[0].transposed ? "rows" : "columns");
+                          loading.spell("transpose", pending[0].transposed ? "no" : "yes"),
+                          pending[0].transposed ? "rows" : "columns");
   }
   fail("{} has {} samples, but {} has {}; {}", first.origin, first.count, other.origin, other.count,
        advice);
@@ -115,10 +117,23 @@ void require_same_count(const Loading& loading, const Rows& first, const Rows& o
 }  // namespace
 
 std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts) {
+  std::vector<std::string> row_numbers;
+  for (Rows* part : parts) {
+    const FileRows* rows = loading.rows_of(part->file);
+    if (rows != nullptr && rows->names.empty() && rows->empty_line > 0) {
+      fail(
+          "{}: line {} has only empty cells; rows without names go by position, so it is a sample "
+          "with missing values. Fill it in, remove it from every file, or name the samples",
+          part->file->path, rows->empty_line);
+    }
+    if (rows != nullptr && std::ssize(rows->names) == part->count) {
+      loading.notes.push_back("sample names: " + rows->identifiers[*rows->key].origin);
+      (rows->key_is_row_number ? row_numbers : part->names) = rows->names;
+    }
+  }
   std::vector<Rows*> named = parts;
   std::erase_if(named, [](const Rows* part) { return part->names.empty(); });
-  std::vector<std::string> names =
-      named.empty() ? std::vector<std::string>() : join_named(loading, named);
+  std::vector<std::string> names = named.empty() ? row_numbers : join_named(loading, named);
   const bool rearranged = std::any_of(named.begin(), named.end(),
                                       [](const Rows* part) { return !part->order.empty(); });
   for (const Rows* part : parts) {

@@ -57,47 +57,47 @@ void add_variables(Loading& loading, const DataFile& file, std::string selector,
                            (chosen.size() == loading.model->views.size() &&
                             std::all_of(chosen.begin(), chosen.end(), in_model));
   for (const Variable* variable : chosen) {
-    Piece& piece = loading.pieces.emplace_back(Piece{
+    PendingView& input = loading.pending.emplace_back(PendingView{
         .view = variable->numbers,
-        .rows = {.origin = file.origin_of(*variable) + (selector.empty() ? "" : ':' + selector)},
-        .file = &file,
+        .rows = {.origin = file.origin_of(*variable) + (selector.empty() ? "" : ':' + selector),
+                 .file = &file},
         .variable = variable,
-        .columns = selector,
-        .name_telling = variable->cell.empty() || places_tell});
+        .selector = selector,
+        .name_is_meaningful = variable->cell.empty() || places_tell});
     const bool by_file = variable->name.empty() || (!alone && chosen.size() == 1 && !by_selector);
-    piece.view.name = by_file ? stem_of(file) : view_name_of(*variable);
+    input.view.name = by_file ? stem_of(file) : view_name_of(*variable);
   }
 }
 
-void add_pieces(Loading& loading, const Spec& spec, bool alone) {
+void add_views(Loading& loading, const Spec& spec, bool alone) {
   const DataFile& file = loading.files.open(spec.path);
-  const std::size_t before = loading.pieces.size();
+  const std::size_t before = loading.pending.size();
   if (file.table) {
-    loading.pieces.push_back(table_piece(loading, file, spec.selector));
-    loading.pieces.back().view.name = stem_of(file);
+    loading.pending.push_back(table_view(loading, file, spec.selector));
+    loading.pending.back().view.name = stem_of(file);
   } else {
     add_variables(loading, file, spec.selector, alone);
   }
-  if (loading.pieces.size() > kMostViews) {
+  if (loading.pending.size() > kMostViews) {
     fail("there are more views than the limit of {}", kMostViews);
   }
   if (!spec.name.empty()) {
-    if (loading.pieces.size() > before + 1) {
+    if (loading.pending.size() > before + 1) {
       fail("it holds several views, so one name will not do; write {}=FILE:VARIABLE", spec.name);
     }
-    loading.pieces.back().view.name = text_of({.text = spec.name});
-    loading.pieces.back().name_given = true;
+    loading.pending.back().view.name = text_of({.text = spec.name});
+    loading.pending.back().name_given = true;
   }
 }
 
 /// Views that would share a name are called by their position.
-void make_names_unique(std::vector<Piece>& pieces) {
+void make_names_unique(std::vector<PendingView>& pending) {
   std::map<std::string, int> uses;
   std::set<std::string> given;
-  for (const Piece& piece : pieces) {
-    ++uses[piece.view.name];
-    if (piece.name_given && !given.insert(piece.view.name).second) {
-      fail("two views are named {}", shown(piece.view.name));
+  for (const PendingView& input : pending) {
+    ++uses[input.view.name];
+    if (input.name_given && !given.insert(input.view.name).second) {
+      fail("two views are named {}", shown(input.view.name));
     }
   }
   std::set<std::string> kept = given;
@@ -106,13 +106,13 @@ void make_names_unique(std::vector<Piece>& pieces) {
       kept.insert(name);
     }
   }
-  for (std::size_t at = 0; at < pieces.size(); ++at) {
-    std::string& name = pieces[at].view.name;
-    if (!pieces[at].name_given && (uses[name] > 1 || name.empty())) {
+  for (std::size_t at = 0; at < pending.size(); ++at) {
+    std::string& name = pending[at].view.name;
+    if (!pending[at].name_given && (uses[name] > 1 || name.empty())) {
       for (name = fmt::format("view{}", at + 1); !kept.insert(name).second;) {
         name += '_';
       }
-      pieces[at].name_telling = false;
+      pending[at].name_is_meaningful = false;
     }
   }
 }
@@ -136,17 +136,27 @@ void read_views(Loading& loading, const std::vector<std::string>& texts) {
     fail("{} chooses from a .mat or .npz file; for other files, give FILE:COLUMNS once per view",
          loading.spell("views", options.views.front()));
   }
+  const auto has_key = [&](const DataFile* file) {
+    return file->table &&
+           std::any_of(options.key.begin(), options.key.end(), [&](const auto& name) {
+             return find_column(name, file->table->width(), file->table->names());
+           });
+  };
+  if (!options.key.empty() &&
+      std::none_of(loading.view_files.begin(), loading.view_files.end(), has_key)) {
+    fail("{}: no table of views has such a column", loading.spell("key", options.key.front()));
+  }
   loading.labels = locate(loading, "labels", options.labels);
   loading.groups = locate(loading, "groups", options.groups);
   loading.splits = locate(loading, "splits", options.splits);
   for (const Spec& spec : specs) {
-    archive::within(spec.path, [&] { add_pieces(loading, spec, specs.size() == 1); });
+    archive::within(spec.path, [&] { add_views(loading, spec, specs.size() == 1); });
   }
   orient(loading);
-  make_names_unique(loading.pieces);
+  make_names_unique(loading.pending);
 }
 
-std::vector<Values> read_copies(const Loading& loading, const std::vector<Annotation>& places,
+std::vector<Values> read_copies(Loading& loading, const std::vector<Annotation>& places,
                                 bool one_column) {
   std::vector<Values> copies;
   copies.reserve(places.size());
@@ -188,13 +198,16 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
   Loading loading{.options = options, .model = model};
   read_views(loading, specs);
   find_annotations(loading);
+  for (const PendingView& input : loading.pending) {
+    add_named_rows(loading, input.rows);
+  }
   std::vector<Values> labels = read_copies(loading, loading.labels, true);
   std::vector<Values> groups = read_copies(loading, loading.groups, true);
   std::vector<Values> splits = read_copies(loading, loading.splits, false);
   std::vector<Rows*> parts;
-  parts.reserve(loading.pieces.size());
-  for (Piece& piece : loading.pieces) {
-    parts.push_back(&piece.rows);
+  parts.reserve(loading.pending.size());
+  for (PendingView& input : loading.pending) {
+    parts.push_back(&input.rows);
   }
   for (std::vector<Values>* copies : {&labels, &groups, &splits}) {
     for (Values& copy : *copies) {
@@ -204,20 +217,41 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
 
   Dataset data{.sample_names = join(loading, parts)};
   data.labels = encode(loading, "labels", labels, to_labels);
+  const std::vector<std::string>& classes = data.labels.classes;
+  if (!data.labels.numeric() && classes.size() > 2 && classes.size() == data.sample_names.size() &&
+      std::binary_search(classes.begin(), classes.end(), data.sample_names.front())) {
+    fail("{} holds the sample names, not labels", labels.front().rows.origin);
+  }
   data.groups = encode(loading, "groups", groups, to_labels);
   data.splits = encode(loading, "splits", splits, to_splits);
-  drop_copies(loading, labels, data.labels);
-  drop_copies(loading, groups, data.groups);
+  if (Labels found = find_groups(loading, parts, data.labels); !found.empty()) {
+    data.groups = std::move(found);
+  }
+  note_unused_variables(loading);
+  std::multimap<std::string, const Labels*> headings;
+  for (const Values& copy : labels) {
+    headings.emplace(lower_case(copy.heading), &data.labels);
+  }
+  for (const Values& copy : groups) {
+    headings.emplace(lower_case(copy.heading), &data.groups);
+  }
+  for (PendingView& input : loading.pending) {
+    if (!input.rows.order.empty()) {
+      input.view = input.view.take_rows(input.rows.order);
+    }
+    if (input.variable == nullptr) {
+      archive::within(input.rows.origin,
+                      [&] { drop_non_features(loading, input, data.labels, headings); });
+    }
+  }
   if (model != nullptr) {
     name_after_model(loading);
   }
-  for (Piece& piece : loading.pieces) {
-    View view = std::exchange(piece.view, {});
-    data.views.push_back(piece.rows.order.empty() ? std::move(view)
-                                                  : view.take_rows(piece.rows.order));
-    data.sources.push_back({.origin = piece.rows.origin,
-                            .name_given = piece.name_given,
-                            .transposed = piece.transposed});
+  for (PendingView& input : loading.pending) {
+    data.views.push_back(std::move(input.view));
+    data.sources.push_back({.origin = input.rows.origin,
+                            .name_given = input.name_given,
+                            .transposed = input.transposed});
   }
   for (const DataFile& file : loading.files.all()) {
     data.files.emplace_back(file.path);
@@ -229,6 +263,12 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
 }
 
 }  // namespace
+
+const FileRows* Loading::rows_of(const DataFile* file) const {
+  const auto found = std::find_if(file_rows.begin(), file_rows.end(),
+                                  [&](const FileRows& rows) { return rows.file == file; });
+  return found == file_rows.end() ? nullptr : &*found;
+}
 
 std::set<Index> Loading::claimed_columns(const DataFile& file) const {
   std::set<Index> columns;

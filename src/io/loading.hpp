@@ -2,12 +2,15 @@
 
 // The steps of `load`, in their order, and what they pass on.
 
+#include <list>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "io/data_file.hpp"
+#include "io/identifiers.hpp"
 #include "io/layout.hpp"
 
 namespace viewfold::io {
@@ -22,21 +25,23 @@ struct Annotation {
 
 /// Rows from one place, before they are matched with the others.
 struct Rows {
-  std::string origin;
+  std::string origin;  ///< for messages
+  const DataFile* file = nullptr;
   Index count = 0;
   std::vector<std::string> names;  ///< empty, or one per row
   std::vector<Index> order;        ///< the row of each sample; empty if that is all, in order
 };
 
-/// A view on its way in.
-struct Piece {
+/// Parsed, but not yet oriented or joined.
+struct PendingView {
   View view;
   Rows rows;
-  const DataFile* file = nullptr;
   const Variable* variable = nullptr;  ///< null for a table
-  std::string columns;                 ///< a choice still to be made, once it is oriented
+  std::vector<Index> table_columns;    ///< of each feature, in a table with a sample per row
+  std::string selector;                ///< columns still to be chosen, once it is oriented
+  bool columns_chosen = false;         ///< by the user or the model, so that none is left out
   bool name_given = false;
-  bool name_telling = true;  ///< false for a name that only says "the second"
+  bool name_is_meaningful = true;  ///< false for a name that only says "the second"
   bool transposed = false;
 };
 
@@ -50,6 +55,7 @@ struct Values {
   Matrix numbers;
 };
 
+/// The state of one call of `load`.
 struct Loading {
   const LoadOptions& options;
   const Model* model = nullptr;
@@ -59,9 +65,12 @@ struct Loading {
   std::vector<Annotation> labels;
   std::vector<Annotation> groups;
   std::vector<Annotation> splits;
-  std::vector<Piece> pieces;
+  std::vector<PendingView> pending;
+  std::list<FileRows> file_rows;
   std::vector<std::string> notes;
 
+  /// Null until the file's rows have been read.
+  [[nodiscard]] const FileRows* rows_of(const DataFile* file) const;
   [[nodiscard]] std::set<Index> claimed_columns(const DataFile& file) const;
   [[nodiscard]] std::set<const Variable*> claimed_variables() const;
   [[nodiscard]] std::string spell(std::string_view option, std::string_view value) const;
@@ -70,12 +79,23 @@ struct Loading {
 /// Finds what the option of that name refers to.
 std::vector<Annotation> locate(Loading& loading, std::string_view option, const std::string& value);
 
-/// The column of a table that names its rows.
-std::optional<Index> names_column(const Loading& loading, const DataFile& file);
+/// The column that names a table's rows, unless another file shows better.
+std::optional<Index> names_column(const Loading& loading, const Table& table,
+                                  const std::set<Index>& claimed);
 
-Piece table_piece(Loading& loading, const DataFile& file, const std::string& selector);
+/// Returns the features. The first call for a file also reads its identifiers, and matches them.
+View read_table(Loading& loading, const DataFile& file, const Table& table,
+                const std::vector<Index>& features, const std::set<Index>& claimed);
 
-/// Turns the pieces so that rows are samples, and then makes their choices of columns.
+/// As `read_table` does for identifiers, for rows that are not a table's.
+void add_named_rows(Loading& loading, const Rows& part);
+
+/// Names `rows` after the earlier file with which it shares a key, if there is one.
+void match_keys(Loading& loading, FileRows& rows);
+
+PendingView table_view(Loading& loading, const DataFile& file, const std::string& selector);
+
+/// Turns the pending so that rows are samples, and then makes their choices of columns.
 void orient(Loading& loading);
 
 /// Looks in .mat and .npz files for the labels and splits that no option names.
@@ -84,7 +104,7 @@ void find_annotations(Loading& loading);
 /// The numbers of samples that it could describe.
 std::set<Index> possible_lengths(const Loading& loading, const Annotation& annotation);
 
-Values read_annotation(const Loading& loading, const Annotation& annotation, bool one_column);
+Values read_annotation(Loading& loading, const Annotation& annotation, bool one_column);
 
 /// Sets each `order`, and returns the samples' names.
 std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts);
@@ -92,10 +112,21 @@ std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts)
 Labels to_labels(const Values& values);
 SplitMatrix to_splits(const Values& values);
 
-/// Removes the features that have the heading of one of `sources`, and the values of `labels`.
-void drop_copies(Loading& loading, const std::vector<Values>& sources, const Labels& labels);
+/// A repeating identifier, unless an option says otherwise; empty if there is none.
+Labels find_groups(Loading& loading, const std::vector<Rows*>& parts, const Labels& labels);
 
-/// Gives each piece the name of the model's view that it stands for.
+/// Removes what a joined table's values show to be no features. `annotations` pairs the labels and
+/// the groups with the headings that they have.
+void drop_non_features(Loading& loading, PendingView& input, const Labels& labels,
+                       const std::multimap<std::string, const Labels*>& annotations);
+
+/// Shares a dense view's numbers where the columns are adjacent, so a mapped file stays mapped.
+View keep_columns(const View& view, const std::vector<Index>& chosen);
+
+/// Notes the variables that serve no purpose.
+void note_unused_variables(Loading& loading);
+
+/// Gives each input the name of the model's view that it stands for.
 void name_after_model(Loading& loading);
 
 }  // namespace viewfold::io

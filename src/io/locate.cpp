@@ -94,10 +94,13 @@ std::vector<std::string> names_on_offer(const Loading& loading) {
 
 VariableList unused_variables(const Loading& loading, const DataFile& file) {
   std::set<const Variable*> used = loading.claimed_variables();
-  for (const Piece& piece : loading.pieces) {
-    used.insert(piece.variable);
-    used.insert(piece.file == &file ? find_sample_names(file.variables, piece.rows.count)
-                                    : nullptr);
+  for (const PendingView& input : loading.pending) {
+    used.insert(input.variable);
+    used.insert(input.rows.file == &file ? find_sample_names(file.variables, input.rows.count)
+                                         : nullptr);
+  }
+  if (const FileRows* rows = loading.rows_of(&file); rows != nullptr && rows->key) {
+    used.insert(rows->identifiers[*rows->key].variable);
   }
   VariableList unused = variables_of(file);
   std::erase_if(unused, [&](const Variable* variable) { return used.contains(variable); });
@@ -158,11 +161,17 @@ std::vector<Annotation> locate(Loading& loading, std::string_view option,
 
 void find_annotations(Loading& loading) {
   for (const DataFile* file : loading.view_files) {
-    const auto piece = std::find_if(loading.pieces.begin(), loading.pieces.end(),
-                                    [&](const Piece& other) { return other.file == file; });
+    const auto input =
+        std::find_if(loading.pending.begin(), loading.pending.end(),
+                     [&](const PendingView& other) { return other.rows.file == file; });
     if (loading.model == nullptr) {
-      archive::within(file->path, [&] { find_in_file(loading, *file, piece->rows.count); });
+      archive::within(file->path, [&] { find_in_file(loading, *file, input->rows.count); });
     }
+  }
+}
+
+void note_unused_variables(Loading& loading) {
+  for (const DataFile* file : loading.view_files) {
     if (const VariableList unused = unused_variables(loading, *file); !unused.empty()) {
       loading.notes.push_back(fmt::format("{}: ignored {}", file->path, describe(unused)));
     }

@@ -45,14 +45,14 @@ std::string_view last_number(std::string_view name) {
 }
 
 /// Whether all views are there, under the model's numbers: test2 and test1 for train1 and train2.
-bool numbered_alike(const Model& model, const std::vector<Piece>& pieces) {
+bool numbered_alike(const Model& model, const std::vector<PendingView>& pending) {
   std::multiset<std::string_view> fitted;
   for (const ViewModel& view : model.views) {
     fitted.insert(last_number(view.name));
   }
   std::multiset<std::string_view> given;
-  for (const Piece& piece : pieces) {
-    given.insert(piece.name_telling ? last_number(piece.view.name) : "");
+  for (const PendingView& input : pending) {
+    given.insert(input.name_is_meaningful ? last_number(input.view.name) : "");
   }
   return given == fitted && !given.contains("");
 }
@@ -61,30 +61,30 @@ bool numbered_alike(const Model& model, const std::vector<Piece>& pieces) {
 
 void name_after_model(Loading& loading) {
   const Model& model = *loading.model;
-  std::vector<Piece>& pieces = loading.pieces;
-  const bool numbered = numbered_alike(model, pieces);
+  std::vector<PendingView>& pending = loading.pending;
+  const bool numbered = numbered_alike(model, pending);
   const Clue same_name = [&](std::size_t at, const ViewModel& view) {
-    return pieces[at].name_telling && pieces[at].view.name == view.name;
+    return pending[at].name_is_meaningful && pending[at].view.name == view.name;
   };
   const Clue same_words = [&](std::size_t at, const ViewModel& view) {
-    return pieces[at].name_telling &&
-           shares_own_words(model, view, pieces[at].view.name, pieces.size() == model.views.size());
+    return pending[at].name_is_meaningful && shares_own_words(model, view, pending[at].view.name,
+                                                              pending.size() == model.views.size());
   };
   const Clue same_number = [&](std::size_t at, const ViewModel& view) {
-    return numbered && pieces[at].view.cols() == view.feature_count() &&
-           last_number(pieces[at].view.name) == last_number(view.name);
+    return numbered && pending[at].view.cols() == view.feature_count() &&
+           last_number(pending[at].view.name) == last_number(view.name);
   };
   MatchHints hints{.clues = {same_name, same_words, same_number}, .naming = "as NAME=FILE"};
   Views views;
-  for (const Piece& piece : pieces) {
-    views.push_back(piece.view);
-    views.back().name = piece.name_given ? piece.view.name : "";
-    hints.origins.push_back(piece.rows.origin);
+  for (const PendingView& input : pending) {
+    views.push_back(input.view);
+    views.back().name = input.name_given ? input.view.name : "";
+    hints.origins.push_back(input.rows.origin);
   }
   const std::vector<Index> givens = match_views(model, views, hints);
   for (std::size_t place = 0; place < givens.size(); ++place) {
     if (givens[place] != kAbsent) {
-      pieces[givens[place]].view.name = model.views[place].name;
+      pending[givens[place]].view.name = model.views[place].name;
     }
   }
 }

@@ -1,6 +1,7 @@
 // Which side of a stored matrix counts the samples.
 #include <algorithm>
 
+#include "data/dense.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 
@@ -13,9 +14,9 @@ bool model_has_width(const Model& model, Index width) {
 }
 
 /// A table or a .npy matrix has a sample per row unless the user says otherwise.
-bool may_turn(const Loading& loading, const Piece& piece) {
-  return piece.variable != nullptr && (piece.file->format != FileFormat::npy ||
-                                       (loading.model != nullptr && piece.view.cols() == 1));
+bool may_turn(const Loading& loading, const PendingView& input) {
+  return input.variable != nullptr && (input.rows.file->format != FileFormat::npy ||
+                                       (loading.model != nullptr && input.view.cols() == 1));
 }
 
 /// Keeps the counts that pass, unless none does.
@@ -25,11 +26,11 @@ void narrow(std::set<Index>& counts, const auto& passes) {
   }
 }
 
-std::set<Index> shared_sides(const std::vector<Piece*>& pieces) {
-  std::set<Index> counts{pieces.front()->view.rows(), pieces.front()->view.cols()};
-  for (const Piece* piece : pieces) {
+std::set<Index> shared_sides(const std::vector<PendingView*>& pending) {
+  std::set<Index> counts{pending.front()->view.rows(), pending.front()->view.cols()};
+  for (const PendingView* input : pending) {
     std::erase_if(counts, [&](Index count) {
-      return piece->view.rows() != count && piece->view.cols() != count;
+      return input->view.rows() != count && input->view.cols() != count;
     });
   }
   return counts;
@@ -38,9 +39,9 @@ std::set<Index> shared_sides(const std::vector<Piece*>& pieces) {
 /// The numbers of samples that the rest of the input points to.
 std::set<Index> evidence(const Loading& loading) {
   std::set<Index> counts;
-  for (const Piece& piece : loading.pieces) {
-    if (!may_turn(loading, piece)) {
-      counts.insert(piece.view.rows());
+  for (const PendingView& input : loading.pending) {
+    if (!may_turn(loading, input)) {
+      counts.insert(input.view.rows());
     }
   }
   for (const auto* annotations : {&loading.labels, &loading.groups, &loading.splits}) {
@@ -56,23 +57,24 @@ std::set<Index> evidence(const Loading& loading) {
   return counts;
 }
 
-/// Empty where the pieces stay as they are stored.
-std::optional<Index> sample_count(const Loading& loading, const std::vector<Piece*>& pieces) {
-  std::set<Index> counts = shared_sides(pieces);
+/// Empty where the pending stay as they are stored.
+std::optional<Index> sample_count(const Loading& loading,
+                                  const std::vector<PendingView*>& pending) {
+  std::set<Index> counts = shared_sides(pending);
   const std::set<Index> pointed_to = evidence(loading);
   const auto is_pointed_to = [&](Index count) { return pointed_to.contains(count); };
   const auto fits_model = [&](Index count) {
     return loading.model != nullptr &&
-           std::all_of(pieces.begin(), pieces.end(), [&](const Piece* piece) {
-             const Index width = piece->view.rows() + piece->view.cols() - count;
-             return piece->columns.empty() && model_has_width(*loading.model, width);
+           std::all_of(pending.begin(), pending.end(), [&](const PendingView* input) {
+             const Index width = input->view.rows() + input->view.cols() - count;
+             return input->selector.empty() && model_has_width(*loading.model, width);
            });
   };
   narrow(counts, fits_model);
   narrow(counts, is_pointed_to);
-  const bool from_matlab = std::any_of(pieces.begin(), pieces.end(), [](const Piece* piece) {
-    return piece->file->format == FileFormat::mat;
-  });
+  const bool from_matlab = std::any_of(
+      pending.begin(), pending.end(),
+      [](const PendingView* input) { return input->rows.file->format == FileFormat::mat; });
   if (from_matlab && loading.model == nullptr) {
     narrow(counts, [](Index count) { return count > 1; });
   }
@@ -86,64 +88,68 @@ std::optional<Index> sample_count(const Loading& loading, const std::vector<Piec
     fail(
         "{} could hold {} or {} samples, and no labels tell which; pass {} if samples are rows, or "
         "{} if they are columns",
-        pieces.front()->rows.origin, pieces.front()->view.rows(), pieces.front()->view.cols(),
+        pending.front()->rows.origin, pending.front()->view.rows(), pending.front()->view.cols(),
         loading.spell("transpose", "no"), loading.spell("transpose", "yes"));
   }
   return std::nullopt;
 }
 
 void infer_orientation(Loading& loading) {
-  std::vector<Piece*> pieces;
-  for (Piece& piece : loading.pieces) {
-    if (may_turn(loading, piece)) {
-      pieces.push_back(&piece);
+  std::vector<PendingView*> pending;
+  for (PendingView& input : loading.pending) {
+    if (may_turn(loading, input)) {
+      pending.push_back(&input);
     }
   }
   const std::optional<Index> samples =
-      pieces.empty() ? std::nullopt : sample_count(loading, pieces);
+      pending.empty() ? std::nullopt : sample_count(loading, pending);
   if (!samples) {
     return;
   }
-  const auto by_row = [&](const Piece* piece) { return piece->view.cols() != *samples; };
-  const auto by_column = [&](const Piece* piece) { return piece->view.rows() != *samples; };
-  const bool squares_turn = std::any_of(pieces.begin(), pieces.end(), by_column) &&
-                            std::none_of(pieces.begin(), pieces.end(), by_row);
-  for (Piece* piece : pieces) {
-    piece->transposed = by_column(piece) || (!by_row(piece) && squares_turn);
+  const auto by_row = [&](const PendingView* input) { return input->view.cols() != *samples; };
+  const auto by_column = [&](const PendingView* input) { return input->view.rows() != *samples; };
+  const bool squares_turn = std::any_of(pending.begin(), pending.end(), by_column) &&
+                            std::none_of(pending.begin(), pending.end(), by_row);
+  for (PendingView* input : pending) {
+    input->transposed = by_column(input) || (!by_row(input) && squares_turn);
   }
-}
-
-/// A run of a dense view's columns shares its numbers, so a mapped file stays mapped.
-View choose_columns(const View& view, std::string_view selector) {
-  const std::vector<Index> chosen = select_columns(selector, view.cols(), view.feature_names);
-  if (view.is_sparse() || !view.feature_names.empty() ||
-      !std::is_sorted(chosen.begin(), chosen.end()) ||
-      chosen.back() - chosen.front() + 1 != std::ssize(chosen)) {
-    return view.take_columns(chosen);
-  }
-  return view.transposed().row_range(chosen.front(), std::ssize(chosen)).transposed();
 }
 
 }  // namespace
+
+View keep_columns(const View& view, const std::vector<Index>& chosen) {
+  const Index count = std::ssize(chosen);
+  if (view.is_sparse() || chosen != index_run(chosen.front(), count)) {
+    return view.take_columns(chosen);
+  }
+  View kept = view.transposed().row_range(chosen.front(), count).transposed();
+  if (!view.feature_names.empty()) {
+    const auto first = view.feature_names.begin() + chosen.front();
+    kept.feature_names.assign(first, first + count);
+  }
+  return kept;
+}
 
 void orient(Loading& loading) {
   if (!loading.options.transpose) {
     infer_orientation(loading);
   }
-  for (Piece& piece : loading.pieces) {
-    if (piece.variable != nullptr) {
-      piece.transposed = loading.options.transpose.value_or(piece.transposed);
-      piece.view = piece.transposed ? piece.view.transposed() : piece.view;
-      if (const Variable* names = find_sample_names(piece.file->variables, piece.view.rows());
+  for (PendingView& input : loading.pending) {
+    if (input.variable != nullptr) {
+      input.transposed = loading.options.transpose.value_or(input.transposed);
+      input.view = input.transposed ? input.view.transposed() : input.view;
+      if (const Variable* names = find_sample_names(input.rows.file->variables, input.view.rows());
           names != nullptr && loading.options.row_names.value_or(true)) {
-        piece.rows.names = names->texts;
+        input.rows.names = names->texts;
       }
     }
-    if (!piece.columns.empty()) {
-      piece.view = archive::within(piece.rows.origin,
-                                   [&] { return choose_columns(piece.view, piece.columns); });
+    if (!input.selector.empty()) {
+      input.view = archive::within(input.rows.origin, [&] {
+        return keep_columns(input.view, select_columns(input.selector, input.view.cols(),
+                                                       input.view.feature_names));
+      });
     }
-    piece.rows.count = piece.view.rows();
+    input.rows.count = input.view.rows();
   }
 }
 

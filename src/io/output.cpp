@@ -81,19 +81,60 @@ void TableFile::append(Index rows, const AddFields& add_fields) {
   written_ += rows;
 }
 
+NamesFile::NamesFile(const fs::path& output, fs::path array,
+                     const std::vector<std::string>& sample_names)
+    : path_(fs::path(output).replace_extension("samples.csv")), array_(std::move(array)) {
+  constexpr std::string_view kHeader = "sample\n";
+  std::string text(kHeader);
+  for (const std::string& name : sample_names) {
+    text.append(csv_field(name)).push_back('\n');
+  }
+  if (std::error_code unknown; fs::is_regular_file(path_, unknown)) {
+    const archive::Bytes earlier = archive::read_file(path_);
+    const bool lists_names = earlier.data.starts_with(kHeader);
+    ours_ =
+        lists_names && fs::last_write_time(path_, unknown) == fs::last_write_time(array_, unknown);
+    if (!ours_ && (sample_names.empty() ? !lists_names : earlier.data == text)) {
+      return;
+    }
+    if (!ours_) {
+      fail(
+          "{} is where the sample names of {} go, but it was not written with that file; move it, "
+          "or choose another output",
+          path_.string(), array_.string());
+    }
+  }
+  if (!sample_names.empty()) {
+    file_.emplace(path_).write(text);
+  }
+}
+
+void NamesFile::commit() {
+  std::error_code failure;
+  if (file_) {
+    file_->commit();
+    fs::last_write_time(path_, fs::last_write_time(array_, failure), failure);
+  } else if (ours_ && !fs::remove(path_, failure) && failure) {
+    fail("cannot remove {}, which names the earlier rows: {}", path_.string(), failure.message());
+  }
+}
+
 void write_arrays(const fs::path& path, archive::NamedArrays arrays,
                   const std::vector<std::string>& sample_names) {
   archive::AtomicFile file(path);
   if (output_of(path) == Output::npy) {
+    NamesFile names(path, path, sample_names);
     file.write(archive::npy_header(arrays.front().second));
     file.write(arrays.front().second.bytes.data);
-  } else {
-    if (!sample_names.empty()) {
-      arrays.emplace_back("samples", archive::text_array(sample_names));
-    }
-    file.write(output_of(path) == Output::mat ? mat_bytes(arrays).data
-                                              : std::string_view(archive::npz_bytes(arrays)));
+    file.commit();
+    names.commit();
+    return;
   }
+  if (!sample_names.empty()) {
+    arrays.emplace_back("samples", archive::text_array(sample_names));
+  }
+  file.write(output_of(path) == Output::mat ? mat_bytes(arrays).data
+                                            : std::string_view(archive::npz_bytes(arrays)));
   file.commit();
 }
 

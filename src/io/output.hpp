@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,7 +41,28 @@ class TableFile {
   Index written_ = 0;
 };
 
-/// A .npy file takes the first array only, and no names.
+/// `out.samples.csv`, which holds the sample names that `out.npy` cannot. It is given the time of
+/// its array, which tells it from a file that the user made or edited.
+class NamesFile {
+ public:
+  /// `array` is the first .npy file of `output`. The names may be empty.
+  /// Throws InputError if a file of the user's is in the way.
+  NamesFile(const std::filesystem::path& output, std::filesystem::path array,
+            const std::vector<std::string>& sample_names);
+
+  /// Call it once the array is in place. Without names, it removes those of the earlier array.
+  void commit();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path array_;
+  std::optional<archive::AtomicFile> file_;
+  bool ours_ = false;
+};
+
+/// A .npy file takes the first array only.
 void write_arrays(const std::filesystem::path& path, archive::NamedArrays arrays,
                   const std::vector<std::string>& sample_names);
 

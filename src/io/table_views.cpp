@@ -1,6 +1,8 @@
 // Which of a table's columns are names, which are features, and which are left out.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <unordered_set>
 
 #include "data/dense.hpp"
 #include "io/loading.hpp"
@@ -8,52 +10,6 @@
 
 namespace viewfold::io {
 namespace {
-
-std::string_view name_of(const Table& table, Index col) {
-  return table.has_header() ? std::string_view(table.names()[col]) : std::string_view();
-}
-
-/// Whole numbers under a name that we do not know are a key if every table starts with them, or if
-/// the model has all the columns but this one.
-bool first_column_is_key(const Loading& loading, const Table& table) {
-  if (!table.has_header()) {
-    return false;
-  }
-  const std::vector<std::string>& names = table.names();
-  if (loading.model != nullptr) {
-    return std::any_of(loading.model->views.begin(), loading.model->views.end(),
-                       [&](const ViewModel& view) {
-                         return std::equal(names.begin() + 1, names.end(),
-                                           view.feature_names.begin(), view.feature_names.end());
-                       });
-  }
-  return loading.view_files.size() > 1 &&
-         std::all_of(loading.view_files.begin(), loading.view_files.end(),
-                     [&](const DataFile* file) {
-                       return file->table && file->table->width() > 1 &&
-                              name_of(*file->table, 0) == names[0] &&
-                              file->table->columns()[0].kind == ColumnKind::whole &&
-                              file->table->columns()[0].mostly_distinct &&
-                              (&*file->table == &table || name_of(*file->table, 1) != names[1]);
-                     });
-}
-
-bool first_column_names_rows(const Loading& loading, const Table& table) {
-  const ColumnProfile& first = table.columns()[0];
-  const std::string_view name = name_of(table, 0);
-  const bool named = table.has_header() && (name.empty() || means_sample_names(name) ||
-                                            (first.mostly_distinct && means_identifier(name)));
-  switch (first.kind) {
-    case ColumnKind::text:
-      return named || first.mostly_distinct;
-    case ColumnKind::whole:
-      return named || (first.mostly_distinct && first_column_is_key(loading, table));
-    case ColumnKind::real:
-      return named && first.mostly_distinct && lower_case(name) != "index";
-    default:
-      return false;
-  }
-}
 
 void check_header(const Loading& loading, const Table& table) {
   const bool any_numbers =
@@ -74,10 +30,41 @@ void check_header(const Loading& loading, const Table& table) {
   }
 }
 
-/// Why a column that the user did not ask for by itself is no feature; empty if it is one.
+/// Whether a heading shows that its column is no feature of the model. Empty if no view of the
+/// model has all of its columns among `headings`.
+std::function<bool(std::string_view)> unknown_to(const Model* model,
+                                                 const std::vector<std::string>& headings) {
+  if (model == nullptr) {
+    return {};
+  }
+  const auto stem = [](std::string_view name) {
+    return lower_case(name.substr(0, name.find_last_not_of("0123456789") + 1)) + '#';
+  };
+  std::unordered_set<std::string> present;
+  std::transform(headings.begin(), headings.end(), std::inserter(present, present.end()),
+                 lower_case);
+  std::unordered_set<std::string> known;
+  for (const ViewModel& view : model->views) {
+    const std::vector<std::string>& names = view.feature_names;
+    if (!names.empty() && std::all_of(names.begin(), names.end(), [&](const std::string& name) {
+          return present.contains(lower_case(name));
+        })) {
+      std::transform(names.begin(), names.end(), std::inserter(known, known.end()), lower_case);
+      known.insert(stem(names.back()));  // V1 to V9 are not V1 to V5 with others beside them
+    }
+  }
+  if (known.empty()) {
+    return {};
+  }
+  return [stem, known = std::move(known)](std::string_view name) {
+    return !known.contains(lower_case(name)) && !(has_digit(name) && known.contains(stem(name)));
+  };
+}
+
+/// Why a column that the user did not ask for is no feature; empty if it may be one.
 std::string reason_to_leave_out(const Loading& loading, const Table& table, Index col) {
   const ColumnKind kind = table.columns()[col].kind;
-  const std::string_view name = name_of(table, col);
+  const std::string_view name = table.heading(col);
   if (kind == ColumnKind::text) {
     return "text";
   }
@@ -85,45 +72,102 @@ std::string reason_to_leave_out(const Loading& loading, const Table& table, Inde
     return "empty";
   }
   if (kind == ColumnKind::whole &&
-      (means_identifier(name) || (col == 0 && means_sample_names(name)))) {
+      (means_identifier(name) ||
+       (col == 0 && table.has_header() && (name.empty() || means_sample_names(name))))) {
     return "identifiers";
   }
-  if (means_label_column(name)) {
-    return "looks like labels; use them with " + loading.spell("labels", name);
+  if (means_date(name)) {
+    return "dates";
   }
-  return {};
+  return means_label_column(name)
+             ? "looks like labels; use them with " + loading.spell("labels", name)
+             : "";
 }
 
-std::vector<Index> feature_columns(Loading& loading, const DataFile& file,
-                                   const std::string& selector, std::optional<Index> names) {
+/// Columns that are left out, each with the reason.
+using LeftOut = std::map<Index, std::string>;
+
+/// Takes them out of `columns`, and says so.
+void leave_out(Loading& loading, const std::string& origin, std::vector<Index>& columns,
+               const LeftOut& reasons, const auto& describe) {
+  std::vector<std::string> items;
+  for (const auto& [col, reason] : reasons) {
+    items.push_back(fmt::format("{}: {}", describe(col), reason));
+  }
+  std::erase_if(columns, [&](Index col) { return reasons.contains(col); });
+  if (columns.empty()) {
+    fail("no column of numbers is left for a view{}", items.empty() ? "" : "; " + listed(items));
+  }
+  if (!items.empty()) {
+    loading.notes.push_back(fmt::format("{}: ignored {}", origin, listed(items)));
+  }
+}
+
+/// Sets `table_columns`, by the headings and the first rows.
+void choose_columns(Loading& loading, PendingView& input, const std::string& selector,
+                    std::optional<Index> names) {
+  const DataFile& file = *input.rows.file;
   const Table& table = *file.table;
   const std::set<Index> claimed = loading.claimed_columns(file);
-  std::vector<Index> features;
-  std::vector<std::string> left_out;
-  for (const Index col : selector.empty()
-                             ? index_run(0, table.width())
-                             : select_columns(selector, table.width(), table.names())) {
-    std::string reason = selector.empty() ? reason_to_leave_out(loading, table, col) : "";
-    if (col == names || claimed.contains(col)) {
+  const auto is_taken = [&](Index col) { return col == names || claimed.contains(col); };
+  const auto unknown = unknown_to(input.transposed ? nullptr : loading.model, table.names());
+  std::vector<Index>& columns = input.table_columns;
+  if (selector.empty()) {
+    columns = index_run(0, table.width());
+    std::erase_if(columns, is_taken);
+  } else {
+    columns = select_columns(selector, table.width(), table.names());
+  }
+  LeftOut reasons;
+  for (const Index col : columns) {
+    std::string reason;
+    if (is_taken(col)) {
       reason = col == names ? "sample names" : "labels, groups or splits";
-      if (selector.empty()) {
-        continue;
-      }
+    } else if (selector.empty() && unknown) {
+      reason = unknown(table.heading(col)) ? "not in the model" : "";
+    } else if (selector.empty()) {
+      reason = reason_to_leave_out(loading, table, col);
     }
-    if (reason.empty()) {
-      features.push_back(col);
-    } else {
-      left_out.push_back(fmt::format("{}: {}", table.describe_column(col), reason));
+    if (!reason.empty()) {
+      reasons.emplace(col, reason);
     }
   }
-  if (!left_out.empty()) {
-    loading.notes.push_back(fmt::format("{}: ignored {}", file.path, listed(left_out)));
+  input.columns_chosen = input.columns_chosen || unknown;
+  leave_out(loading, file.path, columns, reasons,
+            [&](Index col) { return table.describe_column(col); });
+}
+
+/// Where samples are columns, numbers that describe each feature, such as a gene's length, stand
+/// before or after the samples.
+void drop_feature_annotations(Loading& loading, PendingView& input) {
+  const Table& table = *input.rows.file->table;
+  std::vector<Index>& columns = input.table_columns;
+  const auto numbered = [&](Index col) { return has_digit(table.heading(col)); };
+  const auto known = [&](Index col) { return means_feature_annotation(table.heading(col)); };
+  LeftOut reasons;
+  for (const Index col : columns) {
+    if (known(col)) {
+      reasons.emplace(col, "describes the features");
+    }
   }
-  if (features.empty()) {
-    fail("no column of numbers is left for a view{}",
-         left_out.empty() ? "" : "; " + listed(left_out));
+  leave_out(loading, input.rows.file->path, columns, reasons,
+            [&](Index col) { return table.describe_column(col); });
+  // Other files would expose a column too many, by their names or their length.
+  const bool unchecked = std::all_of(
+      loading.files.all().begin(), loading.files.all().end(), [&](const DataFile& file) {
+        return file.table && file.table->heading(0) == table.heading(0);
+      });
+  const auto first = std::find_if(columns.begin(), columns.end(), numbered);
+  const auto odd = std::find_if_not(columns.begin(), columns.end(), numbered);
+  const bool beside_annotations = table.width() - std::ssize(columns) != 1;
+  if (unchecked && beside_annotations && odd != columns.end() && first != columns.end() &&
+      std::find_if_not(first, columns.end(), numbered) - first >
+          std::max<Index>(3, std::ssize(columns) / 2)) {
+    fail(
+        "{} is not named like the samples, so it may describe the features; remove it, or give "
+        "labels that name the samples, with {}",
+        table.describe_column(*odd), loading.spell("join", "inner"));
   }
-  return features;
 }
 
 /// Where a table of labels was pasted beside one of features, both headers count from 0.
@@ -140,7 +184,9 @@ void check_last_column(const Loading& loading, const Table& table,
   }
 }
 
-bool last_row_is_sum(const Matrix& numbers) {
+bool last_row_is_sum(const View& view) {
+  const Eigen::Map<const Matrix> numbers(std::get<DenseData<double>>(view.data()).values,
+                                         view.rows(), view.cols());
   const Index above = numbers.rows() - 1;
   if (above < 3 || numbers.size() < 12 || (numbers.row(above).array() != 0).count() == 0) {
     return false;
@@ -156,83 +202,121 @@ bool last_row_is_sum(const Matrix& numbers) {
   return beyond_chance;
 }
 
-void check_totals(const Piece& piece, const Matrix& numbers) {
-  const std::vector<std::string>& names = piece.rows.names;
+void check_totals(const std::vector<std::string>& names, const View& numbers) {
   if ((names.size() > 1 && means_total(names.back())) || last_row_is_sum(numbers)) {
     fail("its last row holds totals, not a sample; remove it");
   }
 }
 
-}  // namespace
-
-std::optional<Index> names_column(const Loading& loading, const DataFile& file) {
-  const Table& table = *file.table;
-  const std::set<Index> claimed = loading.claimed_columns(file);
-  if (const auto asked = loading.options.row_names) {
-    return *asked ? std::optional<Index>(0) : std::nullopt;
+/// The headings name the samples, and a column may name the features.
+void read_transposed(Loading& loading, PendingView& input, std::optional<Index> names) {
+  const Table& table = *input.rows.file->table;
+  drop_feature_annotations(loading, input);
+  if (!names && input.table_columns.front() > 0 && loading.options.row_names.value_or(true)) {
+    names = 0;
   }
-  if (table.width() < 2) {
-    return std::nullopt;
+  Cells cells =
+      table.read(input.table_columns, std::vector<Index>(names ? 1 : 0, names.value_or(0)));
+  cells.texts.resize(1);
+  const View numbers = std::move(cells.numbers);
+  check_totals(cells.texts.front(), numbers);
+  input.view = numbers.transposed();
+  input.view.feature_names = std::move(cells.texts.front());
+  for (const Index col : table.has_header() ? input.table_columns : std::vector<Index>()) {
+    input.rows.names.push_back(table.names()[col]);
   }
-  if (!claimed.contains(0) && first_column_names_rows(loading, table)) {
-    return 0;
-  }
-  std::vector<Index> distinct_texts;
-  for (Index col = 1; col < table.width(); ++col) {
-    const ColumnProfile& column = table.columns()[col];
-    const std::string_view name = name_of(table, col);
-    if (claimed.contains(col)) {
-      continue;
-    }
-    if (means_sample_names(name) &&
-        (column.kind == ColumnKind::text ||
-         (column.kind == ColumnKind::whole && means_identifier(name)))) {
-      return col;
-    }
-    if (column.mostly_distinct) {
-      distinct_texts.push_back(col);
-    }
-  }
-  // In a few rows, classes are distinct too.
-  return distinct_texts.size() == 1 && table.head().rows.size() >= 8
-             ? std::optional(distinct_texts.front())
-             : std::nullopt;
+  input.table_columns.clear();
 }
 
-Piece table_piece(Loading& loading, const DataFile& file, const std::string& selector) {
+/// What the headings and values of a joined view show to be no features.
+LeftOut non_features(const Loading& loading, const PendingView& input, const Labels& labels) {
+  View view = input.view;
+  view.feature_names.resize(view.cols());
+  LeftOut reasons;
+  const auto unknown = unknown_to(input.transposed ? loading.model : nullptr, view.feature_names);
+  for (Index col = 0; input.transposed && col < view.cols(); ++col) {
+    const std::string& name = view.feature_names[col];
+    if (unknown ? unknown(name) : means_label_column(name)) {
+      reasons.emplace(col, unknown ? "not in the model" : "looks like labels");
+    }
+  }
+  // A few new rows may show any pattern, so the model has the last word.
+  if (unknown ||
+      (loading.model != nullptr &&
+       std::any_of(loading.model->views.begin(), loading.model->views.end(),
+                   [&](const ViewModel& one) { return one.feature_count() == view.cols(); }))) {
+    return reasons;
+  }
+  const FileRows& rows = *loading.rows_of(input.rows.file);
+  const std::vector<Index>& columns = input.table_columns;
+  const auto key =
+      std::find(columns.begin(), columns.end(), rows.key ? rows.identifiers[*rows.key].column : -1);
+  if (key != columns.end() && columns.size() > 1) {
+    reasons.emplace(key - columns.begin(), "sample names");
+  }
+  for (const auto& [col, reason] : find_non_features(view, labels)) {
+    // Without headings, a model could not tell the column in new data.
+    if (input.view.feature_names.empty() && !reasons.contains(col)) {
+      fail("column {} holds {}; choose the features with FILE:COLUMNS",
+           (columns.empty() ? col : columns[col]) + 1, reason);
+    }
+    reasons.emplace(col, reason);
+  }
+  return reasons;
+}
+
+}  // namespace
+
+PendingView table_view(Loading& loading, const DataFile& file, const std::string& selector) {
   const Table& table = *file.table;
   check_header(loading, table);
   const bool transposed = loading.options.transpose.value_or(false);
-  const std::optional<Index> names = names_column(loading, file);
-  loading.notes.push_back(
-      fmt::format("{}: {}{}", file.path, table.describe(),
-                  names ? fmt::format("; {} names the rows", table.describe_column(*names)) : ""));
-  const std::vector<Index> features =
-      feature_columns(loading, file, transposed ? "" : selector, names);
+  const std::set<Index> claimed = loading.claimed_columns(file);
+  const std::optional<Index> names = names_column(loading, table, claimed);
+  loading.notes.push_back(fmt::format("{}: {}", file.path, table.describe()));
+  PendingView input{
+      .rows = {.origin = selector.empty() ? file.path : file.path + ':' + selector, .file = &file},
+      .selector = transposed ? selector : "",
+      .columns_chosen = !selector.empty(),
+      .transposed = transposed};
+  choose_columns(loading, input, transposed ? "" : selector, names);
   if (selector.empty()) {
-    check_last_column(loading, table, features);
-  }
-
-  Cells cells = table.read(features, names ? std::vector{*names} : std::vector<Index>{});
-  Piece piece{.rows = {.origin = selector.empty() ? file.path : file.path + ':' + selector},
-              .file = &file,
-              .columns = transposed ? selector : "",
-              .transposed = transposed};
-  if (names) {
-    piece.rows.names = std::move(cells.texts.front());
-  }
-  check_totals(piece, cells.numbers);
-  piece.view = std::move(cells.numbers);
-  std::vector<std::string> feature_names;
-  for (std::size_t at = 0; table.has_header() && at < features.size(); ++at) {
-    feature_names.push_back(table.names()[features[at]]);
+    check_last_column(loading, table, input.table_columns);
   }
   if (transposed) {
-    piece.view = piece.view.transposed();
-    std::swap(feature_names, piece.rows.names);
+    read_transposed(loading, input, names);
+    return input;
   }
-  piece.view.feature_names = std::move(feature_names);
-  return piece;
+  input.view = read_table(loading, file, table, input.table_columns, claimed);
+  check_totals(loading.rows_of(&file)->names, input.view);
+  for (const Index col : table.has_header() ? input.table_columns : std::vector<Index>()) {
+    input.view.feature_names.push_back(table.names()[col]);
+  }
+  return input;
+}
+
+void drop_non_features(Loading& loading, PendingView& input, const Labels& labels,
+                       const std::multimap<std::string, const Labels*>& annotations) {
+  const std::vector<std::string>& names = input.view.feature_names;
+  LeftOut reasons = input.columns_chosen ? LeftOut() : non_features(loading, input, labels);
+  for (Index col = 0; !annotations.empty() && col < std::ssize(names); ++col) {
+    const auto copied = annotations.find(lower_case(names[col]));
+    if (copied != annotations.end() && !names[col].empty() &&
+        follows_classes(input.view, col, *copied->second)) {
+      reasons.emplace(col,
+                      copied->second == &labels ? "a copy of the labels" : "a copy of the groups");
+    }
+  }
+  std::vector<Index> kept = index_run(0, input.view.cols());
+  leave_out(loading, input.rows.origin, kept, reasons, [&](Index col) {
+    return input.transposed ? "row " + (names.empty() ? std::to_string(col + 1) : shown(names[col]))
+                            : input.rows.file->table->describe_column(input.table_columns[col]);
+  });
+  if (!reasons.empty()) {
+    const std::string name = input.view.name;
+    input.view = keep_columns(input.view, kept);
+    input.view.name = name;
+  }
 }
 
 }  // namespace viewfold::io

@@ -1,3 +1,4 @@
+import fcntl
 import struct
 
 import numpy as np
@@ -127,3 +128,10 @@ def test_output_opens_in_scipy(cli, tmp_path):
     found = scipy.io.loadmat(tmp_path / "e.mat", squeeze_me=True)
     np.testing.assert_allclose(found["v1_a"], A - A.mean(axis=0))
     assert found["samples"][11] == "é11"
+
+
+def test_a_v73_file_that_another_program_has_locked(cli, tmp_path):
+    save_v73(tmp_path / "d.mat", {"X": cell(A, B), "Y": Y})
+    with open(tmp_path / "d.mat") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        assert shapes(cli, "d.mat") == (12, 3, [3, 5])

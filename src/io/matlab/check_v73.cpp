@@ -126,6 +126,13 @@ class Walker {
 
 }  // namespace
 
+bool can_open_v73(const std::string& path) {
+  hid_t file = -1;
+  H5E_BEGIN_TRY { file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT); }
+  H5E_END_TRY
+  return file >= 0 && H5Fclose(file) >= 0;
+}
+
 bool check_v73(const std::string& path, double file_bytes, bool mend) {
   const Handle file(H5Fopen(path.c_str(), mend ? H5F_ACC_RDWR : H5F_ACC_RDONLY, H5P_DEFAULT));
   Walker walker(file_bytes, mend);

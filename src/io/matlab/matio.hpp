@@ -56,6 +56,9 @@ class NestingBudget {
 /// sizes checked. Objects, which matio cannot read, become empty matrices; returns how many.
 int unpack_v5(const archive::Bytes& file, MemoryFile& copy);
 
+/// False where HDF5 cannot lock the file: another program holds it, or its disk has no locks.
+bool can_open_v73(const std::string& path);
+
 /// Checks the nesting and the sizes of a v7.3 file. Returns whether it names classes as h5py does,
 /// of which matio loses the last letter; `mend` rewrites those names in the file.
 bool check_v73(const std::string& path, double file_bytes, bool mend);

@@ -235,10 +235,11 @@ Variables read_variables(const std::string& path) {
 Variables read_v73(const archive::Bytes& file, const std::string& path) {
   const MatioScope scope;
   const auto size = static_cast<double>(file.data.size());
-  if (!check_v73(path, size, false)) {
+  if (can_open_v73(path) && !check_v73(path, size, false)) {
     return read_variables(path);
   }
-  // HDF5 cannot open a MemoryFile, so the copy to mend goes to disk.
+  // HDF5 cannot open a MemoryFile, so a file to mend, or one that it cannot lock, is copied to
+  // disk.
   std::error_code no_folder;
   std::string copy = std::filesystem::temp_directory_path(no_folder) / "viewfold-XXXXXX";
   if (archive::Descriptor(mkstemp(copy.data())).get() < 0) {

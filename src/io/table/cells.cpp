@@ -112,6 +112,18 @@ bool is_decorated_number(std::string_view cell) {
   return parse_any_feature(cell.substr(0, cell.find_last_not_of(kDecoration) + 1)).has_value();
 }
 
+bool is_code(std::string_view cell) {
+  return cell.size() > 1 && cell.find_first_not_of("0123456789") == std::string_view::npos &&
+         (cell.front() == '0' || cell.size() > 15);
+}
+
+bool is_date(std::string_view cell) {
+  const std::string_view day = cell.substr(0, cell.find_first_of(" T"));
+  return day.size() >= 6 && day.size() <= 10 &&
+         day.find_first_not_of("0123456789-/.") == std::string_view::npos &&
+         std::count_if(day.begin(), day.end(), [](char mark) { return mark < '0'; }) == 2;
+}
+
 std::string text_of(Field field) {
   std::optional<std::string> text = archive::composed(without_formula_guard(field.text));
   if (!text) {

@@ -31,6 +31,12 @@ bool is_missing(std::string_view cell);
 /// Such as 12%, $5, (3.1) or 5 mg: not a number, but too like one to be ignored as text.
 bool is_decorated_number(std::string_view cell);
 
+/// Such as 007, or a number too long for a double: it stays text.
+bool is_code(std::string_view cell);
+
+/// Such as 2024-01-31 or 1/31/24, with or without a time.
+bool is_date(std::string_view cell);
+
 /// A name or label as the user meant it. Throws InputError unless it is UTF-8.
 std::string text_of(Field field);
 

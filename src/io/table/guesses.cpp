@@ -12,10 +12,6 @@ namespace {
 
 bool is_whole(double number) { return number == std::floor(number); }
 
-bool has_digit(std::string_view text) {
-  return text.find_first_of("0123456789") != std::string_view::npos;
-}
-
 ColumnKind kind_of(const Head& head, Index first_row, Index col) {
   Index numbers = 0;
   Index decorated = 0;
@@ -41,14 +37,6 @@ ColumnKind kind_of(const Head& head, Index first_row, Index col) {
     return ColumnKind::text;
   }
   return whole ? ColumnKind::whole : ColumnKind::real;
-}
-
-bool is_mostly_distinct(const Head& head, Index first_row, Index col) {
-  std::set<std::string_view> cells;
-  for (Index row = first_row; row < std::ssize(head.rows); ++row) {
-    cells.insert(head.rows[row].cell(col));
-  }
-  return 3 * std::ssize(cells) >= 2 * (std::ssize(head.rows) - first_row);
 }
 
 std::vector<double> numbers_in(const HeadRow& row, const std::vector<ColumnProfile>& columns) {
@@ -103,13 +91,18 @@ bool stands_out(const Head& head, const std::vector<ColumnProfile>& columns) {
 
 }  // namespace
 
+bool is_mostly_distinct(const Head& head, Index first_row, Index col) {
+  std::set<std::string_view> cells;
+  for (Index row = first_row; row < std::ssize(head.rows); ++row) {
+    cells.insert(head.rows[row].cell(col));
+  }
+  return 3 * std::ssize(cells) >= 2 * (std::ssize(head.rows) - first_row);
+}
+
 std::vector<ColumnProfile> profile_columns(const Head& head, Index first_row, Index width) {
   std::vector<ColumnProfile> columns(width);
   for (Index col = 0; col < width; ++col) {
-    const ColumnKind kind = kind_of(head, first_row, col);
-    columns[col] = {.kind = kind,
-                    .mostly_distinct = (col == 0 || kind == ColumnKind::text) &&
-                                       is_mostly_distinct(head, first_row, col)};
+    columns[col].kind = kind_of(head, first_row, col);
   }
   return columns;
 }
@@ -138,8 +131,10 @@ HeaderGuess guess_header(const Head& head) {
     }
     texts += columns[col].numeric() && !is_missing(cell) ? 1 : 0;
   }
-  const bool names_below = columns[0].mostly_distinct && columns[0].kind != ColumnKind::real;
-  if (texts > numbers || (first.cell(0).empty() && names_below && first.width() > 1)) {
+  const bool names_below = columns[0].kind != ColumnKind::real && is_mostly_distinct(head, 1, 0);
+  const bool corner_missing = (first.cell(0).empty() && first.width() > 1) ||
+                              (first.field_count == head.width - 1 && numbers == 0);
+  if (texts > numbers || (corner_missing && names_below)) {
     return HeaderGuess::yes;
   }
   const bool only_text = std::none_of(columns.begin(), columns.end(),

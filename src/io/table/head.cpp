@@ -126,6 +126,19 @@ Index count_numbers(const HeadRow& row) {
                        [](const Field& field) { return parse_any_feature(field.text); });
 }
 
+/// R's write.table gives the column of row names no heading, so its header is one cell short.
+bool is_short_header(const Head& head) {
+  const std::vector<HeadRow>& rows = head.rows;
+  if (rows[0].field_count != head.width - 1 || count_numbers(rows[0]) > 0 || rows.size() < 3) {
+    return false;
+  }
+  const bool row_names =
+      !parse_any_feature(rows[1].cell(0)) || rows[1].record.starts_with('"') ||
+      (rows[1].cell(0) == "1" && rows.back().cell(0) == std::to_string(rows.size() - 1));
+  return row_names && count_numbers(rows[1]) == count_numbers(rows[2]) &&
+         is_mostly_distinct(head, 1, 0);
+}
+
 /// A title, a remark or a row of group names. Only a row that names the columns shows that what
 /// stands above it is no sample.
 bool is_title(const HeadRow& row, const HeadRow& below, Index width) {
@@ -170,7 +183,8 @@ Head read_head(std::string_view text, std::optional<char> decimal) {
     fail("it is empty");
   }
   head.width = usual_width(head.rows);
-  while (head.rows.size() > 1 && is_title(head.rows[0], head.rows[1], head.width)) {
+  while (head.rows.size() > 1 && is_title(head.rows[0], head.rows[1], head.width) &&
+         !is_short_header(head)) {
     head.rows.erase(head.rows.begin());
     ++head.lines_skipped;
   }

@@ -35,7 +35,6 @@ enum class ColumnKind : std::uint8_t { empty, text, whole, real };
 
 struct ColumnProfile {
   ColumnKind kind = ColumnKind::empty;
-  bool mostly_distinct = false;  ///< as names are; looked at for text and in the first column
 
   [[nodiscard]] bool numeric() const {
     return kind == ColumnKind::whole || kind == ColumnKind::real;
@@ -44,6 +43,9 @@ struct ColumnProfile {
 
 /// From the head's rows `first_row` and below.
 std::vector<ColumnProfile> profile_columns(const Head& head, Index first_row, Index width);
+
+/// As names are, in the head's rows `first_row` and below.
+bool is_mostly_distinct(const Head& head, Index first_row, Index col);
 
 enum class HeaderGuess : std::uint8_t { yes, no, unsure };
 

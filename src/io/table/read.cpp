@@ -21,6 +21,7 @@ struct TextBlock {
   std::string_view text;
   Index rows = 0;
   bool in_quotes = false;
+  std::string_view first_empty;
   Index first_row = 0;
   std::exception_ptr error;
 };
@@ -40,6 +41,7 @@ std::vector<TextBlock> cut_in_order(const archive::Bytes& file, std::string_view
     block.text = body.substr(block.text.data() - body.data(),
                              record.data() - block.text.data() + record.size());
     ++block.rows;
+    block.first_empty = records.first_empty();
   }
   return blocks;
 }
@@ -59,6 +61,7 @@ std::vector<TextBlock> cut_into_blocks(const archive::Bytes& file, std::string_v
       ++rows;
     }
     block.rows = rows;
+    block.first_empty = records.first_empty();
     block.in_quotes = records.in_quotes();
     file.release(block.text);
   });
@@ -83,7 +86,9 @@ class Table::RowReader {
       uses_[number_columns[slot]] = {.role = Role::number, .slot = static_cast<std::int32_t>(slot)};
     }
     for (Index slot = 0; slot < std::ssize(text_columns); ++slot) {
-      uses_[text_columns[slot]] = {.role = Role::text, .slot = static_cast<std::int32_t>(slot)};
+      Use& use = uses_[text_columns[slot]];
+      use.role = use.role == Role::number ? Role::both : Role::text;
+      use.text_slot = static_cast<std::int32_t>(slot);
     }
   }
 
@@ -102,10 +107,11 @@ class Table::RowReader {
   }
 
  private:
-  enum class Role : std::uint8_t { ignored, blank, number, text };
+  enum class Role : std::uint8_t { ignored, blank, number, text, both };
   struct Use {
     Role role = Role::ignored;
     std::int32_t slot = 0;
+    std::int32_t text_slot = 0;
   };
 
   [[gnu::flatten]] void read_row(std::string_view record, Index row) const {
@@ -137,14 +143,14 @@ class Table::RowReader {
   [[gnu::noinline]] Fields read_field(Fields fields, std::string_view record, Index row,
                                       Index col) const {
     const Use use = uses_[col];
-    if (fields.done() && (use.role != Role::ignored || table_.columns_[col].numeric()) &&
-        use.role != Role::blank) {
+    if (fields.done() && (use.role == Role::number || table_.columns_[col].numeric())) {
       refuse_width(record);
     }
     const Field field = fields.done() ? Field{} : fields.next();
-    if (use.role == Role::text) {
-      cells_.texts[use.slot][row] = text_of(field);
-    } else if (use.role == Role::number) {
+    if (use.role == Role::text || use.role == Role::both) {
+      cells_.texts[use.text_slot][row] = text_of(field);
+    }
+    if (use.role == Role::number || use.role == Role::both) {
       const auto value = parse_feature(field.text, table_.style_);
       if (!value) {
         refuse_cell(record, col, field.text);
@@ -211,6 +217,13 @@ Cells Table::read(std::span<const Index> number_columns,
   Cells cells;
   for (TextBlock& block : blocks) {
     block.first_row = std::exchange(cells.rows, cells.rows + block.rows);
+  }
+  const auto gap = std::find_if(blocks.begin(), blocks.end(),
+                                [](const TextBlock& block) { return !block.first_empty.empty(); });
+  if (std::string_view below;
+      gap != blocks.end() &&
+      Records(body_.substr(gap->first_empty.data() - body_.data()), head_.delimiter).next(below)) {
+    cells.empty_line = line_of(gap->first_empty);
   }
   require_memory(static_cast<double>(cells.rows) *
                      static_cast<double>(number_columns.size_bytes() +

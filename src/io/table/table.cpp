@@ -42,7 +42,11 @@ Table::Table(archive::Bytes file, std::optional<bool> header, const LoadOptions&
     fail("it has a row of column names but no samples");
   }
   const Index first_row = named ? 1 : 0;
-  body_.remove_prefix(head_.rows[first_row].record.data() - body_.data());
+  // Empty records before the first full one are samples too, unless they follow a title.
+  const std::string_view top = head_.rows[0].record;
+  if (named || head_.lines_skipped > 0) {
+    body_.remove_prefix(top.data() - body_.data() + (named ? top.size() : 0));
+  }
   columns_ = profile_columns(head_, first_row, std::max(head_.width, head_.rows[0].width()));
   if (columns_.empty()) {
     fail("it is empty");
@@ -63,11 +67,11 @@ void Table::read_names() {
   const HeadRow& header = head_.rows[0];
   if (header.width() < width() && header.field_count < head_.rows[1].field_count) {
     if (head_.delimiter == ',' && width() == 2 && columns_[0].kind == ColumnKind::whole &&
-        columns_[1].kind == ColumnKind::whole) {
+        columns_[1].kind == ColumnKind::whole && !head_.rows[1].record.starts_with('"')) {
       fail("it has one column name but two fields a row; if {} is one number, pass {}",
            shown(head_.rows[1].record), spell(spelling_, "decimal", ","));
     }
-    if (header.width() < width() - 1 || !columns_[0].mostly_distinct ||
+    if (header.width() < width() - 1 || !is_mostly_distinct(head_, 1, 0) ||
         columns_[0].kind == ColumnKind::real) {
       fail("line {} names {} columns, but the rows below it have {}", line_of(header.record),
            header.width(), width());

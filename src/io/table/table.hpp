@@ -15,6 +15,7 @@ struct Cells {
   Index rows = 0;
   Matrix numbers;
   std::vector<std::vector<std::string>> texts;  ///< per column asked for
+  Index empty_line = 0;  ///< of the first record of empty cells that has samples below it, or 0
 };
 
 /// Delimited text. Its form comes from the first rows; `read` then checks every row against it.
@@ -31,13 +32,23 @@ class Table {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] NumberStyle number_style() const { return style_; }
 
+  /// Empty without a header.
+  [[nodiscard]] std::string_view heading(Index col) const {
+    return has_header() ? std::string_view(names_[col]) : std::string_view();
+  }
+
+  /// Judged by the first rows.
+  [[nodiscard]] bool mostly_distinct(Index col) const {
+    return is_mostly_distinct(head_, has_header() ? 1 : 0, col);
+  }
+
   /// Such as `column 3 ("age")`.
   [[nodiscard]] std::string describe_column(Index col) const;
 
   /// The delimiter, the decimal mark and the header, in words.
   [[nodiscard]] std::string describe() const;
 
-  /// One parallel pass that keeps only the given columns. No column may be given twice.
+  /// One parallel pass that keeps only the given columns. A column may be in both lists.
   [[nodiscard]] Cells read(std::span<const Index> number_columns,
                            std::span<const Index> text_columns) const;
 

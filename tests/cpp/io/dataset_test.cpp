@@ -79,7 +79,8 @@ TEST_F(Datasets, LabelFilesComeInManyForms) {
        {"u\nv\nu\nv\n", "diet\nu\nv\nu\nv\n", "1\n2\n1\n2\n", "y\n1.0\n2\n1\n2.0\n", "1,2,1,2\n",
         "stage 1\nstage 2\nstage 1\nstage 2\n", "A,u\nC,u\nB,v\nZoé,v\n", "A u\nC u\nB v\nZoé v\n",
         "id;y\nA;0,5\nB;1,5\nC;0,5\nZoé;1,5\n", "id,y,note\nA,u,ok\nB,v,ok\nC,u,ok\nZoé,v,ok\n",
-        "01\n1\n01\n1\n", "2\n3a\n2\n3a\n", "class\nother\nclass\nother\n"}) {
+        "01\n1\n01\n1\n", "AaBb\naabb\nAaBb\naabb\n", "2\n3a\n2\n3a\n",
+        "class\nother\nclass\nother\n"}) {
     EXPECT_EQ(labels_from(text).codes, (std::vector{0, 1, 0, 1})) << text;
   }
   EXPECT_EQ(labels_from("age,sex\n30,1\n41,0\n30,1\n52,0\n", ":age").values,
@@ -92,6 +93,8 @@ TEST_F(Datasets, DoubtfulLabelsAreRefused) {
       {"u\nv\nu\nv\nu\n", "has 5"},
       {"u\nNA\nu\nv\n", "missing"},
       {"y\n1.1\n1.10\n1.1\n1.2\n", "same number"},
+      {"male\nMale\nmale\nMale\n", "spelling"},
+      {"sample\nB\nA\nC\nZoé\n", "the sample names, not labels"},
       {"1.5\n(2)\n3\n4\n", "\"(2)\""},
       {"id,age,sex\nA,1,f\nB,2,m\nC,3,f\nZoé,4,m\n", "FILE:COLUMN"}};
   for (const auto& [text, words] : cases) {
