@@ -158,7 +158,9 @@ def test_a_key_column_is_not_taken_for_a_feature():
     clean = [frame.drop(columns="id") for frame in (a, b)]
     assert_array_equal(embed([a.set_index("id"), mixed.set_index("id")]), embed(clean))
     counts = [(1e6 * frame).round().set_axis(range(frame.shape[1]), axis=1) for frame in clean]
-    for frames in ([a, clean[1]], [frame.rank() for frame in clean], counts):
+    with pytest.raises(ValueError, match="'id' holds identifiers"):
+        embed([a, clean[1]])
+    for frames in ([frame.rank() for frame in clean], counts):
         assert_array_equal(embed(frames), embed([frame.to_numpy() for frame in frames]))
 
 
