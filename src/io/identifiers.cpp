@@ -237,7 +237,7 @@ void add_named_rows(Loading& loading, const Rows& part) {
   const std::set<const Variable*> claimed = loading.claimed_variables();
   for (const Variable& variable : part.file->variables) {
     const std::string name = variable.base_name();
-    if (variable.length() != part.count || claimed.contains(&variable) ||
+    if (part.count < 2 || variable.length() != part.count || claimed.contains(&variable) ||
         !(means_subject(name) || means_identifier(name))) {
       continue;
     }

@@ -114,9 +114,41 @@ void require_same_count(const Loading& loading, const Rows& first, const Rows& o
        advice);
 }
 
-}  // namespace
+/// A column that two tables share, such as a time or a visit, shows whether position pairs them.
+/// Tables that share many headings measure the same things twice, and may agree by chance.
+void require_shared_columns_agree(const Loading& loading, const PendingView& one,
+                                  const PendingView& other) {
+  constexpr std::size_t kMostShared = 3;
+  const std::vector<std::string>& names = other.view.feature_names;
+  std::vector<std::pair<Index, Index>> shared;
+  for (Index col = 0; col < std::min(kEdgeColumns, std::ssize(one.view.feature_names)); ++col) {
+    if (const auto found = std::find(names.begin(), names.end(), one.view.feature_names[col]);
+        found != names.end()) {
+      shared.emplace_back(col, found - names.begin());
+    }
+  }
+  if (shared.size() > kMostShared || shared.size() == names.size()) {
+    return;
+  }
+  for (const auto& [own, theirs] : shared) {
+    Vector first = one.view.take_columns(std::vector{own}).to_dense();
+    Vector second = other.view.take_columns(std::vector{theirs}).to_dense();
+    const Index moved = (first.array() != second.array()).count();
+    std::sort(first.begin(), first.end());
+    std::sort(second.begin(), second.end());
+    if (moved >= 8 && first == second) {
+      fail(
+          "{} and {} hold the same values of {} in different orders; pass {} if it names the "
+          "samples, sort the files "
+          "alike, or pass {} to pair rows by position",
+          one.rows.origin, other.rows.origin, shown(names[theirs]),
+          loading.spell("key", names[theirs]), loading.spell("row_names", "no"));
+    }
+  }
+}
 
-std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts) {
+/// Gives each part the names of its file. Returns a file's row numbers, if one has only those.
+std::vector<std::string> take_names(Loading& loading, const std::vector<Rows*>& parts) {
   std::vector<std::string> row_numbers;
   for (Rows* part : parts) {
     const FileRows* rows = loading.rows_of(part->file);
@@ -126,11 +158,18 @@ std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts)
           "with missing values. Fill it in, remove it from every file, or name the samples",
           part->file->path, rows->empty_line);
     }
-    if (rows != nullptr && std::ssize(rows->names) == part->count) {
+    if (rows != nullptr && rows->key && std::ssize(rows->names) == part->count) {
       loading.notes.push_back("sample names: " + rows->identifiers[*rows->key].origin);
       (rows->key_is_row_number ? row_numbers : part->names) = rows->names;
     }
   }
+  return row_numbers;
+}
+
+}  // namespace
+
+std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts) {
+  const std::vector<std::string> row_numbers = take_names(loading, parts);
   std::vector<Rows*> named = parts;
   std::erase_if(named, [](const Rows* part) { return part->names.empty(); });
   std::vector<std::string> names = named.empty() ? row_numbers : join_named(loading, named);
@@ -144,6 +183,13 @@ std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts)
           "{} has no sample names, and the files that have them differ in their rows, so it is not "
           "clear which it follows; give it a first column of names",
           part->origin);
+    }
+  }
+  const PendingView& first = loading.pending.front();
+  for (const PendingView& input : loading.pending) {
+    if ((first.rows.names.empty() || input.rows.names.empty()) && &input != &first &&
+        !loading.options.row_names) {
+      require_shared_columns_agree(loading, first, input);
     }
   }
   return names;

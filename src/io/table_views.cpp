@@ -137,16 +137,27 @@ void choose_columns(Loading& loading, PendingView& input, const std::string& sel
             [&](Index col) { return table.describe_column(col); });
 }
 
+/// Whether the first column rises as wavelengths or probe numbers do, and the second does not.
+bool rises(const Table& table) {
+  const std::vector<HeadRow>& rows = table.head().rows;
+  const auto always = [&](Index col) {
+    return std::adjacent_find(rows.begin() + 1, rows.end(), [&](const auto& a, const auto& b) {
+             return parse_any_feature(a.cell(col)) >= parse_any_feature(b.cell(col));
+           }) == rows.end();
+  };
+  return rows.size() >= 8 && always(0) && !always(1);
+}
+
 /// Where samples are columns, numbers that describe each feature, such as a gene's length, stand
 /// before or after the samples.
 void drop_feature_annotations(Loading& loading, PendingView& input) {
   const Table& table = *input.rows.file->table;
   std::vector<Index>& columns = input.table_columns;
   const auto numbered = [&](Index col) { return has_digit(table.heading(col)); };
-  const auto known = [&](Index col) { return means_feature_annotation(table.heading(col)); };
   LeftOut reasons;
   for (const Index col : columns) {
-    if (known(col)) {
+    if (means_feature_annotation(table.heading(col)) || means_total(table.heading(col)) ||
+        (col == 0 && table.has_header() && !numbered(0) && rises(table))) {
       reasons.emplace(col, "describes the features");
     }
   }

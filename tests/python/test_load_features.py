@@ -127,6 +127,7 @@ def test_with_samples_as_columns_annotations_are_no_samples():
     for table, corner in [
         (about.join(counts), "Geneid"),
         (counts.set_axis(start), "EntrezGeneID"),
+        (counts.set_axis(start / 7).assign(Total=counts.sum(axis=1).to_numpy()), "wavelength"),
         (pd.concat([labels, counts]), "Sample"),
     ]:
         table.to_csv("t.csv", index_label=corner)

@@ -159,3 +159,15 @@ def test_repeats_in_another_order_are_not_paired_by_position(column):
     a, b = write("a", column), write("b", column, rows=SHUFFLED)
     with pytest.raises(ValueError, match="different orders"):
         vf.load(a, b, groups="none")
+
+
+def test_a_shared_column_in_another_order_is_not_paired_by_position():
+    times = {"time": np.arange(N) / 4}
+    a, b = write("a", times), write("b", times, rows=SHUFFLED)
+    with pytest.raises(ValueError, match='key="time"'):
+        vf.load(a, b)
+    assert_paired(vf.load(a, b, key="time"))
+    a = write("a", {"patient": PATIENTS, "visit": np.arange(N) % 4})
+    b = write("b", {"patient": PATIENTS, "visit": 3 - np.arange(N) % 4})
+    with pytest.raises(ValueError, match='"visit" in different orders'):
+        vf.load(a, b)
