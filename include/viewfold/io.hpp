@@ -45,10 +45,9 @@ struct LoadOptions {
 
   std::optional<bool> transpose;  ///< whether the views hold a sample per column
   std::optional<bool> header;     ///< whether a table's first row names its columns
-  std::optional<bool>
-      row_names;  ///< whether its first column names its rows; false pairs by position
-  std::optional<char> decimal;  ///< the decimal mark: '.' or ','
-  Join join = Join::exact;      ///< whether to keep only the samples that all files name
+  std::optional<bool> row_names;  ///< whether column 1 names the rows; false pairs by position
+  std::optional<char> decimal;    ///< the decimal mark: '.' or ','
+  Join join = Join::exact;        ///< whether to keep only the samples that all files name
   Spelling spelling = Spelling::command_line;  ///< of the options that messages suggest
 };
 
@@ -57,17 +56,19 @@ using SplitMatrix = MatrixOf<std::int8_t>;
 
 /// Where a view came from.
 struct ViewSource {
-  std::string origin;       ///< such as "mrna.csv" or "Yale.mat: X{2}"
-  bool name_given = false;  ///< by the user, not taken from the file's or the variable's name
-  bool transposed = false;  ///< whether the file holds a sample per column
+  std::string origin;           ///< such as "mrna.csv" or "Yale.mat: X{2}"
+  bool name_given = false;      ///< by the user, not taken from the file's or the variable's name
+  bool transposed = false;      ///< whether the file holds a sample per column
+  bool columns_chosen = false;  ///< by the user or a model, so that none counts as a non-feature
 };
 
+/// What `load` read, with the rows of all files paired.
 struct Dataset {
   Views views;                      ///< all present, named, and with the same number of rows
   std::vector<ViewSource> sources;  ///< one per view
   Labels labels;                    ///< empty when there are none
-  Labels groups;
-  SplitMatrix splits;  ///< empty unless asked for, or found in a .mat or .npz file
+  Labels groups;                    ///< rows that a split keeps together; empty when there are none
+  SplitMatrix splits;               ///< empty unless asked for, or found in a .mat or .npz file
   std::vector<std::string> sample_names;  ///< empty, or one per row
   std::vector<std::string> notes;         ///< what was understood and what was ignored, a line each
   std::vector<std::filesystem::path> files;  ///< every file that was read

@@ -36,7 +36,10 @@ void bind_files(nb::module_& module) {
       .def_rw("row_names", &LoadOptions::row_names, nb::for_setter(nb::arg("value").none()))
       .def_rw("decimal", &LoadOptions::decimal, nb::for_setter(nb::arg("value").none()))
       .def_rw("join", &LoadOptions::join);
+  nb::class_<io::ViewSource>(module, "ViewSource")
+      .def_ro("columns_chosen", &io::ViewSource::columns_chosen);
   nb::class_<Dataset>(module, "Loaded")
+      .def_ro("sources", &Dataset::sources)
       .def_ro("views", &Dataset::views)
       .def_ro("labels", &Dataset::labels)
       .def_ro("groups", &Dataset::groups)

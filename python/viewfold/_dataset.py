@@ -102,6 +102,8 @@ def load(
     loaded = _core.load(specs, options, None if model is None else model._fitted, run_with(n_jobs))
     found = Views([from_native(view) for view in loaded.views], [v.name for v in loaded.views])
     found.feature_names = [view.feature_names for view in loaded.views]
+    # Labels that come later may still have a copy among the columns.
+    found._unscreened = [not source.columns_chosen for source in loaded.sources]
     found.index = np.array(names, dtype=object) if (names := loaded.sample_names) else None
     return Dataset(
         found,

@@ -21,7 +21,14 @@ struct KeyCandidate {
 };
 
 /// How much a match says; only the strongest ones count.
-enum class Evidence : std::uint8_t { heading, index_and_other, indexes, runs, named_runs, values };
+enum class Evidence : std::uint8_t {
+  heading,          ///< the first columns are named alike, but their values differ
+  index_and_other,  ///< one side is a table's index
+  indexes,          ///< both sides are
+  runs,             ///< one side counts from 0 or 1
+  named_runs,       ///< likewise, under the same heading
+  values            ///< names, or numbers that two files would not share by design
+};
 
 struct KeyMatch {
   const KeyCandidate* own;
@@ -91,6 +98,16 @@ KeyMatch pair_up(const KeyCandidate& own, const KeyCandidate& other) {
   return match;
 }
 
+Evidence evidence_of(const KeyCandidate& own, const KeyCandidate& other, bool same_heading) {
+  if (own.is_index || other.is_index) {
+    return own.is_index == other.is_index ? Evidence::indexes : Evidence::index_and_other;
+  }
+  if (own.is_run || other.is_run) {
+    return same_heading ? Evidence::named_runs : Evidence::runs;
+  }
+  return Evidence::values;
+}
+
 /// `few_pairs` is whether so few columns are compared that a dozen rows rule out chance.
 std::optional<KeyMatch> compare(const Loading& loading, const KeyCandidate& own,
                                 const KeyCandidate& other, bool few_pairs) {
@@ -122,11 +139,7 @@ std::optional<KeyMatch> compare(const Loading& loading, const KeyCandidate& own,
                ? std::optional(match)
                : std::nullopt;
   }
-  if (own.is_index || other.is_index) {
-    match.evidence = own.is_index == other.is_index ? Evidence::indexes : Evidence::index_and_other;
-  } else if (own.is_run || other.is_run) {
-    match.evidence = same_heading ? Evidence::named_runs : Evidence::runs;
-  }
+  match.evidence = evidence_of(own, other, same_heading);
   return match;
 }
 
@@ -231,7 +244,8 @@ void match_keys(Loading& loading, FileRows& rows) {
   }
   adopt(*match->own);
   // The other file may be tied to a third by another column, whose names then hold for all.
-  const bool same_key = &other.identifiers[*other.key] == match->other->identifier;
+  const bool same_key =
+      other.key == static_cast<std::size_t>(match->other->identifier - other.identifiers.data());
   for (std::size_t row = 0; row < rows.names.size(); ++row) {
     if (const Index partner = match->partners[row]; partner >= 0) {
       rows.names[row] = other.names[partner];

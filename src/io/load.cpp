@@ -251,7 +251,8 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
     data.views.push_back(std::move(input.view));
     data.sources.push_back({.origin = input.rows.origin,
                             .name_given = input.name_given,
-                            .transposed = input.transposed});
+                            .transposed = input.transposed,
+                            .columns_chosen = input.columns_chosen});
   }
   for (const DataFile& file : loading.files.all()) {
     data.files.emplace_back(file.path);

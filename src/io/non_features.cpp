@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <numbers>
 #include <set>
 
 #include "data/dense.hpp"
@@ -84,7 +85,7 @@ std::vector<Index> label_copies(const View& view, const Labels& labels) {
   const bool any_order = odds + std::lgamma(members.size() + 1) < negligible;
   std::vector<Index> copies;
   std::vector<std::vector<double>> class_values(members.size());
-  for (Index col = 0; col < view.cols() && odds + std::log(2) < negligible; ++col) {
+  for (Index col = 0; col < view.cols() && odds + std::numbers::ln2 < negligible; ++col) {
     // With few rows a class, as for measured labels, only the labels' own order is beyond chance.
     std::vector<double> values;
     for (const std::vector<Index>& rows : members) {

@@ -91,6 +91,9 @@ def test_measured_labels_in_other_units_are_a_copy():
     years = RANDOM.uniform(1, 80, N)
     NOISE.assign(months=12 * years, years=years).to_csv("t.csv", index=False)
     assert_array_equal(vf.load("t.csv", labels="years").views["t"], NOISE)
+    with pytest.raises(ValueError, match="'months' holds a copy of the labels"):
+        vf.PCA(2).fit(vf.load("t.csv").views, years)
+    assert vf.PCA(2).fit(vf.load("t.csv:p,months").views, years).n_features_in_ == 2
 
 
 def test_without_a_header_the_column_is_named_by_position():
