@@ -51,7 +51,7 @@ std::vector<Output> outputs_of(const Arguments& arguments) {
   return outputs;
 }
 
-std::vector<std::string> methods_for(const DataSet& data, const std::vector<std::string>& typed,
+std::vector<std::string> methods_for(const Dataset& data, const std::vector<std::string>& typed,
                                      const std::vector<Metric>& metrics) {
   const std::vector<std::string> usual{"pca", "lda", "cca", "mfedch", "cdclmp"};
   std::vector<std::string> names;
@@ -113,6 +113,9 @@ void check_failures(const Evaluation& evaluation, const std::vector<std::string>
       }
     }
   }
+  for (const std::string& warning : evaluation.comparisons.front().warnings) {
+    console.warn("warning: " + warning);
+  }
   if (!any_ran) {
     fail("{}", fmt::join(failures, "\n"));
   }
@@ -148,11 +151,12 @@ void run_evaluate(const Arguments& arguments, Console& console) {
   for (const Output& output : outputs) {
     protect_inputs(output.path, loaded.files);
   }
-  const DataSet data{.name = name_of(loaded, arguments),
+  const Dataset data{.name = name_of(loaded, arguments),
                      .views = loaded.views,
                      .labels = loaded.labels,
                      .groups = loaded.groups,
-                     .splits = given_splits(loaded, arguments)};
+                     .splits = given_splits(loaded, arguments),
+                     .sample_names = loaded.sample_names};
   const std::vector<std::string> names = methods_for(data, arguments.methods, options.metrics);
   std::map<std::string, Settings> settings = settings_by_method(arguments, names);
   options.settings = settings[""];

@@ -3,9 +3,8 @@
 
 #include "base/fail.hpp"
 #include "console.hpp"
-#include "evaluate/search.hpp"
-#include "evaluate/usage.hpp"
 #include "inputs.hpp"
+#include "viewfold/correlations.hpp"
 
 namespace viewfold::cli {
 namespace {
@@ -17,16 +16,12 @@ Choice choice_of(const Arguments& arguments, std::string_view fallback) {
   if (arguments.evaluation.seed != 0) {
     settings[method].emplace("seed", arguments.evaluation.seed);
   }
-  if (method == kAuto) {
-    check_shared_settings(methods_behind(method), settings[method]);
-  } else {
-    resolve_settings(method, settings[method]);
-  }
+  check_settings(method, settings[method]);
   return {.method = method, .settings = settings[method]};
 }
 
 /// Checks the model's path on both sides of reading the data.
-DataSet training_data(const Arguments& arguments, Console& console) {
+Dataset training_data(const Arguments& arguments, Console& console) {
   for (const std::filesystem::path output : arguments.outputs) {
     if (output.extension() != ".npz") {
       fail("a model file's name must end in .npz, unlike '{}'", output.string());
@@ -39,10 +34,23 @@ DataSet training_data(const Arguments& arguments, Console& console) {
   }
   return {.views = std::move(data.views),
           .labels = std::move(data.labels),
-          .groups = std::move(data.groups)};
+          .groups = std::move(data.groups),
+          .sample_names = std::move(data.sample_names)};
+}
+
+void add_held_out_correlations(Model& model, const Dataset& data, Console& console) {
+  try {
+    model.summary.held_out_correlations =
+        held_out_correlations(data, model.method, model.settings, console.control());
+  } catch (const InputError& error) {
+    console.note(fmt::format("no held-out correlations: {}", error.what()));
+  }
 }
 
 void save(const Model& model, const Arguments& arguments, Console& console) {
+  for (const std::string& warning : model.summary.warnings) {
+    console.warn("warning: " + warning);
+  }
   for (const std::string& output : arguments.outputs) {
     Console::stop_if_asked();
     model.save(output);
@@ -82,9 +90,11 @@ void run_fit(const Arguments& arguments, Console& console) {
     run_tune(arguments, console);
     return;
   }
-  const DataSet data = training_data(arguments, console);
-  const Model model =
-      fit(data.views, data.labels, choice.method, choice.settings, console.control());
+  const Dataset data = training_data(arguments, console);
+  Model model = fit(data, choice.method, choice.settings, console.control());
+  if (!arguments.brief && model.summary.correlations.size() > 0) {
+    add_held_out_correlations(model, data, console);
+  }
   save(model, arguments, console);
   console.print(summary_of(model));
 }

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "base/fail.hpp"
 #include "console.hpp"
-#include "data/dense.hpp"
-#include "evaluate/usage.hpp"
 #include "inputs.hpp"
-#include "report/json.hpp"
-#include "report/table.hpp"
+#include "viewfold/table.hpp"
 
 namespace viewfold::cli {
 namespace {
@@ -17,6 +16,12 @@ namespace {
 constexpr Index kShownCorrelations = 8;
 constexpr Index kShownClasses = 8;
 constexpr Index kShownComponents = 3;
+
+std::string listed(const Vector& correlations, int decimals) {
+  const Index shown = std::min(correlations.size(), kShownCorrelations);
+  return fmt::format("{:.{}f}{}", fmt::join(std::span(correlations.data(), shown), " "), decimals,
+                     correlations.size() > shown ? " ..." : "");
+}
 
 std::string labels_line(const Labels& labels) {
   if (labels.empty()) {
@@ -52,7 +57,8 @@ std::string data_text(const io::Dataset& data) {
   return to_markdown(std::vector{table});
 }
 
-Json data_json(const io::Dataset& data) {
+std::string data_json(const io::Dataset& data) {
+  using Json = nlohmann::ordered_json;
   Json json;
   json["n_samples"] = data.rows();
   json["n_classes"] = data.labels.empty() ? Json() : Json(data.labels.class_count());
@@ -60,31 +66,7 @@ Json data_json(const io::Dataset& data) {
     json["views"].push_back(
         {{"name", view.name}, {"n_features", view.cols()}, {"sparse", view.is_sparse()}});
   }
-  return json;
-}
-
-Json model_json(const Model& model, bool loadings) {
-  const Summary& summary = model.summary;
-  Json json;
-  json["method"] = model.method;
-  json["settings"] = json_of(model.settings);
-  json["n_samples"] = summary.n_samples;
-  json["classes"] = model.reference_labels.classes;
-  json["correlations"] = std::vector(summary.correlations.begin(), summary.correlations.end());
-  json["shrinkage"] = summary.shrinkage;
-  json["loss_history"] = summary.loss_history;
-  json["stop_reason"] = summary.stop_reason;
-  for (const ViewModel& view : model.views) {
-    Json& entry = json["views"].emplace_back();
-    entry["name"] = view.name;
-    entry["n_features"] = view.feature_count();
-    entry["n_components"] = view.component_count();
-    if (loadings) {
-      entry["feature_names"] = view.feature_names;
-      entry["loadings"] = json_of(view.loadings);
-    }
-  }
-  return json;
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Table loadings_table(const ViewModel& view, Index top) {
@@ -93,7 +75,8 @@ Table loadings_table(const ViewModel& view, Index top) {
               .text_columns = kShownComponents};
   for (Index col = 0; col < std::min(kShownComponents, view.loadings.cols()); ++col) {
     table.header.push_back(fmt::format("component {}", col + 1));
-    std::vector<Index> order = index_run(0, view.loadings.rows());
+    std::vector<Index> order(view.loadings.rows());
+    std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
       return std::abs(view.loadings(a, col)) > std::abs(view.loadings(b, col));
     });
@@ -129,11 +112,13 @@ std::string summary_of(const Model& model) {
     table.rows.push_back(
         {view.name, fmt::to_string(view.feature_count()), fmt::to_string(view.component_count())});
   }
-  if (const Index count = summary.correlations.size(); count > 0) {
-    table.notes.push_back(fmt::format(
-        "Correlations on the training rows: {:.7f}{}",
-        fmt::join(std::span(summary.correlations.data(), std::min(count, kShownCorrelations)), " "),
-        count > kShownCorrelations ? " ..." : ""));
+  if (summary.correlations.size() > 0) {
+    table.notes.push_back("Correlations on the training rows: " + listed(summary.correlations, 7));
+    table.notes.push_back(summary.held_out_correlations.size() > 0
+                              ? "Correlations on held-out rows: " +
+                                    listed(summary.held_out_correlations, 3)
+                              : "They were not checked on held-out rows, and noise alone can "
+                                "give correlations near 1.");
   }
   if (!summary.shrinkage.empty()) {
     table.notes.push_back(fmt::format("Shrinkage: {:.3g}", fmt::join(summary.shrinkage, " ")));
@@ -151,13 +136,15 @@ std::string summary_of(const Model& model) {
 }
 
 void run_inspect(const Arguments& arguments, Console& console) {
-  require_positive(arguments.top, "--top");
+  if (arguments.top < 1) {
+    fail("--top must be at least 1, not {}", arguments.top);
+  }
   if (arguments.data.size() == 1 && io::is_model_file(arguments.data.front())) {
     const Model model = Model::load(arguments.data.front());
     if (arguments.loadings && model.views.front().loadings.size() == 0) {
       fail("this {} model has no loadings: raw and kernel methods have none", model.method);
     }
-    console.print(arguments.json ? json_text(model_json(model, arguments.loadings))
+    console.print(arguments.json ? to_json(model, arguments.loadings)
                                  : model_text(model, arguments));
     return;
   }
@@ -165,7 +152,7 @@ void run_inspect(const Arguments& arguments, Console& console) {
   if (arguments.loadings) {
     fail("--loadings needs a model file, and this is data; `viewfold fit` makes a model");
   }
-  console.print(arguments.json ? json_text(data_json(data)) : data_text(data));
+  console.print(arguments.json ? data_json(data) : data_text(data));
 }
 
 }  // namespace viewfold::cli

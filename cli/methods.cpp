@@ -5,7 +5,7 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
-#include "report/table.hpp"
+#include "viewfold/table.hpp"
 
 namespace viewfold::cli {
 namespace {

@@ -143,6 +143,7 @@ void add_scoring(CLI::App& app, Arguments& arguments, const std::string& metrics
 void add_fit(CLI::App& app, Arguments& arguments) {
   CLI::App& fit = add_command(app, arguments, "fit", "Fit a method and save the model", run_fit);
   add_output(fit, arguments, "The model file, .npz", true);
+  fit.add_flag("--brief", arguments.brief, "Skip the refits that give held-out correlations");
   add_data(fit, arguments);
   add_method(fit, arguments, "mfedch");
   add_settings(fit, arguments);
@@ -184,7 +185,7 @@ void add_evaluate(CLI::App& app, Arguments& arguments) {
       ->group(kSplitGroup);
   command.add_option("--train-fraction", options.train_fraction, "Train on this share of the rows")
       ->group(kSplitGroup);
-  add_scoring(command, arguments, "Any of accuracy, mae, recall, clustering and time");
+  add_scoring(command, arguments, "Any of accuracy, mae, recall, correlation, clustering and time");
   command.add_option("--splits", arguments.load.splits, "A column per split: 1 trains, 2 tests")
       ->option_text("FILE|NAME")
       ->group(kSplitGroup);
@@ -212,7 +213,7 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   add_repeated(command, "--grid", arguments.grid, "OPTION=A,B",
                "Search these values in place of the declared grids; may be repeated")
       ->group(kMethodGroup);
-  add_scoring(command, arguments, "accuracy, mae or recall");
+  add_scoring(command, arguments, "accuracy, mae, recall or correlation");
   add_settings(command, arguments);
 }
 

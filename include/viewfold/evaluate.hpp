@@ -17,32 +17,14 @@ enum class Metric : std::uint8_t {
   mae,         ///< mean absolute error of their mean label
   recall,      ///< how often a test row's partner in another view is among its nearest
   clustering,  ///< accuracy and NMI of k-means on the test rows
-  time         ///< of the fit; fits then run one at a time and share nothing
+  time,        ///< of the fit; fits then run one at a time and share nothing
+  correlation  ///< of the views' test scores, averaged over components and pairs of views
 };
 
 std::string_view to_string(Metric metric);
 
 /// Throws InputError, listing the names, for an unknown one.
 Metric metric_named(std::string_view name);
-
-/// Rows count from 0.
-struct Split {
-  std::vector<Index> train;
-  std::vector<Index> test;
-  std::string protocol = "given splits";  ///< splits with the same text are averaged together
-};
-
-/// Splits from a row per sample and a column per split: 1 trains, 2 tests and 0 is left out.
-std::vector<Split> splits_from_roles(const MatrixOf<std::int8_t>& roles);
-MatrixOf<std::int8_t> roles_of(const std::vector<Split>& splits, Index n_samples);
-
-struct DataSet {
-  std::string name;
-  Views views;
-  Labels labels;
-  Labels groups;              ///< optional; a group is never on both sides of a split
-  std::vector<Split> splits;  ///< when given, they replace the ones that the options describe
-};
 
 /// One embedding per view and the fused one. Either may be left empty: the fused embedding is then
 /// the sum of the views, or there are no figures per view.
@@ -90,14 +72,28 @@ struct EvaluateOptions {
 };
 
 /// The splits that `evaluate` would use.
-std::vector<Split> make_splits(const DataSet& data, const EvaluateOptions& options);
+std::vector<Split> make_splits(const Dataset& data, const EvaluateOptions& options);
 
-/// A score minus raw's on the same splits.
+/// Whether the labels stand for classes, given the metrics that were asked for.
+bool has_classes(const Dataset& data, const std::vector<Metric>& asked);
+
+enum class Verdict : std::uint8_t {
+  none,    ///< one split allows no test
+  noise,   ///< the difference from raw is within the noise
+  better,  ///< than raw and than the constant guess
+  chance,  ///< better than raw, but not than the constant guess
+  worse    ///< than raw
+};
+
+/// The enumerator's name, or nothing for `none`.
+std::string_view to_string(Verdict verdict);
+
+/// A score minus a yardstick's on the same splits.
 struct Difference {
   double mean = 0;
   std::optional<double> noise;  ///< half the width of its 95% interval; none for one split
   std::optional<double> p_value;
-  bool exceeds_noise = false;
+  bool exceeds_noise = false;  ///< a lead over raw counts only if the constant guess is beaten too
 };
 
 struct Score {
@@ -109,9 +105,28 @@ struct Score {
   std::string view;
   std::vector<double> values;  ///< per split
   double mean = 0;
-  std::optional<double> deviation;  ///< the sample's; none for one split
-  std::optional<Difference> versus_raw;
-  std::vector<double> curve;  ///< the mean at each of Result::dimensions, or empty
+  std::optional<double> deviation;            ///< the sample's; none for one split
+  std::optional<Difference> versus_raw;       ///< where raw has this figure
+  std::optional<Difference> versus_constant;  ///< likewise
+  Verdict verdict = Verdict::none;            ///< at the 5% level
+  std::vector<double> curve;                  ///< the mean at each of Result::dimensions, or empty
+};
+
+/// How the figures of one Score::metric are read and shown.
+struct FigureStyle {
+  std::string name;              ///< for people
+  bool is_share = false;         ///< runs from 0 to 1, and is shown as a percentage
+  bool lower_is_better = false;  ///< as for an error
+  bool is_prediction = false;    ///< judges predicted labels, for each view and fused
+  std::optional<int> decimals;   ///< by default one for a share, and else by its size
+
+  static FigureStyle of(std::string_view figure);
+
+  /// The name with its unit.
+  [[nodiscard]] std::string heading() const;
+
+  /// `value` in that unit, with the decimals that give `typical` three digits.
+  [[nodiscard]] std::string show(double value, double typical, bool sign = false) const;
 };
 
 /// Test rows on the two leading principal axes of their fused embedding.
@@ -144,6 +159,8 @@ struct Comparison {
   std::vector<std::string> view_names;
   std::vector<Split> splits;
   std::vector<Result> results;
+  Result constant;                    ///< of a guess that never looks at the views
+  std::vector<std::string> warnings;  ///< about the data
 };
 
 struct Evaluation {
@@ -152,8 +169,14 @@ struct Evaluation {
 };
 
 /// Throws InputError for bad data or usage. A method that refuses one data set gets an `error`.
-Evaluation evaluate(const std::vector<DataSet>& data_sets, const std::vector<Candidate>& candidates,
+Evaluation evaluate(const std::vector<Dataset>& data_sets, const std::vector<Candidate>& candidates,
                     const EvaluateOptions& options = {}, const Control& control = {});
+
+/// Sentences on one comparison: its warnings, failures and tuned choices.
+std::vector<std::string> notes_on(const Comparison& comparison);
+
+/// Sentences that explain the tables.
+std::vector<std::string> legend(const Evaluation& evaluation);
 
 std::string to_markdown(const Evaluation& evaluation);
 std::string to_latex(const Evaluation& evaluation);

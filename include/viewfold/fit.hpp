@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "viewfold/dataset.hpp"
 #include "viewfold/model.hpp"
 
 namespace viewfold {
@@ -39,8 +40,13 @@ const MethodInfo& method_info(std::string_view name);
 Settings resolve_settings(std::string_view method, const Settings& settings);
 
 /// Fits a method by name. Unsupervised methods use labels only to be able to predict.
-Model fit(const Views& views, const Labels& labels, std::string_view method,
-          const Settings& settings = {}, const Control& control = {});
+Model fit(const Dataset& data, std::string_view method, const Settings& settings = {},
+          const Control& control = {});
+
+inline Model fit(const Views& views, const Labels& labels, std::string_view method,
+                 const Settings& settings = {}, const Control& control = {}) {
+  return fit(Dataset{.views = views, .labels = labels}, method, settings, control);
+}
 
 /// A method's entry in the registry; internal.
 struct Method;
@@ -56,5 +62,8 @@ Model fit(const Views& views, const Labels& labels, const Options& options,
   settings.merge(to_settings(common));
   return fit(views, labels, Options::kMethod, settings, control);
 }
+
+/// What `viewfold inspect --json` prints.
+std::string to_json(const Model& model, bool loadings = false);
 
 }  // namespace viewfold

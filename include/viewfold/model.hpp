@@ -49,6 +49,10 @@ struct Summary {
   /// Per component, the Pearson correlation of two views' training scores, averaged over the
   /// pairs of views. Empty for raw.
   Vector correlations;
+  /// The same on rows that a refit did not see, where `held_out_correlations` was run.
+  Vector held_out_correlations;
+  /// What in the training data looks wrong, a line each. A model file does not keep them.
+  std::vector<std::string> warnings;
   std::vector<double> shrinkage;     ///< per view, as used; empty where the method has none
   std::vector<double> loss_history;  ///< from the start on; empty for closed-form methods
   Index evaluations = 0;             ///< of the loss

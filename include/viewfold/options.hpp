@@ -26,6 +26,9 @@ using Settings = std::map<std::string, Value>;
 /// Text that parses back to the same value.
 std::string to_string(const Value& value);
 
+/// Such as "t=0.5, gamma=0.1".
+std::string describe(const Settings& settings);
+
 enum class OptionType : std::uint8_t { flag, integer, real, choice, real_per_view };
 
 struct OptionInfo {

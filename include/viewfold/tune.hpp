@@ -13,9 +13,11 @@ namespace viewfold {
 
 /// By trial, the score of each held-out row in each fold; empty for a fold that refused the trial.
 using TrialScores = std::map<std::string, std::vector<Vector>>;
+/// Stands for a method where the method is to be chosen too.
+inline constexpr std::string_view kAuto = "auto";
 
 struct TuneOptions {
-  /// accuracy, mae or recall. By default accuracy for classes, mae for labels that are
+  /// Any but clustering and time. By default accuracy for classes, mae for labels that are
   /// measurements, and recall without labels.
   std::optional<Metric> metric;
   Index folds = 5;
@@ -52,14 +54,17 @@ struct Tuned {
   Search search;
 };
 
+/// Throws InputError unless `method`, which may be "auto", takes these settings.
+void check_settings(std::string_view method, const Settings& settings);
+
 /// `method` is a method's name, or "auto" to choose that too. Options in `fixed` are left alone.
 /// Folds keep the data set's groups whole, and its splits are not used.
-Tuned tune(const DataSet& data, std::string_view method, const Settings& fixed = {},
+Tuned tune(const Dataset& data, std::string_view method, const Settings& fixed = {},
            const TuneOptions& options = {}, const Control& control = {});
 
 /// Scores settings on the folds that `tune` would use, so that several processes can share a grid.
 /// Merge their results into TuneOptions::scored.
-TrialScores score_trials(const DataSet& data, const std::string& method,
+TrialScores score_trials(const Dataset& data, const std::string& method,
                          const std::vector<Settings>& trials, const TuneOptions& options = {},
                          const Control& control = {});
 

@@ -82,4 +82,7 @@ Views take_rows(const Views& views, std::span<const Index> chosen);
 /// The view's own name, or "view1", "view2", ... by position.
 std::string view_name(const Views& views, std::size_t position);
 
+/// Throws InputError for a view that holds NaN or infinity, and names the first such entry.
+void require_finite(const View& view, const std::string& name);
+
 }  // namespace viewfold

@@ -1,6 +1,7 @@
 #pragma once
 
 // Everything in viewfold::viewfold. Data files are in <viewfold/io.hpp> and viewfold::io.
+#include "viewfold/correlations.hpp"
 #include "viewfold/distributed.hpp"
 #include "viewfold/error.hpp"
 #include "viewfold/evaluate.hpp"

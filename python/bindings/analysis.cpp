@@ -1,5 +1,6 @@
 // Fitting in pieces, the permutation test and MFEDCH's diagnostics.
 #include "bindings.hpp"
+#include "viewfold/correlations.hpp"
 #include "viewfold/methods/mfedch.hpp"
 #include "viewfold/partial.hpp"
 #include "viewfold/permutation_test.hpp"
@@ -49,6 +50,17 @@ std::pair<Vector, Vector> permutation_test(const Views& views, Index permutation
 
 void bind_analysis(nb::module_& module) {
   bind_partial_fit(module);
+  module.def("correlations", [](const Model& model, const Views& views, const Run& run) {
+    return released(run,
+                    [&](const Control& control) { return correlations(model, views, control); });
+  });
+  module.def("held_out_correlations", [](const Dataset& data, const std::string& method,
+                                         const Settings& settings, const Run& run) {
+    return released(run, [&](const Control& control) {
+      return held_out_correlations(data, method, settings, control);
+    });
+  });
+  module.def("is_training_set", is_training_set);
   module.def("cca_permutation_test", permutation_test);
   nb::class_<MfedchDiagnostics>(module, "MfedchDiagnostics")
       .def_ro("reconstruction", &MfedchDiagnostics::reconstruction)

@@ -51,7 +51,7 @@ void bind_distributed(nb::module_& module) {
   module.def("answer_blocks", answer_request);
   module.def("fit_mfedch_remotely", drive);
   module.def("score_trials",
-             [](const DataSet& data, const std::string& method, const std::vector<Settings>& trials,
+             [](const Dataset& data, const std::string& method, const std::vector<Settings>& trials,
                 const TuneOptions& options, const Run& run) {
                return released(run, [&](const Control& control) {
                  return score_trials(data, method, trials, options, control);

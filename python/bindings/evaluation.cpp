@@ -5,8 +5,6 @@
 namespace viewfold::python {
 namespace {
 
-using Rows = std::vector<Index>;
-
 /// `embed` takes (data set, train rows, test rows), and returns a (views, fused) pair for each.
 void set_embed(Candidate& candidate, nb::handle embed) {
   candidate.embed = [embed](std::size_t data_set, const Split& split) {
@@ -20,10 +18,6 @@ void set_embed(Candidate& candidate, nb::handle embed) {
 }
 
 void bind_inputs(nb::module_& module) {
-  nb::class_<Split>(module, "Split").def(nb::init<Rows, Rows>());
-  module.def("splits_from_roles", splits_from_roles);
-  nb::class_<DataSet>(module, "DataSet")
-      .def(nb::init<std::string, Views, Labels, Labels, std::vector<Split>>());
   nb::class_<Candidate>(module, "Candidate")
       .def(nb::init<std::string, Settings, std::string>())
       .def("set_embed", set_embed, nb::keep_alive<1, 2>());
@@ -63,7 +57,7 @@ void bind_options(nb::module_& module) {
 }
 
 /// The results in every format, by its file extension.
-std::map<std::string, std::string> evaluate_as_text(const std::vector<DataSet>& data_sets,
+std::map<std::string, std::string> evaluate_as_text(const std::vector<Dataset>& data_sets,
                                                     const std::vector<Candidate>& candidates,
                                                     const EvaluateOptions& options,
                                                     const Run& run) {
@@ -77,7 +71,7 @@ std::map<std::string, std::string> evaluate_as_text(const std::vector<DataSet>& 
 }
 
 /// The model, and the search as JSON.
-std::pair<Model, std::string> tune_model(const DataSet& data, const std::string& method,
+std::pair<Model, std::string> tune_model(const Dataset& data, const std::string& method,
                                          const Settings& fixed, const TuneOptions& options,
                                          const Run& run) {
   Tuned tuned = released(
@@ -92,6 +86,13 @@ void bind_evaluation(nb::module_& module) {
   bind_options(module);
   module.def("evaluate", evaluate_as_text);
   module.def("tune", tune_model);
+  nb::class_<FigureStyle>(module, "FigureStyle")
+      .def_static("of", FigureStyle::of)
+      .def_ro("name", &FigureStyle::name)
+      .def_ro("is_share", &FigureStyle::is_share)
+      .def_ro("is_prediction", &FigureStyle::is_prediction)
+      .def_prop_ro("heading", &FigureStyle::heading)
+      .def("show", &FigureStyle::show);
 }
 
 }  // namespace viewfold::python

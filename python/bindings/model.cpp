@@ -32,6 +32,11 @@ void bind_registry(nb::module_& module) {
 }
 
 void bind_parts(nb::module_& module) {
+  nb::class_<Split>(module, "Split").def(nb::init<std::vector<Index>, std::vector<Index>>());
+  module.def("splits_from_roles", splits_from_roles);
+  nb::class_<Dataset>(module, "Dataset")
+      .def(nb::init<std::string, Views, Labels, Labels, std::vector<Split>,
+                    std::vector<std::string>>());
   nb::class_<ViewModel>(module, "ViewModel")
       .def_ro("name", &ViewModel::name)
       .def_ro("feature_names", &ViewModel::feature_names)
@@ -45,6 +50,7 @@ void bind_parts(nb::module_& module) {
   nb::class_<Summary>(module, "Summary")
       .def_ro("n_samples", &Summary::n_samples)
       .def_ro("correlations", &Summary::correlations)
+      .def_ro("warnings", &Summary::warnings)
       .def_ro("shrinkage", &Summary::shrinkage)
       .def_ro("loss_history", &Summary::loss_history)
       .def_ro("stop_reason", &Summary::stop_reason);
@@ -87,10 +93,10 @@ void bind_model(nb::module_& module) {
       .def_ro("summary", &Model::summary);
   add_pickling(type);
 
-  module.def("fit", [](const Views& views, const Labels& labels, const std::string& method,
-                       const Settings& settings, const Run& run) {
-    return released(
-        run, [&](const Control& control) { return fit(views, labels, method, settings, control); });
+  module.def("fit", [](const Dataset& data, const std::string& method, const Settings& settings,
+                       const Run& run) {
+    return released(run,
+                    [&](const Control& control) { return fit(data, method, settings, control); });
   });
 }
 

@@ -19,7 +19,7 @@ from ._arrays import Floats
 from ._features import refuse_non_features
 from ._fitted import FittedModel
 from ._inputs import Layout, training_labels, training_views
-from ._run import Seed, parameter_name, run_with, to_settings
+from ._run import Seed, parameter_name, run_with, to_settings, warn_of
 from ._views import Views, ViewsLike, ViewSpec
 
 # Working out the thread count would cost more than transforming this many rows.
@@ -57,7 +57,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         refuse_non_features(views, labels)
         run = run_with(self.n_jobs, self.verbose)
         model = _core.fit(
-            views._native(), labels, self._info.name, self._settings(views.names), run
+            views._as_dataset(labels), self._info.name, self._settings(views.names), run
         )
         self._adopt(model, classes, X)
         if self.verbose:
@@ -140,12 +140,31 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             raise ValueError("predict_mean needs labels that are numbers; use predict for classes")
         return means
 
-    def score(self, X: ViewsLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy of ``predict``."""
+    def score(
+        self, X: ViewsLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The accuracy of ``predict``; without `y`, the mean of ``correlations`` on these rows."""
+        if y is None:
+            return float(self.correlations(X).mean())
         views = self._new_views(X)
         truth = _labels.aligned(y, views).tolist()
         predicted = self.predict(views).tolist()
         return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
+
+    def correlations(self, X: ViewsLike) -> Floats:
+        """Per component, the correlation of the views' scores on these rows, averaged over pairs."""
+        model, views = self._fitted, self._new_views(X)
+        return _core.correlations(model, views._native(), self._run_for(views))
+
+    def held_out_correlations(
+        self, X: ViewsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Floats:
+        """``correlations_`` by cross-validation on these rows, with up to five further fits."""
+        views = training_views(self._info, X, self.views)
+        labels, _ = training_labels(self._info, y, views)
+        data = views._as_dataset(labels, _labels.encode(groups, views, "groups")[0])
+        run = run_with(self.n_jobs, self.verbose)
+        return _core.held_out_correlations(data, self._info.name, self._settings(views.names), run)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -188,6 +207,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         self._set_optional("search_", None)
         self._set_model(model)
         self._set_layout(X, model.views)
+        warn_of(model.summary.warnings)
         return self
 
     def _set_model(self, model: _core.Model) -> None:

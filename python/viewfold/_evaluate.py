@@ -17,13 +17,13 @@ from ._dataset import Dataset
 from ._estimator import Estimator
 from ._features import refuse_non_features
 from ._registry import CLASSES
-from ._run import Seed, run_with, seed_from, to_settings
+from ._run import Seed, run_with, seed_from, to_settings, warn_of
 from ._views import Views, ViewsLike, as_views, axis_count
 
 if TYPE_CHECKING:
     import pandas
 
-Metric: TypeAlias = Literal["accuracy", "mae", "recall", "clustering", "time"]
+Metric: TypeAlias = Literal["accuracy", "mae", "recall", "correlation", "clustering", "time"]
 
 
 class Evaluation:
@@ -62,6 +62,8 @@ class Evaluation:
                 "versus_raw": (versus := score.get("versus_raw") or {}).get("mean"),
                 **{key: versus.get(key) for key in ("noise", "p_value", "exceeds_noise")},
                 "error": result["error"],
+                "versus_constant": (score.get("versus_constant") or {}).get("mean"),
+                "verdict": score.get("verdict"),
             }
             for comparison in self.to_dict()["comparisons"]
             for result in comparison["results"]
@@ -167,7 +169,9 @@ def evaluate(
     named = methods.items() if isinstance(methods, Mapping) else (("", each) for each in methods)
     candidates = [_candidate(name, each, sets) for name, each in named]
     run = run_with(n_jobs, verbose)
-    return Evaluation(_core.evaluate(list(map(to_native, sets)), candidates, options, run))
+    found = Evaluation(_core.evaluate(list(map(to_native, sets)), candidates, options, run))
+    warn_of([*{line: 0 for each in found.to_dict()["comparisons"] for line in each["warnings"]}])
+    return found
 
 
 def _is_data_set(data: object) -> bool:
@@ -210,11 +214,11 @@ def with_rows(data: Dataset, y: ArrayLike | None, groups: ArrayLike | None) -> D
     return Dataset(data.views, y, groups, data.splits, data.name)
 
 
-def to_native(data: Dataset) -> _core.DataSet:
+def to_native(data: Dataset) -> _core.Dataset:
     labels, _ = _labels.encode(data.labels, data.views)
     refuse_non_features(data.views, labels)
     groups, _ = _labels.encode(data.groups, data.views, "groups")
-    return _core.DataSet(data.name, data.views._native(), labels, groups, _splits(data))
+    return data.views._as_dataset(labels, groups, _splits(data), data.name)
 
 
 def _splits(data: Dataset) -> list[_core.Split]:

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -48,6 +49,11 @@ class _Progress:
 
 def run_with(n_jobs: int | None, verbose: int = 0) -> _core.Run:
     return _core.Run(thread_count(n_jobs), _Progress() if verbose else None)
+
+
+def warn_of(problems: list[str]) -> None:
+    for problem in problems:
+        warnings.warn(problem, UserWarning, stacklevel=4)
 
 
 def seed_from(random_state: Seed) -> Any:

@@ -43,7 +43,7 @@ def tune(
     method: str = "auto",
     *,
     groups: ArrayLike | None = None,
-    metric: Literal["accuracy", "mae", "recall"] | None = None,
+    metric: Literal["accuracy", "mae", "recall", "correlation"] | None = None,
     grid: Mapping[str, Iterable[Any]] | None = None,
     folds: int = 5,
     repeats: int | None = None,

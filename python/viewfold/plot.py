@@ -3,16 +3,19 @@
 Each function draws on `ax`, or on a new figure, and returns the axes. Components count from 0.
 """
 
+import contextlib
+
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from . import _core
 from ._drawing import plain, scatter, tidy
 from ._estimator import Estimator
 from ._labels import aligned
-from ._views import ViewsLike
+from ._views import Views, ViewsLike
 
 __all__ = ["embedding", "loadings", "loss", "view_against_view"]
 
@@ -35,6 +38,7 @@ def embedding(
         names = [f"component {each}" for each in components]
     ax = _axes(ax)
     scatter(ax, points, None if y is None else aligned(y, views))
+    ax.set_title(_which_rows(model, views))
     return tidy(ax, *names)
 
 
@@ -47,7 +51,10 @@ def view_against_view(
     component: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """One component's scores in two views, with their correlation on these rows."""
+    """One component's scores in two views, with their correlation on these rows.
+
+    For the training rows the title adds the held-out correlation, which takes further fits.
+    """
     given = model._new_views(X)
     embeddings = model.transform_views(given)
     scores, names = [], []
@@ -58,7 +65,15 @@ def view_against_view(
         scores.append(embedded[:, _checked(component, embedded.shape[1])])
     ax = _axes(ax)
     scatter(ax, np.column_stack(scores), None if y is None else aligned(y, given))
-    ax.set_title(f"component {component}: r = {np.asarray(np.corrcoef(scores))[0, 1]:.2f}")
+    title = f"component {component}: r = {np.asarray(np.corrcoef(scores))[0, 1]:.2f}"
+    title += f" on {_which_rows(model, given)}"
+    if _core.is_training_set(model._fitted, given._native()):
+        held_out = "noise alone can give r near 1 here; plot held-out rows too"
+        with contextlib.suppress(ValueError, IndexError):  # too few rows, views or labels to refit
+            held_out = f"held out: r = {model.held_out_correlations(given, y)[component]:.2f}"
+            held_out += ", over all pairs of views" if len(embeddings) > 2 else ""
+        title += f"\n{held_out}"
+    ax.set_title(title)
     return tidy(ax, *names)
 
 
@@ -84,7 +99,7 @@ def loadings(
     )
     ax.axvline(0, color="0.3", linewidth=0.8)
     ax.set(xlim=(-1, 1), title=plain(model.view_names_[at]))
-    return tidy(ax, f"correlation with component {component}")
+    return tidy(ax, f"correlation with component {component}, on the training rows")
 
 
 def loss(model: Estimator, *, ax: Axes | None = None) -> Axes:
@@ -98,6 +113,12 @@ def loss(model: Estimator, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_title(plain(f"stopped: {model.stop_reason_}"), wrap=True)
     return tidy(ax, "step", "loss")
+
+
+def _which_rows(model: Estimator, views: Views) -> str:
+    if _core.is_training_set(model._fitted, views._native()):
+        return f"the {len(views):,} training rows"
+    return f"{len(views):,} given rows, not the training set"
 
 
 def _axes(ax: Axes | None) -> Axes:

@@ -104,7 +104,7 @@ void ColumnStats::merge(const ColumnStats& other) {
   count += other.count;
 }
 
-void require_finite(const View& view, std::string_view name) {
+void require_finite(const View& view, const std::string& name) {
   const auto check = [&](double value, Index row, Index col) {
     if (!std::isfinite(value)) {
       fail("view '{}' has {} at row {}, column {} (counting from 1); fill in or remove such values",
@@ -130,14 +130,17 @@ void require_finite(const View& view, std::string_view name) {
   });
 }
 
-Vector column_factors(const ColumnStats& stats, Scaling scaling, bool float32,
-                      std::string_view name) {
+Eigen::ArrayX<bool> ColumnStats::varies(bool float32) const {
   // A total such as 0.1 + 0.2 beside 0.3 is constant too; scaled up, its rounding would be a
   // feature.
   const double rounding = 4 * (float32 ? std::numeric_limits<float>::epsilon()
                                        : std::numeric_limits<double>::epsilon());
-  const auto varies =
-      ((stats.greatest - stats.least).array() > rounding * stats.greatest.array().abs()).eval();
+  return (greatest - least).array() > rounding * greatest.array().abs();
+}
+
+Vector column_factors(const ColumnStats& stats, Scale scale, double damping, bool float32,
+                      std::string_view name) {
+  const Eigen::ArrayX<bool> varies = stats.varies(float32);
   const Vector deviation =
       varies.select(stats.squares / static_cast<double>(stats.count), 0).cwiseSqrt();
   if (!varies.any()) {
@@ -151,7 +154,6 @@ Vector column_factors(const ColumnStats& stats, Scaling scaling, bool float32,
   if (!stats.finite() || deviation.maxCoeff() > kExtreme || deviation.maxCoeff() < 1 / kExtreme) {
     fail("view '{}' varies by more than 1e100 or by less than 1e-100; rescale it", name);
   }
-  Scale scale = scaling.scale;
   if (scale == Scale::automatic) {
     scale = in_mixed_units(std::move(deviations)) ? Scale::feature : Scale::view;
   }
@@ -162,10 +164,10 @@ Vector column_factors(const ColumnStats& stats, Scaling scaling, bool float32,
   if (scale != Scale::none) {
     factors /= factors.cwiseProduct(deviation).norm();
   }
-  if (scaling.damping > 0) {
+  if (damping > 0) {
     const Vector variances = factors.cwiseProduct(deviation).cwiseAbs2();
     const double mean = variances.sum() / static_cast<double>((deviation.array() > 0).count());
-    const Vector quieter = (1 + (scaling.damping / mean * variances.array())).inverse();
+    const Vector quieter = (1 + (damping / mean * variances.array())).inverse();
     // The view as a whole keeps its size.
     factors.array() *=
         quieter.array() * std::sqrt(variances.sum() / variances.dot(quieter.cwiseAbs2()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "viewfold/options.hpp"
 #include "viewfold/view.hpp"
@@ -18,24 +19,26 @@ struct ColumnStats {
   static ColumnStats of(const View& view);
 
   void merge(const ColumnStats& other);
+  /// Per column, whether it varies by more than the rounding of its type.
+  [[nodiscard]] Eigen::ArrayX<bool> varies(bool float32) const;
   [[nodiscard]] bool finite() const { return mean.allFinite() && squares.allFinite(); }
 };
 
-/// Refuses a view that holds NaN or infinity, and names the first such entry.
-void require_finite(const View& view, std::string_view name);
-
+/// How the views of one training set are scaled.
 struct Scaling {
   Scale scale = Scale::automatic;
   double damping = 0;
+  /// Per view, whether it has rows enough for a shrunk method to take its textbook form, in which
+  /// units do not matter. Empty if none has.
+  std::vector<bool> textbook;
 
-  static Scaling of(const CommonOptions& common) {
-    return {common.scale, common.damping.value_or(0)};
-  }
+  [[nodiscard]] bool is_textbook(std::size_t m) const { return !textbook.empty() && textbook[m]; }
+  auto operator<=>(const Scaling&) const = default;
 };
 
 /// The factor for each centred column; 0 for one that is constant to the rounding of its type.
 /// Refuses a view that is all constant.
-Vector column_factors(const ColumnStats& stats, Scaling scaling, bool float32,
+Vector column_factors(const ColumnStats& stats, Scale scale, double damping, bool float32,
                       std::string_view name);
 
 }  // namespace viewfold

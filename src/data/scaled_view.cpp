@@ -119,6 +119,26 @@ Matrix ScaledView::load(RowSet rows) const {
   return out;
 }
 
+Vector ScaledView::row_squares() const {
+  Vector squares = Vector::Constant(rows(), sparse_ ? sparse_->offset.squaredNorm() : 0);
+  parallel_ranges(rows(), block_rows(), [&](Range part) {
+    Vector loaded(sparse_ ? 0 : cols());
+    for (Index row = part.first; row < part.end(); ++row) {
+      if (!sparse_) {
+        load<double>(Range{row, 1}, Eigen::Map<Matrix>(loaded.data(), 1, cols()));
+        squares(row) = loaded.squaredNorm();
+        continue;
+      }
+      const SparseMatrix& entries = sparse_->entries;
+      for (std::int64_t at = entries.starts[row]; at < entries.starts[row + 1]; ++at) {
+        const double value = entries.values[at];
+        squares(row) += value * (value - (2 * sparse_->offset(entries.columns[at])));
+      }
+    }
+  });
+  return squares;
+}
+
 template <class T>
 void ScaledView::project(RowSet rows, ConstBlockOf<T> weights, BlockOf<T> out) const {
   if (!sparse_) {

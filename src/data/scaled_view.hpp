@@ -66,6 +66,9 @@ class ScaledView {
   void load(RowSet rows, BlockOf<T> out) const;
   [[nodiscard]] Matrix load(RowSet rows) const;
 
+  /// Per row of Z, its squared length.
+  [[nodiscard]] Vector row_squares() const;
+
   /// out = Z[rows] weights
   template <class T>
   void project(RowSet rows, ConstBlockOf<T> weights, BlockOf<T> out) const;

@@ -59,10 +59,10 @@ std::vector<Choice> for_recall() {
 }  // namespace
 
 std::vector<Choice> auto_choices(Metric metric) {
-  if (metric == Metric::accuracy) {
+  if (needs_of(metric) == Needs::classes) {
     return for_accuracy();
   }
-  return metric == Metric::mae ? for_mae() : for_recall();
+  return needs_of(metric) == Needs::numbers ? for_mae() : for_recall();
 }
 
 std::vector<std::string> methods_behind(std::string_view method) {

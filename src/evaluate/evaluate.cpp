@@ -82,10 +82,10 @@ std::vector<Candidate> line_up(std::vector<Candidate> candidates, const Evaluate
   return candidates;
 }
 
-void check_labels_exist(const std::vector<DataSet>& data_sets,
+void check_labels_exist(const std::vector<Dataset>& data_sets,
                         const std::vector<Candidate>& candidates) {
   const bool labelled = std::any_of(data_sets.begin(), data_sets.end(),
-                                    [](const DataSet& data) { return !data.labels.empty(); });
+                                    [](const Dataset& data) { return !data.labels.empty(); });
   for (const Candidate& candidate : candidates) {
     if (!labelled && !candidate.embed && candidate.method != kAuto &&
         method_info(candidate.method).needs_labels) {
@@ -94,11 +94,18 @@ void check_labels_exist(const std::vector<DataSet>& data_sets,
   }
 }
 
-/// A comparison per protocol, with its splits and its rows but no scores yet.
-std::vector<Comparison> plan(const DataSet& data, const std::vector<Candidate>& candidates,
-                             const EvaluateOptions& options) {
-  check_data(data);
-  const Scoring scoring{.metrics = metrics_for(data, options.metrics)};
+/// The work on one data set.
+struct Plan {
+  EvaluateOptions options;              // with the metrics for this data
+  std::vector<Comparison> comparisons;  // one per protocol, with splits and rows but no scores yet
+};
+
+Plan plan(const Dataset& data, const std::vector<Candidate>& candidates, EvaluateOptions options) {
+  // Checked whole, so that a message speaks of the user's rows and not of a fold's.
+  const std::vector<std::string> warnings = Fitter(data).check();
+  const bool metrics_given = !options.metrics.empty();
+  options.metrics = metrics_for(data, options.metrics, !options.train_per_class.empty());
+  const Scoring scoring{.metrics = options.metrics};
   std::vector<Result> rows;
   rows.reserve(candidates.size());
   for (const Candidate& candidate : candidates) {
@@ -111,7 +118,7 @@ std::vector<Comparison> plan(const DataSet& data, const std::vector<Candidate>& 
   const Index widest = *std::max_element(options.recall_at.begin(), options.recall_at.end());
   // Where recall@1 is only a default beside another metric, it is left out instead.
   if (contains(scoring.metrics, Metric::recall) &&
-      (!options.metrics.empty() || scoring.metrics.size() == 1 || widest > 1)) {
+      (metrics_given || scoring.metrics.size() == 1 || widest > 1)) {
     check_room_for_recall(splits, widest);
   }
   for (Split& split : splits) {
@@ -120,16 +127,19 @@ std::vector<Comparison> plan(const DataSet& data, const std::vector<Candidate>& 
     }
     const auto [entry, fresh] = positions.emplace(split.protocol, comparisons.size());
     if (fresh) {
-      comparisons.push_back({.data_set = data.name, .protocol = split.protocol, .results = rows});
+      comparisons.push_back({.data_set = data.name,
+                             .protocol = split.protocol,
+                             .results = rows,
+                             .warnings = warnings});
     }
     comparisons[entry->second].splits.push_back(std::move(split));
   }
-  return comparisons;
+  return {std::move(options), std::move(comparisons)};
 }
 
 }  // namespace
 
-Evaluation evaluate(const std::vector<DataSet>& data_sets, const std::vector<Candidate>& candidates,
+Evaluation evaluate(const std::vector<Dataset>& data_sets, const std::vector<Candidate>& candidates,
                     const EvaluateOptions& options, const Control& control) {
   const RunScope scope(control);
   if (data_sets.empty()) {
@@ -140,23 +150,23 @@ Evaluation evaluate(const std::vector<DataSet>& data_sets, const std::vector<Can
   check_labels_exist(data_sets, rows);
 
   // All data is checked before any is worked on, so that a slip in the last set wastes no time.
-  std::vector<std::vector<Comparison>> plans;
+  std::vector<Plan> plans;
   Index fits = 0;
-  for (const DataSet& data : data_sets) {
+  for (const Dataset& data : data_sets) {
     try {
       plans.push_back(plan(data, rows, evaluation.options));
     } catch (const InputError& error) {
       fail("{}{}", data_sets.size() > 1 && !data.name.empty() ? data.name + ": " : "",
            error.what());
     }
-    for (const Comparison& comparison : plans.back()) {
+    for (const Comparison& comparison : plans.back().comparisons) {
       fits += std::ssize(comparison.splits) * std::ssize(rows);
     }
   }
   Stage stage("evaluating", fits);
   for (std::size_t at = 0; at < data_sets.size(); ++at) {
-    const Runner runner(data_sets[at], at, evaluation.options, stage);
-    for (Comparison& comparison : plans[at]) {
+    const Runner runner(data_sets[at], at, plans[at].options, stage);
+    for (Comparison& comparison : plans[at].comparisons) {
       runner.run(rows, comparison);
       evaluation.comparisons.push_back(std::move(comparison));
     }

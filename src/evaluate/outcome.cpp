@@ -25,7 +25,7 @@ std::vector<const Figure*> across(std::span<const Outcome> outcomes, const Figur
 }
 
 Difference difference(const std::vector<const Figure*>& own, const std::vector<const Figure*>& raw,
-                      const DataSet& data, const std::vector<Split>& splits) {
+                      const Dataset& data, const std::vector<Split>& splits) {
   std::vector<double> differences;
   RowDifferences by_row(data.views.front().rows(), data.groups);
   const bool has_rows = own.front()->rows.size() > 0;
@@ -72,10 +72,28 @@ Score score_of(const std::vector<const Figure*>& figures, std::size_t curve_poin
   return score;
 }
 
+/// Raw can be worse than guessing, so beating it alone shows nothing.
+void give_verdict(Score& score) {
+  if (!score.versus_raw || !score.versus_raw->noise) {
+    return;
+  }
+  const bool lower_is_better = FigureStyle::of(score.metric).lower_is_better;
+  const auto leads = [&](const Difference& difference) {
+    return difference.exceeds_noise && (difference.mean < 0) == lower_is_better;
+  };
+  if (!leads(*score.versus_raw)) {
+    score.verdict = score.versus_raw->exceeds_noise ? Verdict::worse : Verdict::noise;
+    return;
+  }
+  score.versus_raw->exceeds_noise = !score.versus_constant || leads(*score.versus_constant);
+  score.verdict = score.versus_raw->exceeds_noise ? Verdict::better : Verdict::chance;
+}
+
 }  // namespace
 
 void summarise(Result& result, std::span<const Outcome> outcomes, std::span<const Outcome> raw,
-               const DataSet& data, const std::vector<Split>& splits) {
+               std::span<const Outcome> constant, const Dataset& data,
+               const std::vector<Split>& splits) {
   // A mean over only the splits that went well would flatter the method.
   for (std::size_t at = 0; at < outcomes.size(); ++at) {
     if (!outcomes[at].error.empty()) {
@@ -95,11 +113,19 @@ void summarise(Result& result, std::span<const Outcome> outcomes, std::span<cons
     if (own.empty()) {
       continue;
     }
-    result.scores.push_back(score_of(own, result.dimensions.size()));
-    const std::vector<const Figure*> yardstick = across(raw, figure);
-    if (!yardstick.empty() && figure.metric != "fit_seconds") {
-      result.scores.back().versus_raw = difference(own, yardstick, data, splits);
+    Score& score = result.scores.emplace_back(score_of(own, result.dimensions.size()));
+    if (const auto theirs = across(raw, figure);
+        !theirs.empty() && figure.metric != "fit_seconds") {
+      score.versus_raw = difference(own, theirs, data, splits);
     }
+    // The guess is the same for every view.
+    const bool by_view = FigureStyle::of(figure.metric).is_prediction;
+    if (const auto theirs =
+            across(constant, {figure.metric, by_view ? Score::Of::fused : figure.of});
+        !theirs.empty()) {
+      score.versus_constant = difference(own, theirs, data, splits);
+    }
+    give_verdict(score);
   }
 }
 

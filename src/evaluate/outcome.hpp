@@ -18,9 +18,10 @@ struct Outcome {
   std::string error;
 };
 
-/// Fills in `result` from its outcomes, one per split. `raw` holds the yardstick's, or is empty
-/// for the yardstick itself.
+/// Fills in `result` from its outcomes, one per split. `raw` and `constant` hold those of the
+/// yardsticks that it is compared with, or are empty.
 void summarise(Result& result, std::span<const Outcome> outcomes, std::span<const Outcome> raw,
-               const DataSet& data, const std::vector<Split>& splits);
+               std::span<const Outcome> constant, const Dataset& data,
+               const std::vector<Split>& splits);
 
 }  // namespace viewfold

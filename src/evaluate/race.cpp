@@ -17,14 +17,16 @@ constexpr Index kMostRounds = 3;
 constexpr std::size_t kSmallField = 8;
 constexpr double kTieMargin = 1e-9;
 
-std::vector<Split> inner_splits(const DataSet& data, Metric metric, const TuneOptions& options) {
+std::vector<Split> inner_splits(const Dataset& data, Metric metric, const TuneOptions& options) {
   const Index n = data.views.front().rows();
   const Index units = data.groups.empty() ? n : data.groups.class_count();
   if (n < 4 || units < 2) {
     fail("tuning needs at least 4 training rows, in at least 2 groups if there are groups");
   }
+  // A fold needs rivals to rank a partner among, and four rows for a correlation to mean much.
+  const Index least_fold = metric == Metric::recall ? std::min(options.recall_at, n) + 1 : 4;
   const Index most_folds =
-      metric == Metric::recall ? std::max<Index>(2, n / (std::min(options.recall_at, n) + 1)) : n;
+      needs_of(metric) == Needs::views ? std::max<Index>(2, n / least_fold) : n;
   std::vector<Split> splits = make_splits(
       {.views = data.views, .labels = data.labels, .groups = data.groups},
       {.folds = std::min({options.folds, units, most_folds}),
@@ -46,7 +48,7 @@ std::vector<Split> inner_splits(const DataSet& data, Metric metric, const TuneOp
 
 }  // namespace
 
-Race::Race(const DataSet& data, Metric metric, const TuneOptions& options)
+Race::Race(const Dataset& data, Metric metric, const TuneOptions& options)
     : data_(data),
       scoring_{.metrics = {metric}, .knn = options.knn, .recall_at = {options.recall_at}},
       splits_(inner_splits(data, metric, options)),
@@ -86,12 +88,12 @@ Vector Race::run_fold(std::size_t number, Index fold) {
     folds_[fold] = std::make_unique<Fold>(data_, splits_[fold]);
   }
   Fold& rows = *folds_[fold];
-  const Embedded embedded(rows.fit(trial(number).choice), rows.train.views, rows.test,
+  const Embedded embedded(rows.fit(trial(number).choice), rows.train.views, rows.test.views,
                           scoring_.needs_neighbours());
   if (const auto row = static_cast<Index>(number); row < soft_errors_.rows()) {
-    soft_errors_(row, fold) = soft_error(embedded, rows.train.labels, rows.test_labels);
+    soft_errors_(row, fold) = soft_error(embedded, rows.train.labels, rows.test.labels);
   }
-  return score(embedded, rows.train.labels, rows.test_labels, scoring_).at(0).rows;
+  return score(embedded, rows, scoring_).at(0).rows;
 }
 
 void Race::run(const std::vector<std::size_t>& trials, Index fold_count) {
@@ -124,7 +126,7 @@ void Race::run(const std::vector<std::size_t>& trials, Index fold_count) {
 double Race::merit(std::size_t trial, Index fold_count) const {
   const double mean = mean_of(std::span(record_.trials[trial].values).first(fold_count));
   // Rounded, so that equal counts of hits tie however they were summed.
-  return static_cast<float>(lower_is_better(record_.metric) ? -mean : mean);
+  return static_cast<float>(FigureStyle::of(record_.metric).lower_is_better ? -mean : mean);
 }
 
 std::optional<std::size_t> Race::best_of(std::vector<std::size_t> trials) {

@@ -15,7 +15,7 @@ namespace viewfold {
 /// Scores choices on one set of folds, each at most once, and keeps a Fitter per fold.
 class Race {
  public:
-  Race(const DataSet& data, Metric metric, const TuneOptions& options);
+  Race(const Dataset& data, Metric metric, const TuneOptions& options);
 
   /// The number of the trial for `choice`. Choices that come to the same settings share one.
   std::size_t enter(const Choice& choice);
@@ -42,7 +42,7 @@ class Race {
   [[nodiscard]] Vector run_fold(std::size_t number, Index fold);
   [[nodiscard]] double merit(std::size_t trial, Index fold_count) const;
 
-  const DataSet& data_;
+  const Dataset& data_;
   Scoring scoring_;
   std::vector<Split> splits_;
   std::vector<std::unique_ptr<Fold>> folds_;

@@ -77,9 +77,7 @@ class ScaledRows {
       return;
     }
     dense_ = ScaledView(rows, map.mean, map.scale);
-    parallel_ranges(rows.rows(), dense_.block_rows(), [&](Range part) {
-      norms_.segment(part.first, part.count) = dense_.load(part).rowwise().squaredNorm();
-    });
+    norms_ = dense_.row_squares();
   }
 
   [[nodiscard]] const Vector& norms() const { return norms_; }

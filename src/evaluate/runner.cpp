@@ -65,11 +65,10 @@ Outcome or_error(Attempt attempt) {
   }
 }
 
-}  // namespace
-
-TuneOptions nested_tuning(const DataSet& data, const EvaluateOptions& options) {
+/// Aims at the first metric that can be tuned.
+TuneOptions nested_tuning(const EvaluateOptions& options) {
   TuneOptions tuning{.knn = options.knn, .recall_at = options.recall_at[0], .seed = options.seed};
-  for (const Metric metric : metrics_for(data, options.metrics)) {
+  for (const Metric metric : options.metrics) {
     if (metric != Metric::clustering && metric != Metric::time && !tuning.metric) {
       tuning.metric = metric;
     }
@@ -78,17 +77,18 @@ TuneOptions nested_tuning(const DataSet& data, const EvaluateOptions& options) {
 }
 
 bool is_tuned(const Candidate& candidate, const EvaluateOptions& options) {
-  return !candidate.embed &&
-         (candidate.method == kAuto || (options.tune && candidate.method != kRaw));
+  return candidate.method == kAuto || (options.tune && candidate.method != kRaw);
 }
 
-Runner::Runner(const DataSet& data, std::size_t position, const EvaluateOptions& options,
+}  // namespace
+
+Runner::Runner(const Dataset& data, std::size_t position, const EvaluateOptions& options,
                Stage& stage)
     : data_(data),
       position_(position),
       options_(options),
       stage_(stage),
-      scoring_{.metrics = metrics_for(data, options.metrics),
+      scoring_{.metrics = options.metrics,
                .knn = options.knn,
                .recall_at = options.recall_at,
                .seed = options.seed},
@@ -103,8 +103,10 @@ void Runner::run(const std::vector<Candidate>& candidates, Comparison& compariso
   comparison.view_names = scoring_.view_names;
   std::vector<std::vector<Outcome>> outcomes(candidates.size(),
                                              std::vector<Outcome>(splits.size()));
+  std::vector<Outcome> constant(splits.size());
   for_each_index(std::ssize(splits), is_small(data_) && !timed_, [&](Index at) {
     Fold fold(data_, splits[at]);
+    constant[at].figures = score_constant(fold, scoring_);
     for (std::size_t row = 0; row < candidates.size(); ++row) {
       if (!candidates[row].embed) {
         outcomes[row][at] = or_error<std::exception>(
@@ -120,8 +122,10 @@ void Runner::run(const std::vector<Candidate>& candidates, Comparison& compariso
       stage_.advance();
     }
     summarise(comparison.results[row], outcomes[row],
-              row == 0 ? std::span<const Outcome>() : outcomes[0], data_, splits);
+              row == 0 ? std::span<const Outcome>() : outcomes[0], constant, data_, splits);
   }
+  comparison.constant.name = "constant guess";
+  summarise(comparison.constant, constant, {}, {}, data_, splits);
 }
 
 Outcome Runner::run_method(const Candidate& candidate, Fold& fold, const Split& split,
@@ -133,14 +137,14 @@ Outcome Runner::run_method(const Candidate& candidate, Fold& fold, const Split& 
   Choice choice{.method = candidate.method, .settings = candidate.settings};
   std::optional<Choice> tuned;
   if (is_tuned(candidate, options_)) {
-    const Search found = search(fold.train, choice, nested_tuning(data_, options_));
+    const Search found = search(fold.train, choice, nested_tuning(options_));
     tuned = choice = found.trials[found.chosen].choice;
   }
   Model model = fold.fit(choice);
   const double seconds = seconds_since(start);
   Outcome outcome =
-      measure({std::move(model), fold.train.views, fold.test, scoring_.needs_neighbours()}, split,
-              seconds, first);
+      measure({std::move(model), fold.train.views, fold.test.views, scoring_.needs_neighbours()},
+              fold, split, seconds, first);
   outcome.tuned = std::move(tuned);
   return outcome;
 }
@@ -149,16 +153,15 @@ Outcome Runner::run_callback(const Candidate& candidate, const Split& split, boo
   const auto start = Clock::now();
   SplitEmbedding embedding = candidate.embed(position_, split);
   const double seconds = seconds_since(start);
-  return measure({std::move(embedding), split, data_.views.size()}, split, seconds, first);
+  return measure({std::move(embedding), split, data_.views.size()}, Fold(data_, split), split,
+                 seconds, first);
 }
 
-Outcome Runner::measure(const Embedded& embedded, const Split& split, double seconds,
-                        bool first) const {
-  const Labels train = data_.labels.take_rows(split.train);
-  const Labels test = data_.labels.take_rows(split.test);
-  Outcome outcome{.figures = score(embedded, train, test, scoring_)};
+Outcome Runner::measure(const Embedded& embedded, const Fold& fold, const Split& split,
+                        double seconds, bool first) const {
+  Outcome outcome{.figures = score(embedded, fold, scoring_)};
   if (options_.curves && embedded.width() > 0) {
-    add_curves(outcome, embedded, train, test);
+    add_curves(outcome, embedded, fold);
   }
   if (timed_) {
     outcome.figures.push_back({.metric = "fit_seconds", .value = seconds});
@@ -169,8 +172,7 @@ Outcome Runner::measure(const Embedded& embedded, const Split& split, double sec
   return outcome;
 }
 
-void Runner::add_curves(Outcome& outcome, const Embedded& embedded, const Labels& train,
-                        const Labels& test) const {
+void Runner::add_curves(Outcome& outcome, const Embedded& embedded, const Fold& fold) const {
   Scoring scoring = scoring_;
   std::erase(scoring.metrics, Metric::clustering);
   if (scoring.needs_neighbours()) {
@@ -178,7 +180,7 @@ void Runner::add_curves(Outcome& outcome, const Embedded& embedded, const Labels
   }
   outcome.dimensions = dimensions_up_to(embedded.width(), options_.dimensions);
   for (const Index dimension : outcome.dimensions) {
-    for (const Figure& point : score(embedded.leading(dimension), train, test, scoring)) {
+    for (const Figure& point : score(embedded.leading(dimension), fold, scoring)) {
       for (Figure& figure : outcome.figures) {
         if (figure.measures_as(point)) {
           figure.curve.push_back(point.value);

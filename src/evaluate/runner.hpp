@@ -11,7 +11,8 @@ namespace viewfold {
 /// Runs candidates on the splits of one data set.
 class Runner {
  public:
-  Runner(const DataSet& data, std::size_t position, const EvaluateOptions& options, Stage& stage);
+  /// `options` hold the metrics for this data set.
+  Runner(const Dataset& data, std::size_t position, const EvaluateOptions& options, Stage& stage);
 
   /// Fills in the results. The first candidate is raw, and all have their full settings.
   void run(const std::vector<Candidate>& candidates, Comparison& comparison) const;
@@ -21,23 +22,17 @@ class Runner {
                                    bool first) const;
   [[nodiscard]] Outcome run_callback(const Candidate& candidate, const Split& split,
                                      bool first) const;
-  [[nodiscard]] Outcome measure(const Embedded& embedded, const Split& split, double seconds,
-                                bool first) const;
-  void add_curves(Outcome& outcome, const Embedded& embedded, const Labels& train,
-                  const Labels& test) const;
+  [[nodiscard]] Outcome measure(const Embedded& embedded, const Fold& fold, const Split& split,
+                                double seconds, bool first) const;
+  void add_curves(Outcome& outcome, const Embedded& embedded, const Fold& fold) const;
   [[nodiscard]] Sample sample_of(const Embedded& embedded, const Split& split) const;
 
-  const DataSet& data_;
+  const Dataset& data_;
   std::size_t position_;
   const EvaluateOptions& options_;
   Stage& stage_;
   Scoring scoring_;
   bool timed_;
 };
-
-/// The metric that nested tuning aims at: the first that it can.
-TuneOptions nested_tuning(const DataSet& data, const EvaluateOptions& options);
-
-bool is_tuned(const Candidate& candidate, const EvaluateOptions& options);
 
 }  // namespace viewfold

@@ -4,7 +4,7 @@
 
 namespace viewfold {
 
-TrialScores score_trials(const DataSet& data, const std::string& method,
+TrialScores score_trials(const Dataset& data, const std::string& method,
                          const std::vector<Settings>& trials, const TuneOptions& options,
                          const Control& control) {
   const RunScope scope(control);

@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "data/dense.hpp"
 #include "evaluate/clustering.hpp"
+#include "evaluate/correlations.hpp"
 #include "evaluate/recall.hpp"
 #include "evaluate/usage.hpp"
 #include "graph/kmeans.hpp"
@@ -23,8 +24,7 @@ Figure mean_figure(std::string metric, Score::Of of, std::string view, Vector ro
 }
 
 /// Per test row, whether the vote is right, or how far off the mean is.
-Vector judge(const Neighbours& neighbours, const Labels& train, const Labels& test, Metric metric) {
-  const Predictions predicted = vote(neighbours, train);
+Vector judge(const Predictions& predicted, const Labels& train, const Labels& test, Metric metric) {
   Vector rows(test.size());
   for (Index row = 0; row < test.size(); ++row) {
     rows[row] = metric == Metric::mae
@@ -41,22 +41,28 @@ void add_predictions(std::vector<Figure>& figures, const NeighbourSets& sets, co
     Vector sum = Vector::Zero(test.size());
     for (std::size_t view = 0; view < sets.views.size(); ++view) {
       figures.push_back(mean_figure(name, Score::Of::view, scoring.view_names[view],
-                                    judge(sets.views[view], train, test, metric)));
+                                    judge(vote(sets.views[view], train), train, test, metric)));
       sum += figures.back().rows;
     }
     figures.push_back(
         mean_figure(name, Score::Of::mean, {}, sum / static_cast<double>(sets.views.size())));
   }
   figures.push_back(
-      mean_figure(name, Score::Of::fused, {}, judge(sets.fused, train, test, metric)));
+      mean_figure(name, Score::Of::fused, {}, judge(vote(sets.fused, train), train, test, metric)));
 }
 
-void add_recall(std::vector<Figure>& figures, const Embedded& embedded, const Scoring& scoring) {
+void add_alignment(std::vector<Figure>& figures, std::span<const Matrix> views, const Dataset& test,
+                   Metric metric, const Scoring& scoring) {
   // A lone test row has no rival, so it always finds its partner.
-  if (embedded.aligned_views().empty() || embedded.aligned_views().front().rows() < 2) {
+  if (views.empty() || views.front().rows() < 2) {
     return;
   }
-  const Matrix hits = cross_view_hits(embedded.aligned_views(), scoring.recall_at);
+  if (metric == Metric::correlation) {
+    figures.push_back(
+        mean_figure("correlation", Score::Of::mean, {}, correlation_terms(views).rowwise().mean()));
+    return;
+  }
+  const Matrix hits = cross_view_hits(views, scoring.recall_at, Partners(test));
   for (Index at = 0; at < hits.cols(); ++at) {
     figures.push_back(
         mean_figure(recall_name(scoring.recall_at[at]), Score::Of::mean, {}, hits.col(at)));
@@ -75,21 +81,17 @@ void add_clustering(std::vector<Figure>& figures, const Embedded& embedded, cons
 
 }  // namespace
 
-Fold::Fold(const DataSet& data, const Split& split)
-    : train{.views = take_rows(data.views, split.train),
-            .labels = data.labels.take_rows(split.train),
-            .groups = data.groups.take_rows(split.train)},
-      test(take_rows(data.views, split.test)),
-      test_labels(data.labels.take_rows(split.test)) {}
+Fold::Fold(const Dataset& data, const Split& split)
+    : train(data.take_rows(split.train)), test(data.take_rows(split.test)) {}
 
 Model Fold::fit(const Choice& choice) {
   if (!fitter_) {
-    fitter_.emplace(train.views, train.labels);
+    fitter_.emplace(train);
   }
   return fitter_->fit(choice.method, choice.settings, Fitter::Detail::embedding_only);
 }
 
-bool is_small(const DataSet& data) {
+bool is_small(const Dataset& data) {
   constexpr Index kMostRows = 10000;
   constexpr Index kMostNumbers = Index{1} << 23;
   Index numbers = 0;
@@ -112,7 +114,7 @@ void for_each_index(Index count, bool at_once, const std::function<void(Index)>&
 }
 
 bool Scoring::needs_neighbours() const {
-  return contains(metrics, Metric::accuracy) || contains(metrics, Metric::mae);
+  return std::any_of(metrics.begin(), metrics.end(), is_prediction);
 }
 
 double soft_error(const Embedded& embedded, const Labels& train, const Labels& test) {
@@ -137,20 +139,47 @@ double soft_error(const Embedded& embedded, const Labels& train, const Labels& t
   return sum / static_cast<double>(test.size());
 }
 
-std::vector<Figure> score(const Embedded& embedded, const Labels& train, const Labels& test,
-                          const Scoring& scoring) {
+std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scoring& scoring) {
+  const Labels& train = fold.train.labels;
+  const Labels& test = fold.test.labels;
   NeighbourSets sets;
   if (scoring.needs_neighbours()) {
     sets = embedded.neighbours(std::min(scoring.knn, train.size()), scoring.view_names.size() > 1);
   }
   std::vector<Figure> figures;
   for (const Metric metric : scoring.metrics) {
-    if (metric == Metric::accuracy || metric == Metric::mae) {
+    if (is_prediction(metric)) {
       add_predictions(figures, sets, train, test, metric, scoring);
-    } else if (metric == Metric::recall) {
-      add_recall(figures, embedded, scoring);
+    } else if (needs_of(metric) == Needs::views) {
+      add_alignment(figures, embedded.aligned_views(), fold.test, metric, scoring);
     } else if (metric == Metric::clustering) {
       add_clustering(figures, embedded, test, scoring.seed);
+    }
+  }
+  return figures;
+}
+
+std::vector<Figure> score_constant(const Fold& fold, const Scoring& scoring) {
+  const Labels& train = fold.train.labels;
+  const Index rows = fold.test.rows();
+  std::vector<Figure> figures;
+  for (const Metric metric : scoring.metrics) {
+    if (is_prediction(metric)) {
+      std::vector<std::int32_t> codes = train.codes;
+      std::sort(codes.begin(), codes.end());
+      Eigen::VectorXi counts = Eigen::VectorXi::Zero(train.class_count());
+      for (const std::int32_t code : codes) {
+        ++counts(code);
+      }
+      const auto commonest = std::max_element(counts.begin(), counts.end()) - counts.begin();
+      const Predictions guess{
+          std::vector(rows, static_cast<std::int32_t>(commonest)),
+          Vector::Constant(rows, train.numeric() ? train.values[codes[codes.size() / 2]] : 0)};
+      figures.push_back(mean_figure(std::string(to_string(metric)), Score::Of::fused, {},
+                                    judge(guess, train, fold.test.labels, metric)));
+    } else if (needs_of(metric) == Needs::views) {
+      const std::vector<Matrix> collapsed(fold.test.views.size(), Matrix::Zero(rows, 1));
+      add_alignment(figures, collapsed, fold.test, metric, scoring);
     }
   }
   return figures;

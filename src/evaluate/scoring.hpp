@@ -12,23 +12,22 @@ namespace viewfold {
 /// One split's rows, with what the fits on them share. Use it from one thread at a time.
 class Fold {
  public:
-  Fold(const DataSet& data, const Split& split);
+  Fold(const Dataset& data, const Split& split);
 
   Model fit(const Choice& choice);
 
   /// Makes the next fit start from nothing.
   void forget() { fitter_.reset(); }
 
-  DataSet train;
-  Views test;
-  Labels test_labels;
+  Dataset train;
+  Dataset test;
 
  private:
   std::optional<Fitter> fitter_;
 };
 
 /// Whether several folds of this data may be worked on at once. Large fits use every core anyway.
-bool is_small(const DataSet& data);
+bool is_small(const Dataset& data);
 
 /// Runs task(0) ... task(count - 1), at once or in turn.
 void for_each_index(Index count, bool at_once, const std::function<void(Index)>& task);
@@ -62,7 +61,10 @@ struct Figure {
 double soft_error(const Embedded& embedded, const Labels& train, const Labels& test);
 
 /// The figures that are defined for this embedding, in the order of the metrics.
-std::vector<Figure> score(const Embedded& embedded, const Labels& train, const Labels& test,
-                          const Scoring& scoring);
+std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scoring& scoring);
+
+/// The same for a guess that never looks at the views: the commonest class, the median, or any
+/// partner at random.
+std::vector<Figure> score_constant(const Fold& fold, const Scoring& scoring);
 
 }  // namespace viewfold

@@ -169,15 +169,15 @@ Search search_methods(Race& race, const Settings& fixed, Metric metric, bool by_
 
 }  // namespace
 
-Metric metric_to_tune(const DataSet& data, const TuneOptions& options) {
+Metric metric_to_tune(const Dataset& data, const TuneOptions& options) {
   if (options.metric == Metric::clustering || options.metric == Metric::time) {
-    fail("tuning aims at accuracy, mae or recall, not {}", to_string(*options.metric));
+    fail("tuning cannot aim at {}; choose another metric", to_string(*options.metric));
   }
   return metrics_for(data, options.metric ? std::vector{*options.metric} : std::vector<Metric>{})
       .front();
 }
 
-Search search(const DataSet& data, const Choice& fixed, const TuneOptions& options) {
+Search search(const Dataset& data, const Choice& fixed, const TuneOptions& options) {
   require_positive(options.knn, "knn");
   require_positive(options.recall_at, "recall_at");
   const Metric metric = metric_to_tune(data, options);
@@ -190,8 +190,8 @@ Search search(const DataSet& data, const Choice& fixed, const TuneOptions& optio
         race, fixed.settings, metric,
         metric == Metric::accuracy && options.knn == 1 && data.labels.size() <= kMostSoftRows);
   }
-  if (metric == Metric::recall && method_info(fixed.method).yardstick) {
-    fail("{} does not align the views, so it has no recall to tune", fixed.method);
+  if (needs_of(metric) == Needs::views && method_info(fixed.method).yardstick) {
+    fail("{} does not align the views, so it has no {} to tune", fixed.method, to_string(metric));
   }
   if (!options.grid.empty()) {
     return search_own_grid(race, fixed, own_grid(fixed, options));
@@ -201,7 +201,15 @@ Search search(const DataSet& data, const Choice& fixed, const TuneOptions& optio
   return climb.finish();
 }
 
-Tuned tune(const DataSet& data, std::string_view method, const Settings& fixed,
+void check_settings(std::string_view method, const Settings& settings) {
+  if (method == kAuto) {
+    check_shared_settings(methods_behind(method), settings);
+  } else {
+    resolve_settings(method, settings);
+  }
+}
+
+Tuned tune(const Dataset& data, std::string_view method, const Settings& fixed,
            const TuneOptions& options, const Control& control) {
   const RunScope scope(control);
   Choice start{.method = std::string(method), .settings = fixed};
@@ -212,10 +220,10 @@ Tuned tune(const DataSet& data, std::string_view method, const Settings& fixed,
   if (method != kAuto && method_info(method).needs_labels && data.labels.empty()) {
     fail("{} needs labels", method);
   }
-  check_data(data);
+  Fitter(data).check();
   Search record = search(data, start, options);
   const Choice& chosen = record.trials[record.chosen].choice;
-  Model model = fit(data.views, data.labels, chosen.method, chosen.settings);
+  Model model = fit(data, chosen.method, chosen.settings);
   return {.model = std::move(model), .search = std::move(record)};
 }
 

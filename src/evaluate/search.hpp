@@ -10,9 +10,9 @@ namespace viewfold {
 
 /// What `tune` does before its last fit. `fixed` holds the method, or "auto", and the options to
 /// leave alone.
-Search search(const DataSet& data, const Choice& fixed, const TuneOptions& options);
+Search search(const Dataset& data, const Choice& fixed, const TuneOptions& options);
 
-Metric metric_to_tune(const DataSet& data, const TuneOptions& options);
+Metric metric_to_tune(const Dataset& data, const TuneOptions& options);
 
 /// The method itself, or all that "auto" may choose.
 std::vector<std::string> methods_behind(std::string_view method);

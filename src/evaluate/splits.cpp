@@ -172,7 +172,7 @@ std::string per_class_name(Index count) {
   return fmt::format("{} training row{} per class", count, count == 1 ? "" : "s");
 }
 
-std::vector<Split> per_class_splits(const DataSet& data, const EvaluateOptions& options) {
+std::vector<Split> per_class_splits(const Dataset& data, const EvaluateOptions& options) {
   if (data.labels.empty() || !data.groups.empty()) {
     fail("train_per_class {}; use folds or train_fraction instead",
          data.labels.empty() ? "needs labels" : "cannot keep groups whole");
@@ -263,7 +263,7 @@ void check_split(const Split& split, std::size_t number, Index size, const Label
   }
 }
 
-std::vector<Split> drawn_splits(const DataSet& data, const EvaluateOptions& options, Index size) {
+std::vector<Split> drawn_splits(const Dataset& data, const EvaluateOptions& options, Index size) {
   const std::array chosen{!options.train_per_class.empty(), options.train_fraction.has_value(),
                           options.folds.has_value()};
   if (std::count(chosen.begin(), chosen.end(), true) > 1) {
@@ -283,7 +283,7 @@ std::vector<Split> drawn_splits(const DataSet& data, const EvaluateOptions& opti
 
 }  // namespace
 
-std::vector<Split> make_splits(const DataSet& data, const EvaluateOptions& options) {
+std::vector<Split> make_splits(const Dataset& data, const EvaluateOptions& options) {
   const Index size = data.views.empty() ? 0 : data.views.front().rows();
   for (const Labels* labels : {&data.labels, &data.groups}) {
     if (!labels->empty() && labels->size() != size) {
@@ -299,7 +299,7 @@ std::vector<Split> make_splits(const DataSet& data, const EvaluateOptions& optio
   return splits;
 }
 
-std::vector<Split> splits_from_roles(const MatrixOf<std::int8_t>& roles) {
+std::vector<Split> splits_from_roles(const SplitRoles& roles) {
   std::vector<Split> splits(roles.cols());
   for (Index row = 0; row < roles.rows(); ++row) {
     for (Index col = 0; col < roles.cols(); ++col) {
@@ -314,8 +314,8 @@ std::vector<Split> splits_from_roles(const MatrixOf<std::int8_t>& roles) {
   return splits;
 }
 
-MatrixOf<std::int8_t> roles_of(const std::vector<Split>& splits, Index n_samples) {
-  MatrixOf<std::int8_t> roles = MatrixOf<std::int8_t>::Zero(n_samples, std::ssize(splits));
+SplitRoles roles_of(const std::vector<Split>& splits, Index n_samples) {
+  SplitRoles roles = SplitRoles::Zero(n_samples, std::ssize(splits));
   for (Index col = 0; col < roles.cols(); ++col) {
     check_split(splits[col], col + 1, n_samples, {});
     for (const Index row : splits[col].train) {

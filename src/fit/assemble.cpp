@@ -66,6 +66,41 @@ CommonOptions common_options(const Method& method, const Settings& settings) {
   return common;
 }
 
+Scaling scaling_for(const Method& method, const Settings& settings, const Views& views, Index rows,
+                    const std::function<Index(std::size_t)>& varying_columns) {
+  const CommonOptions common = common_options(method, settings);
+  Scaling scaling{common.scale, common.damping.value_or(0)};
+  const auto shrinkage = settings.find("shrinkage");
+  if (shrinkage == settings.end() || shrinkage->second != Value() || common.pca ||
+      !method.shrinks_columns(settings)) {
+    return scaling;
+  }
+  constexpr Index kRowsPerColumn = 10;
+  const auto has_rows_for = [&](Range chosen) {
+    Index columns = 0;
+    for (Index m = chosen.first; m < chosen.end(); ++m) {
+      columns += views[m].cols();
+    }
+    // Counting takes a pass over the rows, which tall views are spared.
+    if (kRowsPerColumn * columns > rows) {
+      for (Index m = chosen.first; m < chosen.end(); ++m) {
+        columns -= views[m].cols() - varying_columns(m);
+      }
+    }
+    return kRowsPerColumn * columns <= rows;
+  };
+  std::vector<bool> textbook;
+  for (Index m = 0; m < std::ssize(views); ++m) {
+    // A yardstick has one constraint, on all the columns.
+    textbook.push_back(
+        has_rows_for(method.info.yardstick ? Range{0, std::ssize(views)} : Range{m, 1}));
+  }
+  if (std::find(textbook.begin(), textbook.end(), true) != textbook.end()) {
+    scaling.textbook = std::move(textbook);
+  }
+  return scaling;
+}
+
 Model assemble_model(const Method& method, const Settings& settings, TrainingSet& data,
                      Solution solution, const std::vector<Matrix>& bases, Fitter::Detail detail) {
   const CommonOptions common = common_options(method, settings);
@@ -92,7 +127,7 @@ Model assemble_model(const Method& method, const Settings& settings, TrainingSet
       shortcut.weights = (shortcut.weights.leftCols(signs.size()) * signs.asDiagonal()).eval();
     }
   }
-  if (is_negligible(model.summary.shrinkage)) {
+  if (is_barely_shrunk(model)) {
     solution.shortcuts.clear();  // weights this large would magnify the difference in rounding
   }
   if (detail == Fitter::Detail::full) {
@@ -101,6 +136,9 @@ Model assemble_model(const Method& method, const Settings& settings, TrainingSet
     }
     if (learned) {
       describe_scores(model, data, solution.shortcuts);
+    }
+    if (method.ordered_by_correlation) {
+      order_by_correlation(model);
     }
   }
   return model;

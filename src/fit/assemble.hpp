@@ -8,6 +8,11 @@ namespace viewfold {
 /// The common options as the method means them.
 CommonOptions common_options(const Method& method, const Settings& settings);
 
+/// The scaling that a method with these settings learns under. `varying_columns(m)` counts the
+/// columns of view m that are not constant; it is asked only where that decides.
+Scaling scaling_for(const Method& method, const Settings& settings, const Views& views, Index rows,
+                    const std::function<Index(std::size_t)>& varying_columns);
+
 /// The model of a solution. `bases` is empty, or per view the principal axes that it was reduced to
 /// before the method saw it.
 Model assemble_model(const Method& method, const Settings& settings, TrainingSet& data,

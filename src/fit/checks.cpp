@@ -36,9 +36,9 @@ void check_view(const Views& views, std::size_t m) {
   }
 }
 
-void check_labels(const Labels& labels, Index rows) {
+void check_labels(const Labels& labels, Index rows, std::string_view what) {
   if (!labels.empty() && labels.size() != rows) {
-    fail("there are {} labels for {} rows; give one label per row", labels.size(), rows);
+    fail("there are {0} {2}s for {1} rows; give one {2} per row", labels.size(), rows, what);
   }
   std::vector<bool> used(labels.classes.size());
   for (const std::int32_t code : labels.codes) {
@@ -55,7 +55,8 @@ void check_labels(const Labels& labels, Index rows) {
 
 }  // namespace
 
-void check_shapes(const Views& views, const Labels& labels) {
+void check_shapes(const Dataset& data) {
+  const Views& views = data.views;
   if (views.empty()) {
     fail("no view was given");
   }
@@ -66,7 +67,11 @@ void check_shapes(const Views& views, const Labels& labels) {
       fail("two views are named '{}'; give each its own name", view_name(views, m));
     }
   }
-  check_labels(labels, views.front().rows());
+  check_labels(data.labels, data.rows(), "label");
+  check_labels(data.groups, data.rows(), "group label");
+  if (!data.sample_names.empty() && std::ssize(data.sample_names) != data.rows()) {
+    fail("there are {} sample names for {} rows", data.sample_names.size(), data.rows());
+  }
 }
 
 void check_suits(const MethodInfo& method, const TrainingSet& data) {

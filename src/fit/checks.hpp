@@ -6,8 +6,8 @@
 // What every fit asks of its input, before any arithmetic.
 namespace viewfold {
 
-/// Every view is present and named once, and views and labels agree on the number of rows.
-void check_shapes(const Views& views, const Labels& labels);
+/// Every view is present and named once, and all fields agree on the number of rows.
+void check_shapes(const Dataset& data);
 
 /// There are enough rows, views and classes for the method.
 void check_suits(const MethodInfo& method, const TrainingSet& data);

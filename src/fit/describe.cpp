@@ -93,8 +93,8 @@ ScoreSums sums_from_rows(const Model& model, TrainingSet& data, const Shortcuts&
 
 bool gram_is_enough(const Model& model, const TrainingSet& data) {
   // Without shrinkage the weights can be so large that the Gram matrix has too few digits.
-  bool enough = data.has_whole_gram() && model.unit_rows != UnitRows::views &&
-                !is_negligible(model.summary.shrinkage);
+  bool enough =
+      data.has_whole_gram() && model.unit_rows != UnitRows::views && !is_barely_shrunk(model);
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     enough = enough && !data.is_wide(m) && model.views[m].landmarks.size() == 0;
   }
@@ -165,6 +165,25 @@ void keep_reference(Model& model, TrainingSet& data, const Shortcuts& shortcuts,
     }
     view.reference = training_embedder(model, m, source, shortcuts).embed(rows);
     first_column += view.feature_count();
+  }
+}
+
+bool is_barely_shrunk(const Model& model) {
+  return needs_exact_moments(model.summary.shrinkage) && model.settings.at("shrinkage") != Value();
+}
+
+void order_by_correlation(Model& model) {
+  Vector& correlations = model.summary.correlations;
+  std::vector<Index> order = index_run(0, correlations.size());
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return correlations(a) > correlations(b); });
+  correlations = correlations(order).eval();
+  for (ViewModel& view : model.views) {
+    for (Matrix* matrix : {&view.weights, &view.loadings, &view.reference}) {
+      if (matrix->size() > 0) {
+        *matrix = (*matrix)(Eigen::all, order).eval();
+      }
+    }
   }
 }
 

@@ -15,7 +15,7 @@ namespace viewfold {
 BlockSum answer(const BlockRequest& request, const Views& rows, const std::vector<Index>& sizes,
                 const Control& control) {
   const RunScope scope(control);
-  check_shapes(rows, {});
+  check_shapes({.views = rows});
   Index width = 0;
   for (const View& view : rows) {
     width += view.cols();

@@ -5,14 +5,19 @@
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
 #include "fit/registry.hpp"
+#include "training/outliers.hpp"
 #include "training/principal_axes.hpp"
+#include "training/target.hpp"
 
 namespace viewfold {
 
 struct Fitter::State {
-  Views views;
-  Labels labels;
-  std::map<std::pair<Scale, double>, TrainingSet> scaled;
+  Dataset data;
+  std::map<Scaling, TrainingSet> scaled;
+
+  TrainingSet& training_set(const Scaling& scaling) {
+    return scaled.try_emplace(scaling, data.views, data.labels, scaling).first->second;
+  }
 
   // The last solution, which also answers for another fusion, or for fewer components.
   const Method* last_method = nullptr;
@@ -20,7 +25,7 @@ struct Fitter::State {
   Value last_components;
   Solution last_solution;
 
-  Solution solve(const Method& method, TrainingSet& data, const Settings& settings) {
+  Solution solve(const Method& method, TrainingSet& rows, const Settings& settings) {
     Settings others = settings;
     others.erase("n_components");
     others.erase("fusion");
@@ -40,7 +45,7 @@ struct Fitter::State {
       }
       return cut;
     }
-    last_solution = method.solve(data, settings);
+    last_solution = method.solve(rows, settings);
     last_method = &method;
     last_components = components;
     last_settings = std::move(others);
@@ -48,10 +53,9 @@ struct Fitter::State {
   }
 };
 
-Fitter::Fitter(Views views, Labels labels) : state_(std::make_unique<State>()) {
-  check_shapes(views, labels);
-  state_->views = std::move(views);
-  state_->labels = std::move(labels);
+Fitter::Fitter(Dataset data) : state_(std::make_unique<State>()) {
+  check_shapes(data);
+  state_->data = std::move(data);
 }
 
 Fitter::~Fitter() = default;
@@ -63,28 +67,46 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
   const Method& method = find_method(method_name);
   const Settings settings = resolve_settings(method_name, given);
   const CommonOptions common = common_options(method, settings);
-  const Scaling scaling = Scaling::of(common);
-  TrainingSet& data =
-      state_->scaled
-          .try_emplace({scaling.scale, scaling.damping}, state_->views, state_->labels, scaling)
-          .first->second;
+  const Dataset& given_data = state_->data;
+  const auto varying_columns = [&](std::size_t m) {
+    TrainingSet& plain = state_->training_set({});
+    parallel_for(std::ssize(given_data.views), [&](Index view) { plain.stats(view); });
+    return plain.stats(m).varies(given_data.views[m].is_float32()).count();
+  };
+  TrainingSet& data = state_->training_set(
+      scaling_for(method, settings, given_data.views, given_data.rows(), varying_columns));
   check_suits(method.info, data);
   data.set_seed(common.seed);
-  if (!common.pca) {
-    return assemble_model(method, settings, data, state_->solve(method, data, settings), {},
-                          detail);
+  const Reduced none;
+  const Reduced& reduced =
+      common.pca ? data.cached<Reduced>("pca", {static_cast<double>(*common.pca)},
+                                        [&] { return reduce_by_pca(data, *common.pca); })
+                 : none;
+  TrainingSet& seen = reduced.data ? *reduced.data : data;
+  seen.set_seed(common.seed);
+  Model model = assemble_model(method, settings, data, state_->solve(method, seen, settings),
+                               reduced.bases, detail);
+  if (detail == Detail::full) {
+    model.summary.warnings = outlier_warnings(data, given_data.sample_names);
   }
-  const auto& reduced = data.cached<Reduced>("pca", {static_cast<double>(*common.pca)},
-                                             [&] { return reduce_by_pca(data, *common.pca); });
-  reduced.data->set_seed(common.seed);
-  return assemble_model(method, settings, data, state_->solve(method, *reduced.data, settings),
-                        reduced.bases, detail);
+  return model;
 }
 
-Model fit(const Views& views, const Labels& labels, std::string_view method,
-          const Settings& settings, const Control& control) {
+std::vector<std::string> Fitter::check() {
+  fit("raw", {}, Detail::embedding_only);
+  return outlier_warnings(state_->training_set({}), state_->data.sample_names);
+}
+
+bool Fitter::labels_are_ambiguous() {
+  TrainingSet& data = state_->training_set({});
+  return !are_measurements(data.labels(), data.rows()) &&
+         (has_trend(data) || !look_like_codes(data));
+}
+
+Model fit(const Dataset& data, std::string_view method, const Settings& settings,
+          const Control& control) {
   const RunScope scope(control);
-  return Fitter(views, labels).fit(method, settings);
+  return Fitter(data).fit(method, settings);
 }
 
 }  // namespace viewfold

@@ -11,8 +11,8 @@ namespace viewfold {
 /// (scaling, moments, graphs, factorisations) between them. Use it from one thread at a time.
 class Fitter {
  public:
-  /// Checks the shapes. Sparse and dense numbers are shared with `views`, not copied.
-  Fitter(Views views, Labels labels);
+  /// Checks the shapes. The views' numbers are shared, not copied.
+  explicit Fitter(Dataset data);
   ~Fitter();
   Fitter(const Fitter&) = delete;
   Fitter& operator=(const Fitter&) = delete;
@@ -25,6 +25,12 @@ class Fitter {
   };
 
   Model fit(std::string_view method_name, const Settings& given, Detail detail = Detail::full);
+
+  /// Refuses what no method could fit. Returns what looks wrong in the data, a line each.
+  std::vector<std::string> check();
+
+  /// Whether whole-number labels could be measurements as well as classes.
+  bool labels_are_ambiguous();
 
  private:
   struct State;

@@ -101,7 +101,7 @@ Views matched_to(const Views& earlier, const Views& later) {
 void PartialFit::add(const Views& views, const Labels& labels, const Control& control) {
   const RunScope scope(control);
   const Views matched = state_ ? matched_to(state_->views, views) : views;
-  check_shapes(matched, labels);
+  check_shapes({.views = matched, .labels = labels});
   if (matched.front().rows() == 0) {
     return;
   }
@@ -163,7 +163,11 @@ Model PartialFit::State::fit(const Method& method, const Settings& given,
   if (common.pca) {
     fail("the pca option needs all the rows at once; leave it unset when fitting in pieces");
   }
-  TrainingSet data(views, moments, classes, Scaling::of(common));
+  const auto varying_columns = [&](std::size_t m) {
+    return moments.views[m].varies(views[m].is_float32()).count();
+  };
+  TrainingSet data(views, moments, classes,
+                   scaling_for(method, settings, views, moments.count(), varying_columns));
   check_suits(method.info, data);
   data.set_seed(common.seed);
   return assemble_model(method, settings, data, solve(data, settings), {}, Fitter::Detail::full);

@@ -104,7 +104,7 @@ PermutationTest cca_permutation_test(const Views& views, const PermutationTestOp
   if (options.permutations < 1 || options.pca.value_or(1) < 1) {
     fail("the numbers of permutations and of pca components must be at least 1");
   }
-  check_shapes(views, {});
+  check_shapes({.views = views});
   TrainingSet data(views, {}, {options.scale});
   check_suits({.name = "the permutation test", .two_views_only = true}, data);
   if (options.pca) {

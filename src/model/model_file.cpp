@@ -252,6 +252,9 @@ Model read_model(const archive::Bytes& bytes) {
   }
   for_each_array(model,
                  [&](const std::string& name, auto& field) { read_into(file, name, field); });
+  if (file.contains("held_out_correlations")) {
+    read_into(file, "held_out_correlations", model.summary.held_out_correlations);
+  }
   read_into(file, "reference_codes", model.reference_labels.codes);
   archive::check_model(model);
   return model;
@@ -274,6 +277,7 @@ std::string Model::to_bytes() const {
   for_each_array(*this, [&](const std::string& name, const auto& field) {
     arrays.emplace_back(name, archive::array_of(field));
   });
+  arrays.emplace_back("held_out_correlations", archive::array_of(summary.held_out_correlations));
   arrays.emplace_back("reference_codes",
                       Array{.kind = 'i',
                             .item_bytes = sizeof(std::int32_t),

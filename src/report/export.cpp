@@ -2,15 +2,45 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "archive/csv_field.hpp"
-#include "report/json.hpp"
 #include "viewfold/tune.hpp"
 
 namespace viewfold {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 constexpr int kSchema = 1;
+
+Json json_of(const Settings& settings) {
+  Json json = Json::object();
+  for (const auto& [name, value] : settings) {
+    Json& entry = json[name];
+    std::visit(
+        [&entry]<class T>(const T& held) {
+          if constexpr (!std::is_same_v<T, std::monostate>) {
+            entry = held;
+          }
+        },
+        value);
+  }
+  return json;
+}
+
+Json json_of(const Matrix& matrix) {
+  Json rows = Json::array();
+  for (const auto& row : matrix.rowwise()) {
+    rows.push_back(std::vector<double>(row.begin(), row.end()));
+  }
+  return rows;
+}
+
+/// Ends with a newline. Bytes that are not UTF-8 become U+FFFD.
+std::string json_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 std::string_view name_of(Score::Of of) {
   constexpr std::array<std::string_view, 3> kNames{"fused", "mean", "view"};
@@ -41,6 +71,17 @@ Json choice_json(const Choice& choice) {
   return json;
 }
 
+Json difference_json(const std::optional<Difference>& difference) {
+  Json json;
+  if (difference) {
+    json["mean"] = difference->mean;
+    json["noise"] = or_null(difference->noise);
+    json["p_value"] = or_null(difference->p_value);
+    json["exceeds_noise"] = difference->exceeds_noise;
+  }
+  return json;
+}
+
 Json score_json(const Score& score) {
   Json json;
   json["metric"] = score.metric;
@@ -49,13 +90,9 @@ Json score_json(const Score& score) {
   json["mean"] = score.mean;
   json["deviation"] = or_null(score.deviation);
   json["values"] = score.values;
-  Json& difference = json["versus_raw"];
-  if (score.versus_raw) {
-    difference["mean"] = score.versus_raw->mean;
-    difference["noise"] = or_null(score.versus_raw->noise);
-    difference["p_value"] = or_null(score.versus_raw->p_value);
-    difference["exceeds_noise"] = score.versus_raw->exceeds_noise;
-  }
+  json["versus_raw"] = difference_json(score.versus_raw);
+  json["versus_constant"] = difference_json(score.versus_constant);
+  json["verdict"] = or_null(std::string(to_string(score.verdict)));
   json["curve"] = score.curve;
   return json;
 }
@@ -86,6 +123,9 @@ Json comparison_json(const Comparison& comparison) {
   json["n_train"] = list_of(comparison.splits, [](const Split& each) { return each.train.size(); });
   json["n_test"] = list_of(comparison.splits, [](const Split& each) { return each.test.size(); });
   json["results"] = list_of(comparison.results, result_json);
+  json["constant"] = result_json(comparison.constant);
+  json["warnings"] = comparison.warnings;
+  json["notes"] = notes_on(comparison);
   return json;
 }
 
@@ -111,39 +151,13 @@ std::string score_fields(const Score& score) {
 
 }  // namespace
 
-Json json_of(const Settings& settings) {
-  Json json = Json::object();
-  for (const auto& [name, value] : settings) {
-    Json& entry = json[name];
-    std::visit(
-        [&entry]<class T>(const T& held) {
-          if constexpr (!std::is_same_v<T, std::monostate>) {
-            entry = held;
-          }
-        },
-        value);
-  }
-  return json;
-}
-
-Json json_of(const Matrix& matrix) {
-  Json rows = Json::array();
-  for (const auto& row : matrix.rowwise()) {
-    rows.push_back(std::vector<double>(row.begin(), row.end()));
-  }
-  return rows;
-}
-
-std::string json_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
 std::string to_json(const Evaluation& evaluation) {
   Json json;
   json["schema"] = kSchema;
   json["version"] = version();
   json["knn"] = evaluation.options.knn;
   json["seed"] = evaluation.options.seed;
+  json["legend"] = legend(evaluation);
   json["comparisons"] = list_of(evaluation.comparisons, comparison_json);
   return json_text(json);
 }
@@ -162,20 +176,49 @@ std::string to_json(const Search& search) {
 std::string to_csv(const Evaluation& evaluation) {
   std::string text =
       "data_set,protocol,method,metric,of,view,splits,mean,deviation,"
-      "versus_raw,noise,p_value,exceeds_noise,error\n";
+      "versus_raw,noise,p_value,exceeds_noise,error,versus_constant,verdict\n";
   for (const Comparison& comparison : evaluation.comparisons) {
     for (const Result& result : comparison.results) {
       const std::string start = fmt::format("{},{},{}", csv_field(comparison.data_set),
                                             csv_field(comparison.protocol), csv_field(result.name));
       for (const Score& score : result.scores) {
-        text += fmt::format("{},{},\n", start, score_fields(score));
+        const auto& constant = score.versus_constant;
+        text +=
+            fmt::format("{},{},,{},{}\n", start, score_fields(score),
+                        constant ? fmt::to_string(constant->mean) : "", to_string(score.verdict));
       }
       if (!result.error.empty()) {
-        text += fmt::format("{},,,,,,,,,,,{}\n", start, csv_field(result.error));
+        text += fmt::format("{},,,,,,,,,,,{},,\n", start, csv_field(result.error));
       }
     }
   }
   return text;
+}
+
+std::string to_json(const Model& model, bool loadings) {
+  const Summary& summary = model.summary;
+  Json json;
+  json["method"] = model.method;
+  json["settings"] = json_of(model.settings);
+  json["n_samples"] = summary.n_samples;
+  json["classes"] = model.reference_labels.classes;
+  json["correlations"] = std::vector(summary.correlations.begin(), summary.correlations.end());
+  json["held_out_correlations"] =
+      std::vector(summary.held_out_correlations.begin(), summary.held_out_correlations.end());
+  json["shrinkage"] = summary.shrinkage;
+  json["loss_history"] = summary.loss_history;
+  json["stop_reason"] = summary.stop_reason;
+  for (const ViewModel& view : model.views) {
+    Json& entry = json["views"].emplace_back();
+    entry["name"] = view.name;
+    entry["n_features"] = view.feature_count();
+    entry["n_components"] = view.component_count();
+    if (loadings) {
+      entry["feature_names"] = view.feature_names;
+      entry["loadings"] = json_of(view.loadings);
+    }
+  }
+  return json_text(json);
 }
 
 }  // namespace viewfold

@@ -1,11 +1,11 @@
 // The tables that people read.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "evaluate/usage.hpp"
-#include "report/table.hpp"
+#include "viewfold/table.hpp"
 #include "viewfold/tune.hpp"
 
 namespace viewfold {
@@ -13,29 +13,15 @@ namespace {
 
 using Cell = std::function<std::string(const Result&, const Score&)>;
 
-bool is_share(std::string_view metric) { return !lower_is_better(metric); }
-
-/// Shares are percentages. Other figures get as many decimals as give `typical` three digits.
 std::string number(std::string_view metric, double value, double typical, bool sign = false) {
-  const int decimals =
-      is_share(metric) || typical <= 0
-          ? 1
-          : std::clamp(2 - static_cast<int>(std::floor(std::log10(typical))), 0, 15);
-  return fmt::format("{}{:.{}f}", sign && value >= 0 ? "+" : "",
-                     is_share(metric) ? 100 * value : value, decimals);
+  return FigureStyle::of(metric).show(value, typical, sign);
 }
 
-std::string heading(const std::string& metric) {
-  static const std::map<std::string, std::string> kNames{{"mae", "MAE"},
-                                                         {"nmi", "NMI %"},
-                                                         {"kmeans_accuracy", "k-means %"},
-                                                         {"fit_seconds", "fit, s"}};
-  return kNames.contains(metric) ? kNames.at(metric) : metric + " %";
-}
+std::string heading(std::string_view metric) { return FigureStyle::of(metric).heading(); }
 
-bool is_prediction(const Score& score) {
-  return score.metric == "accuracy" || score.metric == "mae";
-}
+bool lower_is_better(std::string_view metric) { return FigureStyle::of(metric).lower_is_better; }
+
+bool is_prediction(const Score& score) { return FigureStyle::of(score.metric).is_prediction; }
 
 bool measures_as(const Score& a, const Score& b) {
   return a.metric == b.metric && a.of == b.of && a.view == b.view;
@@ -57,19 +43,31 @@ std::vector<const Score*> kinds_of(const Comparison& comparison) {
   return kinds;
 }
 
-Table start_table(const Comparison& comparison, std::string title) {
-  Table table{.title = std::move(title), .header = {"method"}};
+/// The results in the order of a table's rows: the constant guess, if it has a score, follows raw.
+std::vector<const Result*> rows_of(const Comparison& comparison, bool with_constant) {
+  std::vector<const Result*> rows;
   for (const Result& result : comparison.results) {
-    table.rows.push_back({result.name});
+    rows.push_back(&result);
+    if (rows.size() == 1 && with_constant && !comparison.constant.scores.empty()) {
+      rows.push_back(&comparison.constant);
+    }
+  }
+  return rows;
+}
+
+Table start_table(const std::vector<const Result*>& results, std::string title) {
+  Table table{.title = std::move(title), .header = {"method"}};
+  for (const Result* result : results) {
+    table.rows.push_back({result->name});
   }
   return table;
 }
 
-void add_column(Table& table, const Comparison& comparison, const Score& kind, std::string header,
-                const Cell& cell) {
+void add_column(Table& table, const std::vector<const Result*>& results, const Score& kind,
+                std::string header, const Cell& cell) {
   table.header.push_back(std::move(header));
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
-    const Result& result = comparison.results[row];
+    const Result& result = *results[row];
     const auto found = std::find_if(result.scores.begin(), result.scores.end(),
                                     [&](const Score& score) { return measures_as(score, kind); });
     if (found != result.scores.end()) {
@@ -83,11 +81,10 @@ void add_column(Table& table, const Comparison& comparison, const Score& kind, s
 
 Cell mean_cell(const Score& kind) {
   return [&kind](const Result&, const Score& score) {
-    if (score.metric == "fit_seconds") {
-      return fmt::format("{:.3f}", score.mean);
-    }
     return number(score.metric, score.mean, kind.mean) +
-           (score.deviation ? " ± " + number(score.metric, *score.deviation, kind.mean) : "");
+           (score.deviation && score.metric != "fit_seconds"
+                ? " ± " + number(score.metric, *score.deviation, kind.mean)
+                : "");
   };
 }
 
@@ -96,13 +93,8 @@ Cell difference_cell(const Score& kind) {
     if (!score.versus_raw) {
       return "-";
     }
-    const Difference& difference = *score.versus_raw;
-    const char* verdict =
-        (difference.mean < 0) == lower_is_better(score.metric) ? " better" : " worse ";
-    if (!difference.exceeds_noise) {
-      verdict = difference.noise ? " noise " : "";
-    }
-    return number(score.metric, difference.mean, kind.mean, true) + verdict;
+    return number(score.metric, score.versus_raw->mean, kind.mean, true) +
+           (score.verdict == Verdict::none ? "" : fmt::format(" {:6}", to_string(score.verdict)));
   };
 }
 
@@ -136,8 +128,73 @@ std::string tuning_note(const Result& result) {
                      result.name, most->first, most->second, result.tuned.size());
 }
 
+std::string title_of(const Comparison& comparison) {
+  return fmt::format("{}{}{}, {} split{}", comparison.data_set,
+                     comparison.data_set.empty() ? "" : ": ", comparison.protocol,
+                     comparison.splits.size(), comparison.splits.size() == 1 ? "" : "s");
+}
+
+Table main_table(const Comparison& comparison, bool best_on_test) {
+  const std::vector<const Result*> results = rows_of(comparison, true);
+  Table table = start_table(results, title_of(comparison));
+  for (const Score* kind : kinds_of(comparison)) {
+    if (is_prediction(*kind) && kind->of != Score::Of::fused) {
+      continue;
+    }
+    add_column(table, results, *kind, heading(kind->metric), mean_cell(*kind));
+    if (is_prediction(*kind) || kind->metric == "kmeans_accuracy") {
+      add_column(table, results, *kind, "vs raw", difference_cell(*kind));
+    }
+    if (best_on_test && (is_prediction(*kind) || !kind->curve.empty())) {
+      add_column(table, results, *kind, "best on test", best_cell(*kind));
+    }
+  }
+  table.notes = notes_on(comparison);
+  return table;
+}
+
+Table view_table(const Comparison& comparison, const std::string& metric, bool best_on_test) {
+  const std::vector<const Result*> results = rows_of(comparison, false);
+  Table table =
+      start_table(results, fmt::format("{}: {} by view{}", title_of(comparison), heading(metric),
+                                       best_on_test ? ", best on test" : ""));
+  for (const Score* kind : kinds_of(comparison)) {
+    if (kind->metric == metric && kind->of != Score::Of::fused) {
+      add_column(table, results, *kind, kind->of == Score::Of::view ? kind->view : "mean",
+                 best_on_test ? best_cell(*kind) : mean_cell(*kind));
+    }
+  }
+  return table;
+}
+
+std::vector<Table> tables_of(const Evaluation& evaluation) {
+  const bool best_on_test = evaluation.options.best_on_test;
+  std::vector<Table> tables;
+  for (const Comparison& comparison : evaluation.comparisons) {
+    tables.push_back(main_table(comparison, best_on_test));
+    for (const Score* kind : kinds_of(comparison)) {
+      if (is_prediction(*kind) && kind->of == Score::Of::mean) {
+        tables.push_back(view_table(comparison, kind->metric, false));
+        if (best_on_test) {
+          tables.push_back(view_table(comparison, kind->metric, true));
+        }
+      }
+    }
+  }
+  if (!tables.empty()) {
+    const std::vector<std::string> notes = legend(evaluation);
+    tables.back().notes.insert(tables.back().notes.end(), notes.begin(), notes.end());
+  }
+  return tables;
+}
+
+}  // namespace
+
 std::vector<std::string> notes_on(const Comparison& comparison) {
   std::vector<std::string> notes;
+  for (const std::string& warning : comparison.warnings) {
+    notes.push_back(fmt::format("Warning: {}.", warning));
+  }
   for (const Result& result : comparison.results) {
     if (!result.error.empty()) {
       notes.push_back(fmt::format("{} failed on {}.", result.name, result.error));
@@ -148,7 +205,6 @@ std::vector<std::string> notes_on(const Comparison& comparison) {
   return notes;
 }
 
-/// The notes that hold for all tables, which stand once, under the last.
 std::vector<std::string> legend(const Evaluation& evaluation) {
   const EvaluateOptions& options = evaluation.options;
   bool predicts = false;
@@ -163,14 +219,17 @@ std::vector<std::string> legend(const Evaluation& evaluation) {
   }
   std::vector<std::string> notes{
       "Mean ± deviation over the splits. raw learns nothing: it scales "
-      "the views and joins them."};
+      "the views and joins them.",
+      "The constant guess never looks at the views: the commonest class, the median, or any "
+      "partner."};
   if (predicts) {
     notes.push_back(
         fmt::format("Predictions are {}-NN, on the fused embedding unless by view.", options.knn));
   }
   if (tested) {
     notes.emplace_back(
-        "vs raw is the paired difference: better or worse at the 5% level, or noise.");
+        "vs raw is the paired difference: better or worse at the 5% level, or noise. chance beats "
+        "raw but not the constant guess.");
   }
   if (recalls) {
     notes.emplace_back("Recall finds a test row's partner in another view; yardsticks have none.");
@@ -184,66 +243,6 @@ std::vector<std::string> legend(const Evaluation& evaluation) {
   }
   return notes;
 }
-
-std::string title_of(const Comparison& comparison) {
-  return fmt::format("{}{}{}, {} split{}", comparison.data_set,
-                     comparison.data_set.empty() ? "" : ": ", comparison.protocol,
-                     comparison.splits.size(), comparison.splits.size() == 1 ? "" : "s");
-}
-
-Table main_table(const Comparison& comparison, bool best_on_test) {
-  Table table = start_table(comparison, title_of(comparison));
-  for (const Score* kind : kinds_of(comparison)) {
-    if (is_prediction(*kind) && kind->of != Score::Of::fused) {
-      continue;
-    }
-    add_column(table, comparison, *kind, heading(kind->metric), mean_cell(*kind));
-    if (is_prediction(*kind) || kind->metric == "kmeans_accuracy") {
-      add_column(table, comparison, *kind, "vs raw", difference_cell(*kind));
-    }
-    if (best_on_test && (is_prediction(*kind) || !kind->curve.empty())) {
-      add_column(table, comparison, *kind, "best on test", best_cell(*kind));
-    }
-  }
-  table.notes = notes_on(comparison);
-  return table;
-}
-
-Table view_table(const Comparison& comparison, const std::string& metric, bool best_on_test) {
-  Table table =
-      start_table(comparison, fmt::format("{}: {} by view{}", title_of(comparison), heading(metric),
-                                          best_on_test ? ", best on test" : ""));
-  for (const Score* kind : kinds_of(comparison)) {
-    if (kind->metric == metric && kind->of != Score::Of::fused) {
-      add_column(table, comparison, *kind, kind->of == Score::Of::view ? kind->view : "mean",
-                 best_on_test ? best_cell(*kind) : mean_cell(*kind));
-    }
-  }
-  return table;
-}
-
-std::vector<Table> tables_of(const Evaluation& evaluation) {
-  const bool best_on_test = evaluation.options.best_on_test;
-  std::vector<Table> tables;
-  for (const Comparison& comparison : evaluation.comparisons) {
-    tables.push_back(main_table(comparison, best_on_test));
-    for (const char* metric : {"accuracy", "mae"}) {
-      if (Table table = view_table(comparison, metric, false); table.header.size() > 1) {
-        tables.push_back(std::move(table));
-        if (best_on_test) {
-          tables.push_back(view_table(comparison, metric, true));
-        }
-      }
-    }
-  }
-  if (!tables.empty()) {
-    const std::vector<std::string> notes = legend(evaluation);
-    tables.back().notes.insert(tables.back().notes.end(), notes.begin(), notes.end());
-  }
-  return tables;
-}
-
-}  // namespace
 
 std::string to_markdown(const Evaluation& evaluation) { return to_markdown(tables_of(evaluation)); }
 

@@ -1,4 +1,4 @@
-#include "report/table.hpp"
+#include "viewfold/table.hpp"
 
 #include <fmt/format.h>
 

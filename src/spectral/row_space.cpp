@@ -36,7 +36,7 @@ std::string space_name(bool exact, Cross cross) {
 }  // namespace
 
 const RowSpace& RowSpace::of(TrainingSet& data, const PerView& shrinkage, Cross cross) {
-  const bool exact = data.has_rows() && is_negligible(shrinkage);
+  const bool exact = data.has_rows() && needs_exact_moments(shrinkage);
   const Cross held = data.moments(cross).cross;
   return data.cached<RowSpace>(space_name(exact, held), {},
                                [&] { return RowSpace(data, exact, held); });

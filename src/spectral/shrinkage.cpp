@@ -33,16 +33,21 @@ double oas_shrinkage(ConstBlock scatter, double samples, double features) {
   return spread > 0 ? std::min(1.0, (((1 - (2 / features)) * purity) + 1) / spread) : 1;
 }
 
-double shrink(Block scatter, std::optional<double> given, double samples, double features,
-              double total) {
+double shrink(Block scatter, std::optional<double> given, bool textbook, double samples,
+              double features, double total) {
   constexpr double kVanished = 1e-10;
   if (!(scatter.trace() > kVanished * total)) {
     scatter.setZero();
     scatter.diagonal().array() += given.value_or(1) * total / features;
     return given.value_or(1);
   }
-  const double amount = given ? *given : oas_shrinkage(scatter, samples, features);
   const double mean_variance = scatter.trace() / features;
+  if (!given && textbook) {
+    // A column that separates the classes perfectly has no spread within them.
+    scatter.diagonal().array() += kVanished * mean_variance;
+    return 0;
+  }
+  const double amount = given ? *given : oas_shrinkage(scatter, samples, features);
   scatter *= 1 - amount;
   scatter.diagonal().array() += amount * mean_variance;
   return amount;
@@ -58,8 +63,8 @@ std::vector<double> shrink_constraints(const RowSpace& space, std::vector<Matrix
   for (std::size_t m = 0; m < space.view_count(); ++m) {
     const std::optional<double> given =
         shrinkage.empty() ? std::nullopt : std::optional(shrinkage[m % shrinkage.size()]);
-    used.push_back(shrink(constraints[m], given, space.rows(),
-                          static_cast<double>(space.data().feature_count(m)),
+    used.push_back(shrink(constraints[m], given, space.data().scaling().is_textbook(m),
+                          space.rows(), static_cast<double>(space.data().feature_count(m)),
                           space.block(space.gram(), m, m).trace()));
   }
   refuse_trivial_agreement(space, used);

@@ -11,10 +11,11 @@ namespace viewfold {
 /// `samples` rows in `features` dimensions. It may be given in any basis that spans it.
 double oas_shrinkage(ConstBlock scatter, double samples, double features);
 
-/// Replaces B by (1 - s) B + s (tr B / features) I and returns s, estimating it if not given.
+/// Replaces B by (1 - s) B + s (tr B / features) I and returns s. If not given, s is 0 for a
+/// `textbook` view and is estimated for any other.
 /// `total` is the trace of the data's own scatter, which stands in if B is zero.
-double shrink(Block scatter, std::optional<double> given, double samples, double features,
-              double total);
+double shrink(Block scatter, std::optional<double> given, bool textbook, double samples,
+              double features, double total);
 
 /// Shrinks each view's constraint, and returns the values used. Refuses a shrinkage of 0 where it
 /// would let two views agree perfectly whatever they hold.

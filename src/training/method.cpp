@@ -40,7 +40,7 @@ void add_shrinkage(OptionTable& table, PerView& field) {
   table
       .add("shrinkage", field,
            "How far each view's constraint moves towards a multiple of the identity. 0 is the "
-           "textbook method; auto estimates it from the data.")
+           "textbook method. auto is 0 with ten or more rows a column, and otherwise an estimate.")
       .between(0, 1)
       .grid({0.001, 0.01, 0.1, 0.3, 0.6, 0.9, 0.99});
 }

@@ -41,6 +41,10 @@ struct Method {
   std::function<Solution(TrainingSet&, const Settings&)> solve;
   /// Whether a fit with fewer components is the leading columns of one with more.
   bool nested = true;
+  /// Whether `shrinkage` acts on the views' own columns, and not on a kernel's features.
+  std::function<bool(const Settings&)> shrinks_columns = [](const Settings&) { return true; };
+  /// Whether the components are put in falling order of their training correlations.
+  bool ordered_by_correlation = false;
   /// Lets a method give its own meaning to a common option.
   std::function<void(const Settings&, CommonOptions&)> adjust;
 };

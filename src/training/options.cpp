@@ -249,4 +249,12 @@ void CommonOptions::declare(OptionTable& table) {
   table.add("seed", seed, "Seed of every random choice.").at_least(0);
 }
 
+std::string describe(const Settings& settings) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : settings) {
+    parts.push_back(fmt::format("{}={}", name, to_string(value)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 }  // namespace viewfold

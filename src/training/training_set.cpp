@@ -52,14 +52,14 @@ bool cross_is_costly(const Views& views) {
 TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
     : views_(std::move(views)),
       labels_(std::move(labels)),
-      scaling_(scaling),
+      scaling_(std::move(scaling)),
       rows_(views_.front().rows()),
       stats_(views_.size()),
       scaled_(views_.size()),
       wide_(views_.size()) {}
 
 TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling)
-    : TrainingSet(std::move(views), class_means.classes, scaling) {
+    : TrainingSet(std::move(views), class_means.classes, std::move(scaling)) {
   rows_ = moments.count();
   class_means_ = std::move(class_means);
   stats_.assign(moments.views.begin(), moments.views.end());
@@ -79,8 +79,10 @@ const ScaledView& TrainingSet::view(std::size_t m) {
   if (!stats(m).finite()) {
     require_finite(views_[m], name(m));
   }
+  const bool unit_free = scaling_.scale == Scale::automatic && scaling_.is_textbook(m);
   return scaled.emplace(views_[m], stats(m).mean,
-                        column_factors(stats(m), scaling_, views_[m].is_float32(), name(m)));
+                        column_factors(stats(m), unit_free ? Scale::feature : scaling_.scale,
+                                       scaling_.damping, views_[m].is_float32(), name(m)));
 }
 
 Vector TrainingSet::column_squares(std::size_t m) {
@@ -203,7 +205,7 @@ std::vector<Range> TrainingSet::compact_columns() {
   return side_by_side(widths);
 }
 
-bool is_negligible(const PerView& shrinkage) {
+bool needs_exact_moments(const PerView& shrinkage) {
   return std::any_of(shrinkage.begin(), shrinkage.end(),
                      [](double amount) { return amount < 1e-6; });
 }

@@ -33,10 +33,12 @@ class TrainingSet {
   [[nodiscard]] const Views& views() const { return views_; }
   [[nodiscard]] const Labels& labels() const { return labels_; }
   [[nodiscard]] std::string name(std::size_t m) const { return view_name(views_, m); }
-  [[nodiscard]] Scaling scaling() const { return scaling_; }
+  [[nodiscard]] const Scaling& scaling() const { return scaling_; }
   [[nodiscard]] bool has_rows() const { return !class_means_; }
   [[nodiscard]] const std::optional<ClassMeans>& class_means() const { return class_means_; }
 
+  /// In the data's own units.
+  const ColumnStats& stats(std::size_t m);
   const ScaledView& view(std::size_t m);
   /// Per scaled column, the sum of squares.
   Vector column_squares(std::size_t m);
@@ -97,7 +99,6 @@ class TrainingSet {
     std::shared_ptr<void> value;
   };
 
-  const ColumnStats& stats(std::size_t m);
   const WideBasis& wide_basis(std::size_t m);
   const Moments& take_moments(Moments::Precision precision, Cross cross);
 
@@ -116,7 +117,7 @@ class TrainingSet {
 };
 
 /// Whether some view is shrunk too little to hide the digits that its moments have lost.
-bool is_negligible(const PerView& shrinkage);
+bool needs_exact_moments(const PerView& shrinkage);
 
 /// Where each view lies when they stand side by side.
 std::vector<Range> columns_of(const std::vector<ScaledView>& views);

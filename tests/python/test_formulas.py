@@ -51,6 +51,13 @@ class Problem:
         return np.vstack(list(map(np.matmul, self.new, formulas.split(stacked, self.xs))))
 
 
+def falling(scores):
+    """The order of CCA's components: by the mean correlation of the views' training scores."""
+    return np.argsort(
+        [-np.corrcoef(component).sum() for component in np.transpose(scores, (2, 0, 1))]
+    )
+
+
 def assert_same_but_for_signs(actual, expected, tolerance=1e-8):
     signs = np.sign((actual * expected).sum(0))
     np.testing.assert_allclose(actual * signs, expected, atol=tolerance * np.abs(expected).max())
@@ -99,7 +106,8 @@ def test_classes_with_one_mean_give_no_direction(name, fit):
 def test_gdmcca_iterates_to_the_dense_answer_on_many_rows():
     data = Problem((7, 6), sizes=(600, 450))
     expected = data.project(formulas.gdmcca(data.xs, data.y, 2))
-    assert_same_but_for_signs(data.embed(vf.GDMCCA(n_components=2)), expected, 1e-5)
+    shrinkage = [formulas.oas(x.T @ x, len(x)) for x in data.xs]
+    assert_same_but_for_signs(data.embed(vf.GDMCCA(2, shrinkage=shrinkage)), expected, 1e-5)
 
 
 def test_raw_is_the_standardised_views_side_by_side():
@@ -132,6 +140,9 @@ def test_kernel_method(estimator, solve, shape):
     coefficients = solve([formulas.centred_kernel(x, x) for x in data.xs])
     rows = map(formulas.centred_kernel, data.new, data.xs)
     expected = np.vstack(list(map(np.matmul, rows, coefficients)))
+    if isinstance(estimator, vf.KernelCCA):
+        kernels = map(formulas.centred_kernel, data.xs, data.xs)
+        expected = expected[:, falling(list(map(np.matmul, kernels, coefficients)))]
     assert_same_but_for_signs(data.embed(estimator), expected, 1e-6)
 
 
@@ -158,7 +169,8 @@ def test_linear_kernel_cca_solves_the_dual_problem():
     model = vf.KernelCCA(n_components=2, kernel="linear", shrinkage=[r / (1 + r) for r in ratio])
     coefficients = formulas.kcca([x @ x.T for x in data.xs], 0.3, 2)
     actual = model.fit(data.train).transform_views(data.test)[0]
-    expected = data.new[0] @ data.xs[0].T @ coefficients[0]
+    order = falling([x @ x.T @ c for x, c in zip(data.xs, coefficients, strict=True)])
+    expected = data.new[0] @ data.xs[0].T @ coefficients[0][:, order]
     assert_same_but_for_signs(actual / actual.std(0), expected / expected.std(0))
 
 
@@ -173,7 +185,8 @@ def test_gdmcca_without_its_graph_spans_what_cca_does():
 
 def test_cca_with_full_shrinkage_has_the_directions_of_pls():
     data = Problem((6, 6))
-    ours, plain = data.embed(vf.CCA(shrinkage=1)), data.embed(vf.PLS())
+    ours, plain = data.embed(vf.CCA(shrinkage=1)), data.embed(pls := vf.PLS())
+    plain = plain[:, falling(pls.transform_views(data.train))]
     assert_same_but_for_signs(ours / ours.std(0), plain / plain.std(0))
 
 

@@ -39,7 +39,7 @@ def test_view_against_view():
     model = vf.CCA(3).fit(FRAMES)
     ax = vf.plot.view_against_view(model, FRAMES, views=("view2", 0), component=1)
     assert_allclose(ax.collections[0].get_offsets()[:, 0], model.transform_views(FRAMES)[1][:, 1])
-    assert ax.get_title().endswith(f"r = {model.correlations_[1]:.2f}")
+    assert f"r = {model.correlations_[1]:.2f} on the 48 training rows" in ax.get_title()
 
 
 def test_top_loadings():

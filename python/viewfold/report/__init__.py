@@ -25,18 +25,19 @@ def render(results: dict[str, Any]) -> str:
         )
     try:
         sections = [_section(comparison) for comparison in results["comparisons"]]
-        version, knn, seed = (results[key] for key in ("version", "knn", "seed"))
+        version, seed, legend = results["version"], results["seed"], results.get("legend", [])
     except (KeyError, IndexError, TypeError) as error:
         raise ValueError(f"the results are damaged ({error!r}); run evaluate again") from None
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, "."), autoescape=True, trim_blocks=True
     )
     page = environment.get_template("page.html")
-    return page.render(sections=sections, version=version, knn=knn, seed=seed)
+    return page.render(sections=sections, version=version, legend=legend, seed=seed)
 
 
 def _section(comparison: dict[str, Any]) -> dict[str, Any]:
     results = comparison["results"]
+    constant = [row for row in [comparison.get("constant")] if row and row["scores"]]
     kinds = _tables.kinds_of(results)
     main = [kind for kind in kinds if not kind.by_view]
     by_view = [kind for kind in kinds if kind.by_view]
@@ -48,9 +49,9 @@ def _section(comparison: dict[str, Any]) -> dict[str, Any]:
         "train": _span(comparison["n_train"]),
         "test": _span(comparison["n_test"]),
         "verdict": _tables.verdict(results, main[0]) if main else "",
-        "table": _tables.table(results, main),
+        "table": _tables.table([results[0], *constant, *results[1:]], main),
         "by_view": _tables.table(results, by_view) if by_view else None,
-        "notes": _tables.notes(results),
+        "notes": [*comparison.get("notes", []), *_tables.given_options(results)],
         "differences": _figures.differences(results, main[0]) if main else None,
         "curves": _figures.curves(results, main[0]) if main else None,
         "embeddings": _figures.embeddings(results),

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, ScalarFormatter
 
 from .._drawing import plain, scatter, style, tidy
-from ._tables import Json, Kind
+from ._tables import Json, Kind, judgement
 
-_COLOURS = {"better": "#1a7f4b", "worse": "#b3362b", "noise": "#777777", "": "#777777"}
+_COLOURS = {"better": "#1a7f4b", "worse": "#b3362b"}
 _PANELS_ACROSS = 5
 
 
@@ -40,10 +40,11 @@ def differences(results: list[Json], kind: Kind) -> str | None:
     for row, (_, score) in enumerate(compared):
         versus = score["versus_raw"]
         mean, noise = kind.factor * versus["mean"], kind.factor * (versus["noise"] or 0)
-        ax.errorbar(mean, row, xerr=noise, fmt="o", capsize=3, color=_COLOURS[kind.judge(score)])
+        colour = _COLOURS.get(judgement(score), "#777777")
+        ax.errorbar(mean, row, xerr=noise, fmt="o", capsize=3, color=colour)
     ax.set_yticks(range(len(compared)), [plain(name) for name, _ in compared])
     ax.set_ylim(len(compared) - 0.5, -0.5)
-    tidy(ax, f"{kind.name} minus raw's{', points' if kind.is_share else ''}")
+    tidy(ax, f"{kind.style.name} minus raw's{', points' if kind.style.is_share else ''}")
     return _url(figure)
 
 
@@ -67,7 +68,7 @@ def curves(results: list[Json], kind: Kind) -> str | None:
     ticks = [step * 10**power for power in range(7) for step in (1, 2, 5)]
     ax.set_xticks([tick for tick in ticks if ax.get_xlim()[0] <= tick <= ax.get_xlim()[1]])
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-    tidy(ax, "dimensions", kind.title)
+    tidy(ax, "dimensions", kind.style.heading)
     return _url(figure)
 
 

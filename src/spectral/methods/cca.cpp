@@ -21,11 +21,13 @@ void CcaOptions::declare(OptionTable& table) {
 }
 
 Method CcaOptions::method() {
-  return make_method(fit_cca,
-                     {.class_name = "CCA",
-                      .summary = "Canonical correlation analysis: the most correlated directions.",
-                      .from_moments = true,
-                      .source = "Hotelling 1936; Kettenring 1971 for more than two views"});
+  Method cca = make_method(
+      fit_cca, {.class_name = "CCA",
+                .summary = "Canonical correlation analysis: the most correlated directions.",
+                .from_moments = true,
+                .source = "Hotelling 1936; Kettenring 1971 for more than two views"});
+  cca.ordered_by_correlation = true;
+  return cca;
 }
 
 }  // namespace viewfold

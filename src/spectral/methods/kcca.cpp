@@ -27,9 +27,14 @@ void KernelCcaOptions::declare(OptionTable& table) {
 }
 
 Method KernelCcaOptions::method() {
-  return make_method(fit_kcca, {.class_name = "KernelCCA",
-                                .summary = "CCA in the feature space of a Gaussian kernel.",
-                                .source = "Lai and Fyfe 2000"});
+  Method kcca = make_method(fit_kcca, {.class_name = "KernelCCA",
+                                       .summary = "CCA in the feature space of a Gaussian kernel.",
+                                       .source = "Lai and Fyfe 2000"});
+  kcca.shrinks_columns = [](const Settings& settings) {
+    return from_settings<KernelCcaOptions>(settings).kernel == Kernel::linear;
+  };
+  kcca.ordered_by_correlation = true;
+  return kcca;
 }
 
 }  // namespace viewfold

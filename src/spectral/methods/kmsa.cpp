@@ -158,6 +158,7 @@ Method KmsaOptions::method() {
        .source = "After Wang et al. 2020, arXiv:1911.10357. The safeguard on the view weights, the "
                  "simultaneous updates, the final alignment and the constants are ours."});
   kmsa.nested = false;
+  kmsa.shrinks_columns = [](const Settings& /*settings*/) { return false; };
   return kmsa;
 }
 

@@ -20,8 +20,9 @@ Solution fit_lda(TrainingSet& data, const LdaOptions& options) {
   Matrix means = space.between_factor();
   Matrix within = evaluated(space.gram());
   multiply<double>(means, Op::transpose, means, Op::plain, within, -1, 1);
-  const double shrinkage = shrink(within, options.shrinkage, space.rows(),
-                                  static_cast<double>(features), space.gram().trace());
+  const double shrinkage =
+      shrink(within, options.shrinkage, data.scaling().is_textbook(0), space.rows(),
+             static_cast<double>(features), space.gram().trace());
   const Matrix lower = constraint_factor(std::move(within));
 
   // The between-class scatter has a factor with a row per class, so this SVD is small.
@@ -44,7 +45,7 @@ void LdaOptions::declare(OptionTable& table) {
   table
       .add("shrinkage", shrinkage,
            "How far the within-class scatter moves towards a multiple of the identity. 0 is the "
-           "textbook method; auto estimates it from the data.")
+           "textbook method. auto is 0 with ten or more rows a column, and otherwise an estimate.")
       .between(0, 1)
       .grid({0.001, 0.01, 0.1, 0.3, 0.6, 0.9, 0.99});
 }

@@ -16,8 +16,8 @@ const Score& fused(const Result& result) {
 }
 
 /// Classes that differ in one quiet column of each view, among loud ones that say nothing.
-DataSet needle() {
-  DataSet data = blobs(3, 30);
+Dataset needle() {
+  Dataset data = blobs(3, 30);
   Random random(5);
   for (View& view : data.views) {
     Matrix rows = 20 * noise(90, 6, random);
@@ -55,7 +55,7 @@ TEST(Evaluate, DoesNotDependOnTheThreads) {
 }
 
 TEST(Evaluate, ScoresTheUsersEmbeddingLikeOurOwnOnTheCallingThread) {
-  const std::vector<DataSet> sets{blobs(3, 10), blobs(4, 8, 1, 1)};
+  const std::vector<Dataset> sets{blobs(3, 10), blobs(4, 8, 1, 1)};
   const auto embed = [&, caller = std::this_thread::get_id()](std::size_t at, const Split& split) {
     EXPECT_EQ(std::this_thread::get_id(), caller);
     const Views train = take_rows(sets[at].views, split.train);
@@ -100,9 +100,9 @@ TEST(Evaluate, StopsWhenCancelled) {
 }
 
 TEST(Evaluate, NestedTuningNeverSeesTheTestRows) {
-  DataSet data = needle();
+  Dataset data = needle();
   data.splits = make_splits(data, {.train_per_class = {8}, .repeats = 1});
-  const auto choice = [](const DataSet& rows) {
+  const auto choice = [](const Dataset& rows) {
     const Choice chosen =
         evaluate({rows}, {{.method = "auto"}}).comparisons[0].results[1].tuned.at(0);
     return std::pair(chosen.method, chosen.settings);
@@ -136,7 +136,7 @@ TEST(Tune, KeepsTheDefaultsWithoutEvidenceAndLeavesFixedOptionsAlone) {
 }
 
 TEST(Tune, ScoresTrialsAsEvaluateDoesAndNeedsNoLabelsForRecall) {
-  DataSet data = blobs(3, 15);
+  Dataset data = blobs(3, 15);
   data.labels = {};
   const Search search = tune(data, "cca", {}, {.repeats = 1}).search;
   EXPECT_EQ(search.metric, "recall@1");

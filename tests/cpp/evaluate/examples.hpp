@@ -18,9 +18,9 @@ inline Matrix noise(Index rows, Index cols, Random& random) {
 }
 
 /// Two views of six columns, with rows scattered by `spread` around a centre per class.
-inline DataSet blobs(Index classes, Index per_class, double spread = 1, Index seed = 0) {
+inline Dataset blobs(Index classes, Index per_class, double spread = 1, Index seed = 0) {
   Random random(seed);
-  DataSet data;
+  Dataset data;
   std::vector<double> labels(classes * per_class);
   for (const char* name : {"left", "right"}) {
     const Matrix centres = noise(classes, 6, random);

@@ -11,7 +11,7 @@
 #include "evaluate/recall.hpp"
 #include "evaluate/statistics.hpp"
 #include "graph/kmeans.hpp"
-#include "report/table.hpp"
+#include "viewfold/table.hpp"
 
 namespace viewfold {
 namespace {
@@ -29,7 +29,7 @@ std::vector<Index> class_counts(const Labels& labels, const std::vector<Index>& 
 }
 
 TEST(Splits, TakeTheAskedRowsOfEachClassAndFollowTheSeed) {
-  const DataSet data = blobs(4, 10);
+  const Dataset data = blobs(4, 10);
   const std::vector<Split> splits = make_splits(data, {.train_per_class = {2, 5}, .repeats = 3});
   ASSERT_EQ(splits.size(), 6);
   EXPECT_THAT(class_counts(data.labels, splits[0].train), Each(2));
@@ -42,7 +42,7 @@ TEST(Splits, TakeTheAskedRowsOfEachClassAndFollowTheSeed) {
 }
 
 TEST(Splits, FoldsTestEachRowOnceAndKeepClassesEven) {
-  const DataSet data = blobs(3, 11);
+  const Dataset data = blobs(3, 11);
   std::vector<Index> tested;
   for (const Split& split : make_splits(data, {.folds = 4})) {
     tested.insert(tested.end(), split.test.begin(), split.test.end());
@@ -53,7 +53,7 @@ TEST(Splits, FoldsTestEachRowOnceAndKeepClassesEven) {
 }
 
 TEST(Splits, KeepGroupsWhole) {
-  DataSet data = blobs(2, 30);
+  Dataset data = blobs(2, 30);
   std::vector<double> groups(60);
   for (Index row = 0; row < 60; ++row) {
     groups[row] = static_cast<double>((row * row) % 17);
@@ -72,9 +72,9 @@ TEST(Splits, KeepGroupsWhole) {
 }
 
 TEST(Splits, SavedSizesStayApartAndSavedFoldsStayTogether) {
-  DataSet data = blobs(3, 11);
+  Dataset data = blobs(3, 11);
   const auto protocols_after_saving = [&](const EvaluateOptions& options) {
-    DataSet loaded = data;
+    Dataset loaded = data;
     loaded.splits = splits_from_roles(roles_of(make_splits(data, options), 33));
     std::set<std::string> protocols;
     for (const Split& split : make_splits(loaded, {})) {
@@ -87,7 +87,7 @@ TEST(Splits, SavedSizesStayApartAndSavedFoldsStayTogether) {
 }
 
 TEST(Splits, RefuseWhatWouldLeakOrCannotBeDrawn) {
-  DataSet data = blobs(2, 5);
+  Dataset data = blobs(2, 5);
   EXPECT_THAT(refusal([&] { make_splits(data, {.train_per_class = {6}}); }), HasSubstr("only 5"));
   EXPECT_THAT(refusal([&] { make_splits(data, {.train_per_class = {5}}); }), HasSubstr("0 test"));
   EXPECT_THAT(refusal([&] { make_splits(data, {.folds = 11}); }), HasSubstr("from 2"));
@@ -134,7 +134,7 @@ TEST(Clustering, AssignmentIsTheBestPermutation) {
 }
 
 TEST(Clustering, FindsSeparateClassesAndScoresAsScikitLearn) {
-  const DataSet data = blobs(5, 12, 0.05);
+  const Dataset data = blobs(5, 12, 0.05);
   const Clustering found = k_means(data.views[0].to_dense(), 5, 0, 3);
   EXPECT_EQ(agreement(found.cluster_of, data.labels).accuracy, 1);
   const Agreement partial =
@@ -161,7 +161,7 @@ TEST(Statistics, SeldomCallNoiseADifference) {
     int plain_alarms = 0;
     for (int trial = 0; trial < kTrials; ++trial) {
       Random random(trial);
-      DataSet data = blobs(2, 20);
+      Dataset data = blobs(2, 20);
       std::vector<double> x(80);
       for (Index at = 0; at < 80; ++at) {
         x[at] = data.labels.codes[at % 40] + (2 * random.uniform());

@@ -165,7 +165,7 @@ TEST_P(Contract, FitsInPiecesOrSaysThatItCannot) {
 }
 
 TEST_P(Contract, IsNotChangedByWhatItsFitterDidBefore) {
-  Fitter fitter(train, labels);
+  Fitter fitter({.views = train, .labels = labels});
   Settings settings = GetParam().settings;
   (void)fitter.fit("cdclmp", {{"n_neighbors", 2}});
   (void)fitter.fit(GetParam().method, settings);

@@ -7,10 +7,10 @@ namespace viewfold {
 
 /// Plain text throughout; each output format escapes it in its own way.
 struct Table {
-  std::string title;
-  std::vector<std::string> header;
-  std::vector<std::vector<std::string>> rows;
-  std::vector<std::string> notes;
+  std::string title;                           ///< may be empty
+  std::vector<std::string> header;             ///< a heading per column
+  std::vector<std::vector<std::string>> rows;  ///< a short row is padded
+  std::vector<std::string> notes;              ///< listed below it
   std::size_t text_columns = 1;  ///< these come first and align left; the rest align right
 };
 

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "viewfold/labels.hpp"
+#include "viewfold/view.hpp"
+
+namespace viewfold {
+
+/// Rows count from 0.
+struct Split {
+  std::vector<Index> train;               ///< the rows to fit on
+  std::vector<Index> test;                ///< the rows to score
+  std::string protocol = "given splits";  ///< splits with the same text are averaged together
+};
+
+/// A row per sample and a column per split: 1 trains, 2 tests and 0 is left out.
+using SplitRoles = MatrixOf<std::int8_t>;
+
+std::vector<Split> splits_from_roles(const SplitRoles& roles);
+SplitRoles roles_of(const std::vector<Split>& splits, Index n_samples);
+
+/// Views with all that belongs to their rows: what `fit`, `evaluate` and `tune` take and the
+/// readers give. Every field but `views` may be empty.
+struct Dataset {
+  std::string name;                       ///< for the titles of tables
+  Views views;                            ///< each with a row per sample
+  Labels labels;                          ///< a class or a number per row
+  Labels groups;                          ///< a group is never on both sides of a split or a fold
+  std::vector<Split> splits;              ///< for `evaluate`, in place of drawn ones
+  std::vector<std::string> sample_names;  ///< one per row
+
+  [[nodiscard]] Index rows() const { return views.empty() ? 0 : views.front().rows(); }
+
+  /// A copy of the given rows, without the splits.
+  [[nodiscard]] Dataset take_rows(std::span<const Index> chosen) const;
+};
+
+}  // namespace viewfold

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "viewfold/evaluate.hpp"
+
+// What each metric needs, and how its figures are read.
+namespace viewfold {
+
+enum class Needs : std::uint8_t { nothing, views, classes, numbers };
+
+Needs needs_of(Metric metric);
+
+/// Whether it judges predicted labels.
+bool is_prediction(Metric metric);
+
+/// The metrics that were asked for, checked against the data, or else the default ones.
+/// `by_class` says that the user has already treated the labels as classes.
+std::vector<Metric> metrics_for(const Dataset& data, const std::vector<Metric>& asked,
+                                bool by_class = false);
+
+/// recall@K
+std::string recall_name(Index k);
+
+}  // namespace viewfold
