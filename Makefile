@@ -12,7 +12,7 @@ PEER_PYTHON ?= .cache/peers-mkl/bin/python .cache/peers-openblas/bin/python
 
 .NOTPARALLEL:
 .PHONY: all program package wheel venv demo bench reproduce test test-cpp test-python \
-	test-install test-minimums test-sanitize lint lint-format lint-tidy lint-python format docs clean \
+	test-install test-minimums test-sanitize test-arm lint lint-format lint-tidy lint-python format docs clean \
 	configure-tests
 
 all: package program
@@ -122,6 +122,16 @@ test-sanitize:
 	$(BUILD) build-sanitize -j $(JOBS)
 	$(CTEST) --test-dir build-sanitize
 
+.cache/arm/unpacked: scripts/arm-sysroot scripts/install-packages
+	@echo "Unpacking Debian's libraries for 64-bit ARM into .cache/arm"
+	scripts/arm-sysroot .cache/arm
+
+test-arm: .cache/arm/unpacked
+	@scripts/install-packages arm
+	$(CONFIGURE) -B build-arm --toolchain cmake/arm.cmake -DVIEWFOLD_CLI=OFF -DVIEWFOLD_TESTS=ON
+	$(BUILD) build-arm -j $(JOBS) --target numerics_tests
+	qemu-aarch64 -L .cache/arm build-arm/tests/cpp/numerics_tests
+
 lint: lint-format lint-python lint-tidy
 
 lint-format:
@@ -130,6 +140,7 @@ lint-format:
 
 lint-tidy: package configure-tests
 	@scripts/install-packages lint
+	$(PYTHON) scripts/check_types.py include src cli python/bindings
 	$(PYTHON) scripts/tidy.py build --jobs $(JOBS)
 
 lint-python: package
@@ -146,4 +157,4 @@ docs: program
 	build/viewfold methods --markdown >docs/options.md
 
 clean:
-	rm -rf build build-sanitize build-wheel dist python/viewfold/_core.*
+	rm -rf build build-arm build-sanitize build-wheel dist python/viewfold/_core.*
