@@ -38,6 +38,7 @@ function(viewfold_check_dependencies)
   require_module(zlib zlib1g-dev)
   require_header(lbfgs.h liblbfgs-dev)
   require_header(fast_float/fast_float.h libfast-float-dev)
+  require_header(Spectra/SymEigsSolver.h libspectra-dev)
   if(missing)
     list(JOIN missing " " missing)
     message(FATAL_ERROR "Viewfold needs system libraries that are missing. On Debian or Ubuntu:\n"

@@ -37,7 +37,7 @@ Matrix aligned_start(TrainingSet& data, const MfedchOptions& options) {
   return start;
 }
 
-/// Without negatives nothing but the anchor keeps the rows from lining up.
+/// Without negatives only the anchor prevents dimensional collapse.
 void refuse_collinear(Matrix scatter_before, Matrix scatter_after) {
   const auto off_axis = [](Matrix scatter) {
     const double total = scatter.trace();

@@ -29,9 +29,9 @@ struct Batch {
   /// The gradient with respect to view m's rows as they were given.
   MatrixOf<T> take_gradient(std::size_t m);
 
-  std::vector<MatrixOf<T>> z;
-  std::vector<MatrixOf<T>> gradient;
-  std::vector<VectorOf<T>> factors;  ///< that scaled the rows
+  std::vector<MatrixOf<T>> z;         ///< per view, unit rows
+  std::vector<MatrixOf<T>> gradient;  ///< with respect to `z`
+  std::vector<VectorOf<T>> factors;   ///< 1 / each row's original length
 };
 
 /// Scales each row to length 1 and returns the factors. A row that is zero to rounding has no

@@ -59,9 +59,9 @@ std::vector<Range> Blocks::groups(Index components) const {
 /// The embedded rows of a group of blocks. A block's rows lie all over the views, but a group's are
 /// read front to back, which a file larger than memory can serve at the speed of its disk.
 template <class T>
-class Blocks::Sweep {
+class Blocks::EmbeddedGroup {
  public:
-  Sweep(const Blocks& blocks, Range group, const MatrixOf<T>& weights)
+  EmbeddedGroup(const Blocks& blocks, Range group, const MatrixOf<T>& weights)
       : blocks_(&blocks),
         rows_(blocks.order_.begin() + blocks.blocks_[group.first].first,
               blocks.order_.begin() + blocks.blocks_[group.end() - 1].end()),
@@ -130,7 +130,7 @@ class Blocks::Sweep {
 };
 
 std::vector<Matrix> Blocks::embed(Index block, ConstBlock weights) const {
-  return Sweep<double>(*this, {block, 1}, weights).unit_rows(block);
+  return EmbeddedGroup<double>(*this, {block, 1}, weights).unit_rows(block);
 }
 
 template <class T>
@@ -138,16 +138,16 @@ BlockSum Blocks::evaluate(const Heads<T>& heads, ConstBlock weights) const {
   const MatrixOf<T> own_weights = weights.cast<T>();
   BlockSum total{0, Matrix::Zero(weights.rows(), weights.cols())};
   for (const Range& group : groups(weights.cols())) {
-    Sweep<T> sweep(*this, group, own_weights);
+    EmbeddedGroup<T> embedded_group(*this, group, own_weights);
     Vector losses(group.count);
     parallel_for(group.count, [&](Index member) {
-      const std::vector<Index> places = sweep.places(group.first + member);
-      Batch<T> batch(sweep.take(places));
+      const std::vector<Index> places = embedded_group.places(group.first + member);
+      Batch<T> batch(embedded_group.take(places));
       losses(member) = heads(group.first + member, batch);
-      sweep.put_gradient(places, batch);
+      embedded_group.put_gradient(places, batch);
     });
     total.loss += losses.sum();
-    sweep.add_gradient(total.matrix);
+    embedded_group.add_gradient(total.matrix);
   }
   return total;
 }
@@ -158,9 +158,9 @@ BlockSum Blocks::scatter(const Scatter<T>& of_block, ConstBlock weights) const {
   const Matrix zero = Matrix::Zero(weights.cols(), weights.cols());
   BlockSum total{0, zero};
   for (const Range& group : groups(weights.cols())) {
-    const Sweep<T> sweep(*this, group, own_weights);
+    const EmbeddedGroup<T> embedded_group(*this, group, own_weights);
     total.matrix += parallel_sum(group.count, zero, [&](Matrix& sum, Index member) {
-      sum += of_block(sweep.unit_rows(group.first + member));
+      sum += of_block(embedded_group.unit_rows(group.first + member));
     });
   }
   return total;

@@ -38,7 +38,7 @@ class Blocks {
 
  private:
   template <class T>
-  class Sweep;
+  class EmbeddedGroup;
 
   /// Runs of blocks whose rows are embedded together.
   [[nodiscard]] std::vector<Range> groups(Index components) const;

@@ -20,7 +20,7 @@ double add_contrast(const Contrast& term, const Matrix& anchors, double temperat
   Vector log_sums = softmax.log_sums().rows;
   const double share = term.weight / static_cast<double>(anchors.rows());
   double loss = 0;
-  Eigen::ArrayXd powers;
+  Eigen::ArrayXd exponentials;
   for (Index row = 0; row < anchors.rows(); ++row) {
     if (term.positives[row].empty()) {
       log_sums(row) = std::numeric_limits<double>::infinity();  // so the kernel skips it too
@@ -31,16 +31,16 @@ double add_contrast(const Contrast& term, const Matrix& anchors, double temperat
       if (listed.empty()) {
         return log_sum;
       }
-      powers.resize(std::ssize(listed));
-      for (Index at = 0; at < powers.size(); ++at) {
-        powers(at) = anchors.row(row).dot(term.keys.row(listed[at])) / temperature;
+      exponentials.resize(std::ssize(listed));
+      for (Index at = 0; at < exponentials.size(); ++at) {
+        exponentials(at) = anchors.row(row).dot(term.keys.row(listed[at])) / temperature;
       }
-      const double shift = std::max(powers.maxCoeff(), log_sum);
-      powers = (powers - shift).exp();
-      const double sum = powers.sum() + std::exp(log_sum - shift);
-      for (Index at = 0; at < powers.size(); ++at) {
+      const double shift = std::max(exponentials.maxCoeff(), log_sum);
+      exponentials = (exponentials - shift).exp();
+      const double sum = exponentials.sum() + std::exp(log_sum - shift);
+      for (Index at = 0; at < exponentials.size(); ++at) {
         gradient.row(row) +=
-            (sign * share / temperature * powers(at) / sum) * term.keys.row(listed[at]);
+            (sign * share / temperature * exponentials(at) / sum) * term.keys.row(listed[at]);
       }
       return shift + std::log(sum);
     };
@@ -64,9 +64,9 @@ double add_prediction(const Matrix& anchors, const Matrix& predictor, const Matr
   const double share = weight / static_cast<double>(anchors.rows());
   Batch<double> predicted({product(anchors, predictor)});
   predicted.gradient.front() = -share * targets;
-  const Matrix slope = predicted.take_gradient(0);
-  multiply<double>(slope, Op::plain, predictor, Op::transpose, gradient, 1, 1);
-  multiply<double>(anchors, Op::transpose, slope, Op::plain, predictor_gradient, 1, 1);
+  const Matrix output_gradient = predicted.take_gradient(0);
+  multiply<double>(output_gradient, Op::plain, predictor, Op::transpose, gradient, 1, 1);
+  multiply<double>(anchors, Op::transpose, output_gradient, Op::plain, predictor_gradient, 1, 1);
   return -share * predicted.z.front().cwiseProduct(targets).sum();
 }
 

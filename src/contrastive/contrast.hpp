@@ -8,17 +8,16 @@
 namespace viewfold {
 
 /// One softmax term against keys that carry no gradient. With s_ik = anchor_i . key_k / tau it is
-///   weight * mean_i [ log sum over (shared keys and extra_i) of exp s - log sum over positives_i
-///   ].
+///   weight * mean_i [logsumexp(s_ik: k shared or in extra_i) - logsumexp(s_ik: k in positives_i)].
 /// An anchor with no positives adds nothing.
 struct Contrast {
   double weight = 1;
-  Matrix keys;
-  Index shared = 0;  ///< the leading keys, which every anchor meets unless they are of its group
-  std::vector<std::int32_t> anchor_groups;
-  std::vector<std::int32_t> key_groups;
-  std::vector<std::vector<Index>> positives;
-  std::vector<std::vector<Index>> extra;  ///< empty, or a list per anchor
+  Matrix keys;       ///< a row each
+  Index shared = 0;  ///< the leading keys, negatives of every anchor outside their group
+  std::vector<std::int32_t> anchor_groups;    ///< empty, or one per anchor
+  std::vector<std::int32_t> key_groups;       ///< empty, or one per shared key
+  std::vector<std::vector<Index>> positives;  ///< per anchor, rows of `keys`
+  std::vector<std::vector<Index>> extra;      ///< empty, or per anchor its further keys
 };
 
 /// Adds the term's gradient, and returns its value. T is the precision of the shared keys' part.

@@ -13,10 +13,10 @@ namespace {
 constexpr double kUsualRate = 0.02;  // of the weights' length, per step
 constexpr Index kStepsPerClustering = 20;
 
-/// What one block of rows remembers from step to step.
-struct Memory {
+/// What one block of rows carries from step to step.
+struct BlockState {
   Random random;
-  std::vector<Matrix> bank;                     // InvP, per view
+  std::vector<Matrix> bank;                     // InvP's memory bank, per view
   std::vector<std::vector<Prototypes>> levels;  // PCL and HCSC, per view
   Matrix predictor_gradient;                    // BYOL and SimSiam
 };
@@ -32,7 +32,7 @@ class MovingLoss {
         predictors_(Matrix::Identity(start.cols(), start.cols())
                         .replicate(std::ssize(blocks.columns()), 1)) {
     for (Index block = 0; block < blocks.count(); ++block) {
-      memories_.push_back({Random(seed, block + 1)});
+      states_.push_back({Random(seed, block + 1)});
     }
   }
 
@@ -41,15 +41,15 @@ class MovingLoss {
                          [&](Batch<double>& own) { return sample_head(block, own); });
   }
 
-  /// Moves the targets after a step. `remaining` falls from 1 to 0 over the fit.
-  void advance(const Matrix& weights, double rate, double remaining) {
+  /// Updates the momentum encoder after a step. `cosine_decay` falls from 1 to 0 over the fit.
+  void advance(const Matrix& weights, double rate, double cosine_decay) {
     ++step_;
-    const double lag = (1 - options_.momentum) * (is(SampleLoss::byol) ? remaining : 1);
-    key_weights_ += lag * (weights - key_weights_);
+    const double update_rate = (1 - options_.momentum) * (is(SampleLoss::byol) ? cosine_decay : 1);
+    key_weights_ += update_rate * (weights - key_weights_);
     if (predicts()) {
       Matrix gradient = Matrix::Zero(predictors_.rows(), predictors_.cols());
-      for (const Memory& memory : memories_) {
-        gradient += memory.predictor_gradient / static_cast<double>(memories_.size());
+      for (const BlockState& state : states_) {
+        gradient += state.predictor_gradient / static_cast<double>(states_.size());
       }
       predictor_optimiser_.step(predictors_, gradient, rate * std::sqrt(predictors_.rows()));
     }
@@ -60,15 +60,15 @@ class MovingLoss {
   [[nodiscard]] bool predicts() const { return is(SampleLoss::byol) || is(SampleLoss::simsiam); }
 
   double sample_head(Index block, Batch<double>& batch) {
-    Memory& memory = memories_[block];
+    BlockState& state = states_[block];
     const std::vector<Matrix> keys = current_keys(block, batch);
-    memory.predictor_gradient.setZero(predictors_.rows(), predictors_.cols());
+    state.predictor_gradient.setZero(predictors_.rows(), predictors_.cols());
     Vector losses = Vector::Zero(std::ssize(keys));
     parallel_for(losses.size(), [&](Index m) {
       for (Index v = 0; v < losses.size(); ++v) {
         if (v != m) {
-          losses(m) += predicts() ? prediction(batch, m, keys[v], memory)
-                                  : contrast(batch, m, keys[v], v, memory);
+          losses(m) += predicts() ? prediction(batch, m, keys[v], state)
+                                  : contrast(batch, m, keys[v], v, state);
         }
       }
     });
@@ -76,53 +76,53 @@ class MovingLoss {
   }
 
   std::vector<Matrix> current_keys(Index block, const Batch<double>& batch) {
-    Memory& memory = memories_[block];
+    BlockState& state = states_[block];
     if (is(SampleLoss::simsiam)) {
       return batch.z;
     }
     if (is(SampleLoss::invp)) {
-      std::vector<Matrix> keys = step_ == 0 ? batch.z : memory.bank;
-      memory.bank = keys;
+      std::vector<Matrix> keys = step_ == 0 ? batch.z : state.bank;
+      state.bank = keys;
       for (std::size_t m = 0; m < keys.size(); ++m) {
-        memory.bank[m] += batch.z[m];  // momentum 0.5, once the rows are at unit length again
-        normalise_rows<double>(memory.bank[m], 1e-12);
+        state.bank[m] += batch.z[m];  // momentum 0.5, once the rows are at unit length again
+        normalise_rows<double>(state.bank[m], 1e-12);
       }
       return keys;
     }
     std::vector<Matrix> keys = blocks_->embed(block, key_weights_);
     if ((is(SampleLoss::pcl) || is(SampleLoss::hcsc)) && step_ % kStepsPerClustering == 0) {
-      memory.levels.resize(keys.size());
+      state.levels.resize(keys.size());
       // Every view gets the same draws, so that their order does not change the clusters.
-      const Index seed = memory.random.below(Index{1} << 31);
+      const Index seed = state.random.below(Index{1} << 31);
       parallel_for(std::ssize(keys), [&](Index m) {
         Random random(seed);
-        memory.levels[m] = cluster_levels(keys[m], is(SampleLoss::hcsc), random);
+        state.levels[m] = cluster_levels(keys[m], is(SampleLoss::hcsc), random);
       });
     }
-    memory.random = Random(memory.random.below(Index{1} << 62));  // fresh draws for this step
+    state.random = Random(state.random.below(Index{1} << 62));  // fresh draws for this step
     return keys;
   }
 
   double prediction(Batch<double>& batch, std::size_t m, const Matrix& targets,
-                    Memory& memory) const {
+                    BlockState& state) const {
     const Index width = predictors_.cols();
     const Index first = static_cast<Index>(m) * width;
     const bool byol = is(SampleLoss::byol);
     return (byol ? 2 : 0) + add_prediction(batch.z[m], predictors_.middleRows(first, width),
                                            targets, byol ? 2 : 0.5, batch.gradient[m],
-                                           memory.predictor_gradient.middleRows(first, width));
+                                           state.predictor_gradient.middleRows(first, width));
   }
 
   double contrast(Batch<double>& batch, std::size_t m, const Matrix& keys, std::size_t v,
-                  const Memory& memory) const {
-    Random random = memory.random;  // likewise the same for every pair of views
+                  const BlockState& state) const {
+    Random random = state.random;  // likewise the same for every pair of views
     std::vector<Contrast> terms;
     if (is(SampleLoss::mochi)) {
       terms.push_back(mixing_term(batch.z[m], keys, random));
     } else if (is(SampleLoss::pcl)) {
-      terms = prototype_terms(keys, memory.levels[v]);
+      terms = prototype_terms(keys, state.levels[v]);
     } else if (is(SampleLoss::hcsc)) {
-      terms = selective_terms(keys, memory.levels[v], options_.tau_sample, random);
+      terms = selective_terms(keys, state.levels[v], options_.tau_sample, random);
     } else {
       terms.push_back(instance_term(keys));
     }
@@ -141,12 +141,13 @@ class MovingLoss {
   Matrix key_weights_;
   Matrix predictors_;  // d x d per view, stacked; they are discarded after the fit
   Adam predictor_optimiser_{Adam::Scaling::whole};
-  std::vector<Memory> memories_;
+  std::vector<BlockState> states_;
   Index step_ = 0;
 };
 
 template <class T>
-Summary follow(const Blocks& blocks, Matrix& weights, const MfedchOptions& options, Index seed) {
+Summary run_schedule(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
+                     Index seed) {
   MovingLoss<T> heads(blocks, weights, options, seed);
   const Objective objective =
       anchored_mean([&](ConstBlock at) { return blocks.evaluate<double>(std::ref(heads), at); },
@@ -160,10 +161,10 @@ Summary follow(const Blocks& blocks, Matrix& weights, const MfedchOptions& optio
   Stage stage("mfedch", options.max_iter);
   for (Index step = 0; step < options.max_iter; ++step) {
     const double done = static_cast<double>(step) / static_cast<double>(options.max_iter);
-    const double remaining = (1 + std::cos(std::numbers::pi * done)) / 2;
-    const double rate = options.learning_rate.value_or(kUsualRate) * remaining;
+    const double cosine_decay = (1 + std::cos(std::numbers::pi * done)) / 2;
+    const double rate = options.learning_rate.value_or(kUsualRate) * cosine_decay;
     optimiser.step(weights, gradient, rate * length);
-    heads.advance(weights, rate, remaining);
+    heads.advance(weights, rate, cosine_decay);
     summary.loss_history.push_back(objective(weights, gradient));
     stage.advance();
   }
@@ -176,7 +177,7 @@ Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const Mfedc
                               Index seed) {
   const bool single =
       heads_use_float32(blocks, blocks.views().front().rows(), options.batch_size, weights.cols());
-  return (single ? follow<float> : follow<double>)(blocks, weights, options, seed);
+  return (single ? run_schedule<float> : run_schedule<double>)(blocks, weights, options, seed);
 }
 
 }  // namespace viewfold

@@ -82,10 +82,10 @@ Objective anchored_mean(std::function<BlockSum(ConstBlock)> sum, Index block_cou
     for (const Range& own : columns) {
       const auto origin = start.middleRows(own.first, own.count);
       const auto moved = weights.middleRows(own.first, own.count) - origin;
-      const double stiffness =
+      const double penalty =
           anchor * static_cast<double>(columns.size() - 1) / origin.squaredNorm();
-      value += stiffness * moved.squaredNorm();
-      gradient.middleRows(own.first, own.count) += 2 * stiffness * moved;
+      value += penalty * moved.squaredNorm();
+      gradient.middleRows(own.first, own.count) += 2 * penalty * moved;
     }
     return value;
   };

@@ -28,11 +28,12 @@ struct Search {
     Search& search = *static_cast<Search*>(self);
     const Index rows = search.weights->rows();
     const Index cols = search.weights->cols();
-    Eigen::Map<Matrix> slope(gradient, rows, cols);
+    Eigen::Map<Matrix> gradient_at(gradient, rows, cols);
     try {
       if (!search.failure) {
-        const double loss = (*search.objective)(Eigen::Map<const Matrix>(x, rows, cols), slope);
-        if (!std::isfinite(loss) || !slope.allFinite()) {
+        const double loss =
+            (*search.objective)(Eigen::Map<const Matrix>(x, rows, cols), gradient_at);
+        if (!std::isfinite(loss) || !gradient_at.allFinite()) {
           fail("the loss did not stay finite; the data or an option is too extreme in scale");
         }
         if (search.summary.evaluations++ == 0) {
@@ -44,7 +45,7 @@ struct Search {
     } catch (...) {
       search.failure = std::current_exception();
     }
-    slope.setZero();
+    gradient_at.setZero();
     return std::numeric_limits<double>::max();
   }
 
@@ -105,20 +106,22 @@ Summary minimise(const Objective& objective, Matrix& weights, Index max_iter, do
 }
 
 void Adam::step(Matrix& parameters, const Matrix& gradient, double rate) {
-  constexpr double kMeanDecay = 0.9;
-  constexpr double kSquareDecay = 0.999;
-  constexpr double kFloor = 1e-8;
+  constexpr double kBeta1 = 0.9;
+  constexpr double kBeta2 = 0.999;
+  constexpr double kEpsilon = 1e-8;
   if (steps_++ == 0) {
-    mean_ = square_ = Matrix::Zero(gradient.rows(), gradient.cols());
+    first_moment_ = second_moment_ = Matrix::Zero(gradient.rows(), gradient.cols());
   }
-  mean_ += (1 - kMeanDecay) * (gradient - mean_);
-  square_ += (1 - kSquareDecay) * (gradient.cwiseAbs2() - square_);
-  const double step = rate / (1 - std::pow(kMeanDecay, steps_));
-  const double seen = 1 - std::pow(kSquareDecay, steps_);
+  first_moment_ += (1 - kBeta1) * (gradient - first_moment_);
+  second_moment_ += (1 - kBeta2) * (gradient.cwiseAbs2() - second_moment_);
+  const double step = rate / (1 - std::pow(kBeta1, steps_));
+  const double bias_correction = 1 - std::pow(kBeta2, steps_);
   if (scaling_ == Scaling::whole) {
-    parameters -= mean_ * (step / (std::sqrt(square_.sum() / seen) + kFloor));
+    parameters -=
+        first_moment_ * (step / (std::sqrt(second_moment_.sum() / bias_correction) + kEpsilon));
   } else {
-    parameters.array() -= step * mean_.array() / ((square_.array() / seen).sqrt() + kFloor);
+    parameters.array() -= step * first_moment_.array() /
+                          ((second_moment_.array() / bias_correction).sqrt() + kEpsilon);
   }
 }
 

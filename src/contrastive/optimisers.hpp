@@ -21,8 +21,8 @@ class Adam {
 
  private:
   Scaling scaling_;
-  Matrix mean_;
-  Matrix square_;
+  Matrix first_moment_;
+  Matrix second_moment_;
   double steps_ = 0;
 };
 

@@ -31,8 +31,8 @@ Contrast prototype_term(const Prototypes& level) {
 
 /// Each shared key draws a cluster from its softmax over `level`, and is hidden from the anchors
 /// whose group that is. An anchor's own positive always stays.
-void hide_likely_positives(Contrast& term, const Matrix& unit_keys, const Prototypes& level,
-                           double temperature, Random& random) {
+void mask_false_negatives(Contrast& term, const Matrix& unit_keys, const Prototypes& level,
+                          double temperature, Random& random) {
   const Matrix centres = level.scaled().transpose() / temperature;
   const Vector draws = Vector::NullaryExpr(unit_keys.rows(), [&] { return random.uniform(); });
   term.key_groups.resize(draws.size());
@@ -80,7 +80,7 @@ Prototypes Prototypes::of(const Matrix& keys, const std::vector<std::int32_t>& a
   constexpr double kNoSpread = 1e-6;
   phi = (phi > kNoSpread).select(phi, std::max(phi.maxCoeff(), kNoSpread));
   phi = phi.max(percentile(phi, 0.1)).min(percentile(phi, 0.9)).eval();
-  level.sharpness = phi.mean() / phi;
+  level.inverse_concentration = phi.mean() / phi;
   normalise_rows<double>(level.centres, 1e-12);
   return level;
 }
@@ -92,7 +92,7 @@ std::vector<Prototypes> cluster_levels(const Matrix& keys, bool nested, Random& 
     const Matrix& points = on_centres ? levels.back().centres : keys;
     const Index count = std::min(std::max<Index>(keys.rows() >> (level + 1), 2), points.rows());
     std::vector<std::int32_t> assignment =
-        k_means(coarsened(points), count, random.below(Index{1} << 31), 1).cluster_of;
+        k_means(quantised(points), count, random.below(Index{1} << 31), 1).cluster_of;
     if (!on_centres) {
       levels.push_back(Prototypes::of(keys, assignment));
       continue;
@@ -127,12 +127,12 @@ std::vector<Contrast> selective_terms(const Matrix& keys, const std::vector<Prot
     const Prototypes& level = levels[index];
     Contrast& instances = terms.emplace_back(instance_term(keys));
     instances.anchor_groups = level.cluster_of;
-    hide_likely_positives(instances, keys, level, temperature, random);
+    mask_false_negatives(instances, keys, level, temperature, random);
 
     Contrast& prototypes = terms.emplace_back(prototype_term(level));
     if (!level.parent_of.empty()) {
       prototypes.anchor_groups = levels[index + 1].cluster_of;
-      hide_likely_positives(prototypes, level.centres, levels[index + 1], temperature, random);
+      mask_false_negatives(prototypes, level.centres, levels[index + 1], temperature, random);
     }
   }
   return terms;

@@ -13,7 +13,7 @@ namespace {
 using tiles::kSide;
 using tiles::Pass;
 
-constexpr double kFarAway = 1e30;
+constexpr double kHugeShift = 1e30;
 
 Index padded(Index count, Index step) { return ceil_div(count, step) * step; }
 
@@ -82,7 +82,7 @@ template <class T>
 struct Softmax<T>::Packed {
   Packed(const ConstBlockOf<T>& a, const ConstBlockOf<T>& b, const SoftmaxOptions& options)
       : temperature(options.temperature),
-        shared(options.bound * std::numbers::log2e / temperature <= tiles::kSharedRange<T>),
+        shared_shift(options.bound * std::numbers::log2e / temperature <= tiles::kSharedRange<T>),
         depth(a.cols()),
         stride(padded(depth, tiles::kVectorBytes / sizeof(T))),
         rows(a, stride, options.row_groups),
@@ -101,9 +101,9 @@ struct Softmax<T>::Packed {
   }
 
   double temperature;
-  /// At low temperatures no one shift suits every row and column, so each gets its own, at the
-  /// price of a pass for the maxima and a second power.
-  bool shared;
+  /// At low temperatures no one log-sum-exp shift suits every row and column, so each gets its
+  /// own, at the price of a pass for the maxima and a second exponential.
+  bool shared_shift;
   Index depth;
   Index stride;
   PackedSide<T> rows;
@@ -121,11 +121,11 @@ Softmax<T>::~Softmax() = default;
 template <class T>
 typename Softmax<T>::LogSums Softmax<T>::log_sums() const {
   const Packed& packed = *packed_;
-  const double start = packed.shared ? 0 : -kFarAway;
+  const double start = packed.shared_shift ? 0 : -kHugeShift;
   const Buffer<T> row_shifts(packed.rows.count, 1, start);
   const Buffer<T> col_shifts(packed.cols.count, 1, start);
   tiles::Job<T> job = packed.job(Pass::maxima);
-  if (!packed.shared) {
+  if (!packed.shared_shift) {
     job.rows.shifts = job.rows.totals = row_shifts.data();
     job.cols.shifts = job.cols.totals = col_shifts.data();
     run_pass(job);
@@ -150,14 +150,14 @@ void Softmax<T>::add_gradients(const LogSums& sums, double factor, MatrixOf<T>& 
   const auto prepare = [&](tiles::Side<T>& side, const Vector& logs) {
     std::pair<Buffer<T>, Buffer<T>> held;
     if (logs.size() == 0) {
-      held = {Buffer<T>(side.count, 1), Buffer<T>(side.count, 1, kFarAway)};
-    } else if (packed.shared) {
+      held = {Buffer<T>(side.count, 1), Buffer<T>(side.count, 1, kHugeShift)};
+    } else if (packed.shared_shift) {
       held.first = Buffer<T>(Vector((-logs).array().exp()));
     } else {
       held = {Buffer<T>(side.count, 1, 1), Buffer<T>(Vector(logs * std::numbers::log2e))};
     }
     side.weights = held.first.data();
-    side.shifts = packed.shared ? nullptr : held.second.data();
+    side.shifts = packed.shared_shift ? nullptr : held.second.data();
     return held;
   };
   tiles::Job<T> job = packed.job(Pass::gradients);

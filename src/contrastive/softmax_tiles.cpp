@@ -26,7 +26,7 @@ namespace block = registers::HWY_NAMESPACE;
 /// An exponent whose power is negligible but, even times a weight, not yet a slow denormal.
 template <class T>
 constexpr T kLeastExponent = sizeof(T) == sizeof(float) ? -80 : -600;
-constexpr float kExcluded = -1e30F;
+constexpr float kMaskedLogit = -1e30F;
 
 /// Taylor coefficients of 2^x, enough of them for full precision on [-1/2, 1/2].
 template <class T>
@@ -43,7 +43,7 @@ constexpr auto kPowerSeries = [] {
 /// 2^x for an x whose power is a normal number. Highway's Exp guards every range, and takes twice
 /// the instructions.
 template <class T>
-HWY_INLINE Vec<T> power_of_two(Vec<T> x) {
+HWY_INLINE Vec<T> exp2(Vec<T> x) {
   const Tag<T> tag;
   const hn::RebindToSigned<Tag<T>> integers;
   constexpr int kMantissaBits = sizeof(T) == sizeof(float) ? 23 : 52;
@@ -61,11 +61,11 @@ HWY_INLINE Vec<T> power_of_two(Vec<T> x) {
 }
 
 template <class T>
-HWY_INLINE Vec<T> shifted_power(Vec<T> logit, Vec<T> shift) {
+HWY_INLINE Vec<T> shifted_exp2(Vec<T> logit, Vec<T> shift) {
   const Tag<T> tag;
   // A logit exceeds its shift only by rounding, or in the padding.
   const auto exponent = hn::Min(hn::Sub(logit, shift), hn::Set(tag, 1));
-  return power_of_two<T>(hn::Max(exponent, hn::Set(tag, kLeastExponent<T>)));
+  return exp2<T>(hn::Max(exponent, hn::Set(tag, kLeastExponent<T>)));
 }
 
 /// out (+)= left right. The rows of `out` are as far apart as those of `right`.
@@ -125,13 +125,13 @@ void multiply(const Product<T>& p, Size rows, Size cols) {
 template <class T>
 class Tile {
  public:
-  explicit Tile(const Job<T>& job) : job_(&job), shared_(job.rows.shifts == nullptr) {}
+  explicit Tile(const Job<T>& job) : job_(&job), shared_shift_(job.rows.shifts == nullptr) {}
 
   void run_row(Size tile_row, Size first_col, Size end_col) {
     const Job<T>& job = *job_;
     row_ = tile_row * kSide;
     rows_ = std::min(kSide, job.rows.count - row_);
-    row_totals_.fill(job.pass == Pass::maxima ? kExcluded : 0);
+    row_totals_.fill(job.pass == Pass::maxima ? kMaskedLogit : 0);
     for (col_ = first_col * kSide; col_ < end_col * kSide; col_ += kSide) {
       cols_ = std::min(kSide, job.cols.count - col_);
       multiply<T>({{job.rows.vectors + (row_ * job.stride), job.stride, 1,
@@ -139,13 +139,13 @@ class Tile {
                    logits_.data(),
                    false},
                   rows_, kSide);
-      exclude();
+      mask();
       if (job.pass == Pass::maxima) {
         take_maxima();
       } else if (job.pass == Pass::sums) {
-        shared_ ? take_sums<true>() : take_sums<false>();
+        shared_shift_ ? take_sums<true>() : take_sums<false>();
       } else {
-        shared_ ? weigh<true>() : weigh<false>();
+        shared_shift_ ? to_probabilities<true>() : to_probabilities<false>();
         add_gradients();
       }
     }
@@ -162,17 +162,17 @@ class Tile {
   T* logit(Size row, Size col) { return logits_.data() + (row * kSide) + col; }
   T* row_total(Size row) { return row_totals_.data() + (row * kLanes<T>); }
 
-  void exclude() {
+  void mask() {
     const Tag<T> tag;
-    const T excluded = shared_ ? kLeastExponent<T> : kExcluded;
+    const T masked = shared_shift_ ? kLeastExponent<T> : kMaskedLogit;
     for (Size row = 0; row < rows_ && cols_ < kSide; ++row) {
-      std::fill(logit(row, cols_), logit(row, kSide), excluded);
+      std::fill(logit(row, cols_), logit(row, kSide), masked);
     }
     for (Size row = 0; row < rows_ && job_->rows.groups != nullptr; ++row) {
       const auto group = hn::Set(tag, job_->rows.groups[row_ + row]);
       for (Size col = 0; col < kSide; col += kLanes<T>) {
         const auto same = hn::Eq(group, hn::Load(tag, job_->cols.groups + col_ + col));
-        hn::Store(hn::IfThenElse(same, hn::Set(tag, excluded), hn::Load(tag, logit(row, col))), tag,
+        hn::Store(hn::IfThenElse(same, hn::Set(tag, masked), hn::Load(tag, logit(row, col))), tag,
                   logit(row, col));
       }
     }
@@ -193,7 +193,7 @@ class Tile {
 
   /// Calls `use(row, the power for the row, the power for the column)` down one vector of columns.
   template <bool kShared, class Use>
-  HWY_INLINE void for_each_power(Size col, Use use) {
+  HWY_INLINE void for_each_exp2(Size col, Use use) {
     const Tag<T> tag;
     const T* row_shifts = job_->rows.shifts;
     const auto col_shift = kShared ? hn::Zero(tag) : hn::Load(tag, job_->cols.shifts + col_ + col);
@@ -202,11 +202,11 @@ class Tile {
     for (Size row = 0; row < rows; ++row) {
       const auto value = hn::Load(tag, logit(row, col));
       if constexpr (kShared) {
-        const auto power = power_of_two<T>(value);
+        const auto power = exp2<T>(value);
         use(row, power, power);
       } else {
-        use(row, shifted_power<T>(value, hn::Set(tag, row_shifts[row_ + row])),
-            shifted_power<T>(value, col_shift));
+        use(row, shifted_exp2<T>(value, hn::Set(tag, row_shifts[row_ + row])),
+            shifted_exp2<T>(value, col_shift));
       }
     }
   }
@@ -216,7 +216,7 @@ class Tile {
     const Tag<T> tag;
     for (Size col = 0; col < kSide; col += kLanes<T>) {
       auto sum = hn::Zero(tag);
-      for_each_power<kShared>(col, [&](Size row, Vec<T> for_row, Vec<T> for_col) HWY_ATTR {
+      for_each_exp2<kShared>(col, [&](Size row, Vec<T> for_row, Vec<T> for_col) HWY_ATTR {
         hn::Store(hn::Add(hn::Load(tag, row_total(row)), for_row), tag, row_total(row));
         sum = hn::Add(sum, for_col);
       });
@@ -225,14 +225,14 @@ class Tile {
     }
   }
 
-  /// Turns the logits into G in place.
+  /// Turns the logits into G, the sum of the row and the column softmax, in place.
   template <bool kShared>
-  void weigh() {
+  void to_probabilities() {
     const Tag<T> tag;
     const T* row_weights = job_->rows.weights + row_;
     for (Size col = 0; col < kSide; col += kLanes<T>) {
       const auto col_weight = hn::Load(tag, job_->cols.weights + col_ + col);
-      for_each_power<kShared>(col, [&](Size row, Vec<T> for_row, Vec<T> for_col) HWY_ATTR {
+      for_each_exp2<kShared>(col, [&](Size row, Vec<T> for_row, Vec<T> for_col) HWY_ATTR {
         const auto row_weight = hn::Set(tag, row_weights[row]);
         hn::Store(hn::MulAdd(for_row, row_weight, hn::Mul(for_col, col_weight)), tag,
                   logit(row, col));
@@ -259,7 +259,7 @@ class Tile {
   alignas(kVectorBytes) std::array<T, kSide * kSide> logits_{};
   alignas(kVectorBytes) std::array<T, kSide * kLanes<T>> row_totals_;  // still lane by lane
   const Job<T>* job_;
-  bool shared_;
+  bool shared_shift_;
   Size row_ = 0;
   Size col_ = 0;
   Size rows_ = 0;

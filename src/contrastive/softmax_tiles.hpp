@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// The inner loops of the softmax kernel. Each 64 x 64 tile of logits is multiplied out, raised to
-// a power and consumed while it is in the first-level cache.
+// The inner loops of the softmax kernel. Each 64 x 64 tile of logits is multiplied out,
+// exponentiated and consumed while it is in the first-level cache.
 namespace viewfold::tiles {
 
 using Size = std::ptrdiff_t;

@@ -64,17 +64,17 @@ double contrast_pair(Batch<T>& batch, std::vector<Reconstruction<T>>& views, std
 
 /// Carries the gradients of `scaled` and of M back to Z. `trace_weight` multiplies tr(M G).
 template <class T>
-void back_to_rows(const Reconstruction<T>& view, const MatrixOf<T>& z, double ridge,
-                  double trace_weight, MatrixOf<T>& gradient) {
+void backpropagate(const Reconstruction<T>& view, const MatrixOf<T>& z, double ridge,
+                   double trace_weight, MatrixOf<T>& gradient) {
   // Twice the gradient with respect to |w_i|^2.
-  const VectorOf<T> stretch = -view.scaled_gradient.cwiseProduct(view.scaled)
-                                   .rowwise()
-                                   .sum()
-                                   .cwiseProduct(view.inverse_lengths.cwiseAbs2());
+  const VectorOf<T> norm_gradient = -view.scaled_gradient.cwiseProduct(view.scaled)
+                                         .rowwise()
+                                         .sum()
+                                         .cwiseProduct(view.inverse_lengths.cwiseAbs2());
   gradient += view.inverse_lengths.asDiagonal() * view.scaled_gradient;
-  gradient += stretch.asDiagonal() * view.z_h;
+  gradient += norm_gradient.asDiagonal() * view.z_h;
   const Matrix h_gradient =
-      product_tn<T>(z, MatrixOf<T>(stretch.asDiagonal() * z)).template cast<double>() / 2;
+      product_tn<T>(z, MatrixOf<T>(norm_gradient.asDiagonal() * z)).template cast<double>() / 2;
   // H = M - r M^2 and tr(M G) = d - r tr(M). Only the symmetric part of M's gradient counts.
   Matrix inverse_gradient =
       view.inverse_gradient + h_gradient - (2 * ridge * product(h_gradient, view.inverse));
@@ -104,7 +104,7 @@ double structure_head(Batch<T>& batch, const MfedchOptions& options) {
     }
   }
   parallel_for(std::ssize(views), [&](Index m) {
-    back_to_rows(views[m], batch.z[m], ridge, trace_weight, batch.gradient[m]);
+    backpropagate(views[m], batch.z[m], ridge, trace_weight, batch.gradient[m]);
   });
   return loss;
 }

@@ -19,7 +19,7 @@ constexpr Index kMixturesOfEachKind = 16;
 /// Per anchor, its `count` most similar keys other than its own.
 std::vector<std::vector<Index>> most_similar(const Matrix& anchors, const Matrix& keys,
                                              Index count) {
-  const Neighbours found = nearest(coarsened(anchors), coarsened(keys), count + 1);
+  const Neighbours found = nearest(quantised(anchors), quantised(keys), count + 1);
   std::vector<std::vector<Index>> lists(anchors.rows());
   for (Index row = 0; row < anchors.rows(); ++row) {
     for (auto at = found.starts[row]; at < found.starts[row + 1]; ++at) {
@@ -33,7 +33,7 @@ std::vector<std::vector<Index>> most_similar(const Matrix& anchors, const Matrix
 
 }  // namespace
 
-Matrix coarsened(const Matrix& unit_rows) {
+Matrix quantised(const Matrix& unit_rows) {
   constexpr double kGrid = 0x1p-20;
   return (unit_rows / kGrid).array().rint() * kGrid;
 }
@@ -54,13 +54,13 @@ Contrast propagation_term(const Matrix& anchors, const Matrix& keys) {
   std::iota(term.anchor_groups.begin(), term.anchor_groups.end(), 0);
   term.key_groups = term.anchor_groups;
   const auto graph = most_similar(keys, keys, kGraphNeighbours);
-  const Matrix coarse_anchors = coarsened(anchors);
-  const Matrix coarse_keys = coarsened(keys);
+  const Matrix quantised_anchors = quantised(anchors);
+  const Matrix quantised_keys = quantised(keys);
   for (Index row = 0; row < keys.rows(); ++row) {
     std::vector<std::pair<double, Index>> reached;
     const auto reach = [&](Index key) {
       if (key != row) {
-        reached.emplace_back(coarse_anchors.row(row).dot(coarse_keys.row(key)), key);
+        reached.emplace_back(quantised_anchors.row(row).dot(quantised_keys.row(key)), key);
       }
     };
     for (const Index neighbour : graph[row]) {

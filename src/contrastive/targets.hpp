@@ -9,7 +9,7 @@ namespace viewfold {
 
 /// Rows on a fixed grid, for choosing neighbours and clusters: the last bits of the embedding,
 /// which depend on the input's units and layout, then cannot decide a tie between duplicates.
-Matrix coarsened(const Matrix& unit_rows);
+Matrix quantised(const Matrix& unit_rows);
 
 /// MoCo: key i against all the keys.
 Contrast instance_term(const Matrix& keys);
@@ -24,15 +24,15 @@ Contrast mixing_term(const Matrix& anchors, const Matrix& keys, Random& random);
 /// Clusters of keys. A prototype's logit is its cosine over its concentration phi.
 struct Prototypes {
   Matrix centres;                        ///< unit length
-  Vector sharpness;                      ///< tau / phi, where the phi average tau
+  Vector inverse_concentration;          ///< tau / phi, where the phi average tau
   std::vector<std::int32_t> cluster_of;  ///< per key
   std::vector<std::int32_t> parent_of;   ///< per centre, its cluster one level up; may be empty
 
   /// For an assignment with any numbering; empty clusters are dropped.
   static Prototypes of(const Matrix& keys, const std::vector<std::int32_t>& assignment);
 
-  /// The centres times their sharpness.
-  [[nodiscard]] Matrix scaled() const { return sharpness.asDiagonal() * centres; }
+  /// The centres times tau / phi.
+  [[nodiscard]] Matrix scaled() const { return inverse_concentration.asDiagonal() * centres; }
 };
 
 /// k-means into n / 2, n / 4 and n / 8 clusters. If `nested`, each level clusters the one below.

@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
+#include "linalg/products.hpp"
 
 namespace viewfold {
 namespace {
@@ -40,20 +41,6 @@ void check_indices(std::span<const Index> chosen, Index bound, std::string_view 
       fail("index {} is outside the view's {} {}", index, bound, what);
     }
   }
-}
-
-SparseMatrix sparse_rows(const SparseMatrix& matrix, std::span<const Index> chosen) {
-  SparseMatrix result{.cols = matrix.cols};
-  for (const Index row : chosen) {
-    const std::int64_t first = matrix.starts[row];
-    const std::int64_t end = matrix.starts[row + 1];
-    result.columns.insert(result.columns.end(), matrix.columns.begin() + first,
-                          matrix.columns.begin() + end);
-    result.values.insert(result.values.end(), matrix.values.begin() + first,
-                         matrix.values.begin() + end);
-    result.starts.push_back(std::ssize(result.columns));
-  }
-  return result;
 }
 
 template <class T, class Entry>
@@ -124,7 +111,7 @@ View View::take_rows(std::span<const Index> chosen) const {
   }
   check_indices(chosen, rows(), "rows");
   if (is_sparse()) {
-    return named_like_this(sparse_rows(*sparse(), chosen));
+    return named_like_this(viewfold::take_rows(*sparse(), chosen));
   }
   return named_like_this(with_dense(*this, [&](const auto& dense) {
     return tabulate(dense, std::ssize(chosen), dense.cols,

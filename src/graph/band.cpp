@@ -16,7 +16,7 @@ Vector squared_lengths(const ScaledView& rows, RowSet order) {
   return lengths;
 }
 
-double unit_factor(double longest_squared) {
+double normalising_scale(double longest_squared) {
   return longest_squared > 0 ? std::ldexp(1.0, -std::ilogb(longest_squared) / 2) : 1;
 }
 
@@ -35,7 +35,7 @@ Band::Band(const Candidates::Side& side, RowSet positions, Role role)
   values_ = allocate_aligned<float>(padded * depth_);
   terms_.resize(padded);
   std::vector<Index> sources(count);
-  const auto shrink = static_cast<float>(1 - estimate_error(depth_));
+  const auto shrink = static_cast<float>(1 - distance_error_bound(depth_));
   for (Index at = 0; at < count; ++at) {
     sources[at] = side.order[positions[at]];
     terms_[at] = shrink * side.squared_lengths[positions[at]];
@@ -49,14 +49,15 @@ Band::Band(const Candidates::Side& side, RowSet positions, Role role)
   }
 }
 
-void Band::meet(const Band& references, Candidates& candidates, const Meeting& meeting) const {
+void Band::screen_against(const Band& references, Candidates& candidates,
+                          const PairFilter& filter) const {
   const Range theirs{references.positions_[0], references.positions_.size()};
   const Index count = positions_.size();
   std::vector<Index> first(count);
   std::vector<Index> end(count);
   std::vector<float> limits(terms_.size());
   for (Index at = 0; at < count; ++at) {
-    const Range own = meeting.allowed ? meeting.allowed(positions_[at]) : theirs;
+    const Range own = filter.allowed ? filter.allowed(positions_[at]) : theirs;
     first[at] = own.first - theirs.first;
     end[at] = std::min(own.end(), theirs.end()) - theirs.first;
     limits[at] = candidates.limits()[positions_[at]];
@@ -64,18 +65,18 @@ void Band::meet(const Band& references, Candidates& candidates, const Meeting& m
   const auto offer = [&](Index row, Index col, float bound) {
     const Index one = positions_[row];
     const Index other = theirs.first + col;
-    if (!meeting.groups.empty() && meeting.groups[one] == meeting.groups[other]) {
+    if (!filter.groups.empty() && filter.groups[one] == filter.groups[other]) {
       return;
     }
     candidates.offer(one, other, bound);
     limits[row] = candidates.limits()[one];
-    if (meeting.mutual) {
+    if (filter.symmetric) {
       candidates.offer(other, one, bound);
     }
   };
   screen::run({{values_.get(), terms_.data(), limits.data(), count},
                {references.values_.get(), references.terms_.data(),
-                meeting.mutual ? candidates.limits() + theirs.first : nullptr, theirs.count},
+                filter.symmetric ? candidates.limits() + theirs.first : nullptr, theirs.count},
                depth_,
                first.data(),
                end.data()},

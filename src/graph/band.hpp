@@ -14,13 +14,13 @@ namespace viewfold {
 Vector squared_lengths(const ScaledView& rows, RowSet order);
 
 /// A power of two that brings the longest row to about length 1, well inside float32's range.
-double unit_factor(double longest_squared);
+double normalising_scale(double longest_squared);
 
 /// `rows` are already multiplied by `factor`, and `lengths` are not.
 Candidates::Side make_side(const ScaledView& rows, RowSet order, const Vector& lengths,
                            double factor);
 
-/// Some rows of one side of a search, loaded as queries or as references.
+/// A block of rows from one side of a search, packed in float32 for the screening kernel.
 class Band {
  public:
   enum class Role : bool { queries, references };
@@ -29,15 +29,17 @@ class Band {
   Band(const Candidates::Side& side, RowSet positions, Role role);
 
   /// Which references a query is offered.
-  struct Meeting {
-    /// Their positions, which may not fall from one query to the next; null for all.
+  struct PairFilter {
+    /// Their positions, which may not decrease from one query to the next; null for all.
     std::function<Range(Index query)> allowed;
     /// If given, a group per position: references of the query's own are left out.
     std::span<const std::int32_t> groups;
-    bool mutual = false;  ///< whether the query is offered to them too
+    bool symmetric = false;  ///< whether the query is offered to them too
   };
 
-  void meet(const Band& references, Candidates& candidates, const Meeting& meeting) const;
+  /// Offers `candidates` each pair that passes the filter and that its lower bound cannot rule out.
+  void screen_against(const Band& references, Candidates& candidates,
+                      const PairFilter& filter) const;
 
  private:
   RowSet positions_;

@@ -16,7 +16,7 @@ constexpr float kUnderflow = 1e-30F;
 
 }  // namespace
 
-double estimate_error(Index dimensions) {
+double distance_error_bound(Index dimensions) {
   return static_cast<double>(dimensions + 8) * std::numeric_limits<float>::epsilon();
 }
 
@@ -25,7 +25,7 @@ void require_neighbour_memory(Index rows, Index k) {
                  fmt::format("finding {} neighbours of {} rows", k, rows));
 }
 
-void keep_nearest(Measured& found, Index k, double floor) {
+void keep_nearest(DistanceList& found, Index k, double floor) {
   if (std::ssize(found) > k) {
     std::partial_sort(found.begin(), found.begin() + k, found.end());
     const double limit = (found[k - 1].first * (1 + kRelativeTie)) + floor;
@@ -35,14 +35,14 @@ void keep_nearest(Measured& found, Index k, double floor) {
   found.resize(std::min(std::ssize(found), k + kMostTies));
 }
 
-Neighbours gather(const std::vector<Measured>& by_row, Index reference_rows) {
+Neighbours to_neighbours(const std::vector<DistanceList>& by_row, Index reference_rows) {
   Neighbours result{.cols = reference_rows};
-  for (const Measured& found : by_row) {
+  for (const DistanceList& found : by_row) {
     result.starts.push_back(result.starts.back() + std::ssize(found));
   }
   result.columns.reserve(result.starts.back());
   result.values.reserve(result.starts.back());
-  for (const Measured& found : by_row) {
+  for (const DistanceList& found : by_row) {
     for (const auto& [distance, row] : found) {
       result.columns.push_back(row);
       result.values.push_back(distance);
@@ -54,7 +54,7 @@ Neighbours gather(const std::vector<Measured>& by_row, Index reference_rows) {
 Neighbours search_each_class(const Labels& labels,
                              const std::function<Neighbours(const std::vector<Index>&)>& search) {
   const std::vector<std::vector<Index>> classes = labels.members();
-  std::vector<Measured> by_row(labels.size());
+  std::vector<DistanceList> by_row(labels.size());
   parallel_for(std::ssize(classes), [&](Index code) {
     const std::vector<Index>& members = classes[code];
     const Neighbours found = search(members);
@@ -64,14 +64,14 @@ Neighbours search_each_class(const Labels& labels,
       }
     }
   });
-  return gather(by_row, labels.size());
+  return to_neighbours(by_row, labels.size());
 }
 
 Candidates::Candidates(const Side& queries, const Side& reference, Index k)
     : queries_(&queries),
       reference_(&reference),
       k_(std::min(k, reference.order.size())),
-      error_(static_cast<float>(estimate_error(queries.view->cols()))),
+      error_(static_cast<float>(distance_error_bound(queries.view->cols()))),
       longest_(
           *std::max_element(reference.squared_lengths.begin(), reference.squared_lengths.end())) {
   const Index count = queries.order.size();
@@ -93,11 +93,11 @@ void Candidates::offer(Index query, Index reference, float lower_bound) {
   }
   *place = {lower_bound, static_cast<std::int32_t>(reference)};
   if (std::ssize(entries) >= k_ && place < entries.begin() + k_) {
-    tighten(query);
+    update_limit(query);
   }
   if (std::ssize(entries) > 2 * (k_ + kMostTies)) {
     // The bounds cannot tell these rows apart, so measure them now rather than hold them all.
-    const Measured measured = measure(query);
+    const DistanceList measured = measure(query);
     entries.clear();
     for (const auto& [distance, row] : measured) {
       entries.push_back({static_cast<float>(distance), row});
@@ -105,7 +105,7 @@ void Candidates::offer(Index query, Index reference, float lower_bound) {
   }
 }
 
-void Candidates::tighten(Index query) {
+void Candidates::update_limit(Index query) {
   std::vector<Entry>& entries = entries_[query];
   // Any k rows bound the k-th distance d from above, with an error that grows with their squared
   // lengths. Those are at most the longest, and at most twice the query's plus twice d.
@@ -121,14 +121,14 @@ void Candidates::tighten(Index query) {
   }
 }
 
-Measured Candidates::measure(Index query) const {
+DistanceList Candidates::measure(Index query) const {
   const std::vector<Entry>& entries = entries_[query];
   std::vector<Index> rows(entries.size());
   std::transform(entries.begin(), entries.end(), rows.begin(),
                  [&](const Entry& entry) { return reference_->order[entry.reference]; });
   const Matrix own = queries_->view->load(queries_->order.part({query, 1}));
   const Matrix others = reference_->view->load(rows);
-  Measured found;
+  DistanceList found;
   found.reserve(entries.size());
   for (Index at = 0; at < others.rows(); ++at) {
     found.emplace_back((others.row(at) - own).squaredNorm(), entries[at].reference);
@@ -139,10 +139,10 @@ Measured Candidates::measure(Index query) const {
 
 Neighbours Candidates::finish(double factor) {
   const Index count = queries_->order.size();
-  std::vector<Measured> by_row(count);
+  std::vector<DistanceList> by_row(count);
   parallel_ranges(count, 256, [&](Range queries) {
     for (Index query = queries.first; query < queries.end(); ++query) {
-      Measured found = measure(query);
+      DistanceList found = measure(query);
       entries_[query] = std::vector<Entry>();
       for (auto& [distance, row] : found) {
         distance *= factor;
@@ -151,7 +151,7 @@ Neighbours Candidates::finish(double factor) {
       by_row[queries_->order[query]] = std::move(found);
     }
   });
-  return gather(by_row, reference_->order.size());
+  return to_neighbours(by_row, reference_->order.size());
 }
 
 }  // namespace viewfold

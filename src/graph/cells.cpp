@@ -43,7 +43,7 @@ class Cells {
 
     std::vector<Index> cell_of(rows.rows());
     parallel_ranges(rows.rows(), rows.block_rows(), [&](Range part) {
-      const Matrix scores = remoteness(part);
+      const Matrix scores = centre_distances(part);
       for (Index at = 0; at < part.count; ++at) {
         scores.row(at).minCoeff(&cell_of[part.first + at]);
       }
@@ -70,9 +70,9 @@ class Cells {
 
   /// Per cell, those of the positions that search it. A row takes the nearest cells that hold rows
   /// of other groups: `probes` of them, or more until it has met k such rows.
-  [[nodiscard]] std::vector<std::vector<Index>> visitors(Range positions, Index probes,
-                                                         Index k) const {
-    const Matrix scores = remoteness(RowSet(order_).part(positions));
+  [[nodiscard]] std::vector<std::vector<Index>> probing_queries(Range positions, Index probes,
+                                                                Index k) const {
+    const Matrix scores = centre_distances(RowSet(order_).part(positions));
     std::vector<std::vector<Index>> found(ranges_.size());
     std::vector<std::pair<double, Index>> heap(ranges_.size());
     for (Index query = positions.first; query < positions.end(); ++query) {
@@ -97,7 +97,7 @@ class Cells {
 
  private:
   /// The squared distances to the centres, less the row's own squared length.
-  [[nodiscard]] Matrix remoteness(RowSet rows) const {
+  [[nodiscard]] Matrix centre_distances(RowSet rows) const {
     Matrix scores(rows.size(), axes_.cols());
     rows_->project<double>(rows, axes_, scores);
     scores.rowwise() += centre_terms_.transpose();
@@ -124,18 +124,19 @@ Neighbours nearest_of_other_groups(const ScaledView& unscaled,
                                    Probing probing) {
   const Cells cells(unscaled, groups, probing.seed);
   const Vector lengths = squared_lengths(unscaled, cells.order());
-  const double factor = unit_factor(lengths.maxCoeff());
+  const double factor = normalising_scale(lengths.maxCoeff());
   const ScaledView rows = unscaled.times(factor);
   const Candidates::Side side = make_side(rows, cells.order(), lengths, factor);
   const auto references = reference_bands(side, cells.ranges());
   Candidates candidates(side, side, k);
   Stage stage("neighbours", rows.rows());
   parallel_ranges(rows.rows(), kQueriesPerTask, [&](Range part) {
-    const std::vector<std::vector<Index>> visitors = cells.visitors(part, probing.cells, k);
-    for (std::size_t cell = 0; cell < visitors.size(); ++cell) {
-      if (!visitors[cell].empty()) {
-        Band(side, visitors[cell], Band::Role::queries)
-            .meet(*references[cell], candidates, {.groups = cells.groups()});
+    const std::vector<std::vector<Index>> probing_queries =
+        cells.probing_queries(part, probing.cells, k);
+    for (std::size_t cell = 0; cell < probing_queries.size(); ++cell) {
+      if (!probing_queries[cell].empty()) {
+        Band(side, probing_queries[cell], Band::Role::queries)
+            .screen_against(*references[cell], candidates, {.groups = cells.groups()});
       }
     }
     stage.advance(part.count);

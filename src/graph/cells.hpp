@@ -2,13 +2,13 @@
 
 #include "graph/neighbours.hpp"
 
-// Approximate neighbours. The rows are clustered into about sqrt(n) cells, and each row searches,
-// exactly, only the cells whose centres are nearest to it.
+// Approximate neighbours by an inverted file (IVF): k-means cuts the rows into about sqrt(n) cells,
+// and each row searches, exactly, only the cells whose centres are nearest to it.
 namespace viewfold {
 
 struct Probing {
   Index cells = 0;  ///< how many a row searches; 0 for all
-  Index seed = 0;
+  Index seed = 0;   ///< of the k-means
 };
 
 /// These are exact where there are too few rows for cells to save work.

@@ -33,10 +33,10 @@ Matrix class_rows(const ScaledView& rows, const std::vector<Index>& members) {
 /// No matrix product gives this metric, so every pair is measured.
 Neighbours nearest_city_block(const Matrix& rows, Index k) {
   const double floor = kZeroShare * rows.rowwise().lpNorm<1>().maxCoeff();
-  std::vector<Measured> by_row(rows.rows());
+  std::vector<DistanceList> by_row(rows.rows());
   parallel_ranges(rows.rows(), 16, [&](Range part) {
     // These rows stay in cache while the others pass by.
-    std::vector<Measured> found(part.count);
+    std::vector<DistanceList> found(part.count);
     for (Index other = 0; other < rows.rows(); ++other) {
       for (Index row = part.first; row < part.end(); ++row) {
         if (other != row) {
@@ -50,17 +50,17 @@ Neighbours nearest_city_block(const Matrix& rows, Index k) {
       by_row[part.first + row] = found[row];
     }
   });
-  return gather(by_row, rows.rows());
+  return to_neighbours(by_row, rows.rows());
 }
 
 /// The same among some sparse rows: a distance is one row's length, corrected at the other's
 /// entries.
 Neighbours nearest_city_block(const SparseMatrix& rows, const std::vector<Index>& members,
                               Index k) {
-  std::vector<Measured> by_row(members.size());
+  std::vector<DistanceList> by_row(members.size());
   parallel_ranges(std::ssize(members), 256, [&](Range part) {
     Vector own = Vector::Zero(rows.cols);
-    Measured found;
+    DistanceList found;
     for (Index row = part.first; row < part.end(); ++row) {
       const simd::SparseRow entries = sparse_row(rows, members[row]);
       const double length = Eigen::Map<const Vector>(entries.values, entries.count).lpNorm<1>();
@@ -81,7 +81,7 @@ Neighbours nearest_city_block(const SparseMatrix& rows, const std::vector<Index>
       by_row[row] = found;
     }
   });
-  return gather(by_row, std::ssize(members));
+  return to_neighbours(by_row, std::ssize(members));
 }
 
 }  // namespace

@@ -10,28 +10,19 @@
 namespace viewfold {
 namespace {
 
-/// The edges with rising columns in each row, as a Graph has them.
-Graph by_column(const Neighbours& neighbours) { return transposed(transposed(neighbours)); }
-
-/// Joins two graphs edge by edge; a missing edge counts as 0, and a result of 0 is no edge.
+/// Combines two graphs edge by edge; a missing edge counts as 0, and a result of 0 is no edge.
 template <class Join>
-Graph joined(const Graph& a, const Graph& b, Join join) {
+Graph elementwise(const Graph& a, const Graph& b, Join join) {
   Graph result{.cols = a.cols};
   result.columns.reserve(a.columns.size() + b.columns.size());
   result.values.reserve(result.columns.capacity());
   for (Index row = 0; row < a.rows(); ++row) {
-    std::int64_t in_a = a.starts[row];
-    std::int64_t in_b = b.starts[row];
-    while (in_a < a.starts[row + 1] || in_b < b.starts[row + 1]) {
-      const Index col_a = in_a < a.starts[row + 1] ? a.columns[in_a] : a.cols;
-      const Index col_b = in_b < b.starts[row + 1] ? b.columns[in_b] : a.cols;
-      const double value =
-          join(col_a <= col_b ? a.values[in_a++] : 0, col_b <= col_a ? b.values[in_b++] : 0);
-      if (value != 0) {
-        result.columns.push_back(static_cast<std::int32_t>(std::min(col_a, col_b)));
+    merge_rows(sparse_row(a, row), sparse_row(b, row), [&](std::int32_t col, double x, double y) {
+      if (const double value = join(x, y); value != 0) {
+        result.columns.push_back(col);
         result.values.push_back(value);
       }
-    }
+    });
     result.starts.push_back(std::ssize(result.columns));
   }
   return result;
@@ -83,11 +74,12 @@ Graph heat_graph(const Neighbours& neighbours, double bandwidth) {
   for (double& value : incoming.values) {
     value = std::exp(-value / bandwidth);
   }
-  return joined(incoming, transposed(incoming), [](double a, double b) { return std::max(a, b); });
+  return elementwise(incoming, transposed(incoming),
+                     [](double a, double b) { return std::max(a, b); });
 }
 
 Graph directed_graph(const Neighbours& neighbours) {
-  Graph graph = by_column(neighbours);
+  Graph graph = transposed(transposed(neighbours));  // sorts each row by column
   std::fill(graph.values.begin(), graph.values.end(), 1.0);
   return graph;
 }
@@ -103,10 +95,12 @@ Graph diagonal_graph(const Vector& diagonal) {
 }
 
 Graph graph_sum(const Graph& a, const Graph& b, double weight) {
-  return joined(a, b, [weight](double x, double y) { return x + (weight * y); });
+  return elementwise(a, b, [weight](double x, double y) { return x + (weight * y); });
 }
 
-Graph shared_edges(const Graph& a, const Graph& b) { return joined(a, b, std::multiplies<>()); }
+Graph shared_edges(const Graph& a, const Graph& b) {
+  return elementwise(a, b, std::multiplies<>());
+}
 
 Graph scaled(Graph graph, double factor) {
   for (double& value : graph.values) {

@@ -34,22 +34,23 @@ Index draw_by_weight(const Vector& weights, Random& random) {
   return weights.size() - 1;
 }
 
-Matrix first_centres(const Matrix& points, const Vector& norms, Index clusters, Random& random) {
+Matrix greedy_k_means_plus_plus(const Matrix& points, const Vector& norms, Index clusters,
+                                Random& random) {
   Matrix centres(clusters, points.cols());
-  Matrix tried(2 + static_cast<Index>(std::log(clusters)), points.cols());
+  Matrix candidates(2 + static_cast<Index>(std::log(clusters)), points.cols());
   Vector nearest = Vector::Constant(points.rows(), kInfinity);
   for (Index centre = 0; centre < clusters; ++centre) {
-    for (auto row : tried.rowwise()) {
+    for (auto row : candidates.rowwise()) {
       row = points.row(centre == 0 ? random.below(points.rows()) : draw_by_weight(nearest, random));
     }
-    const Matrix with_each = squared_distances(points, norms, tried)
+    const Matrix with_each = squared_distances(points, norms, candidates)
                                  .cwiseMax(0.0)
-                                 .cwiseMin(nearest.replicate(1, tried.rows()));
+                                 .cwiseMin(nearest.replicate(1, candidates.rows()));
     Index best = 0;
     if (centre > 0) {
       with_each.colwise().sum().minCoeff(&best);
     }
-    centres.row(centre) = tried.row(best);
+    centres.row(centre) = candidates.row(best);
     nearest = with_each.col(best);
   }
   return centres;
@@ -93,7 +94,8 @@ Clustering k_means(Matrix points, Index clusters, Index seed, Index restarts, In
   std::vector<Clustering> runs(restarts);
   parallel_for(restarts, [&](Index run) {
     Random random(seed, run);
-    runs[run] = lloyd(points, norms, first_centres(points, norms, clusters, random), most_rounds);
+    runs[run] = lloyd(points, norms, greedy_k_means_plus_plus(points, norms, clusters, random),
+                      most_rounds);
   });
   Clustering best =
       std::move(*std::min_element(runs.begin(), runs.end(), [](const auto& a, const auto& b) {

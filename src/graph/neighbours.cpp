@@ -35,51 +35,53 @@ Index band_rows(const ScaledView& rows) {
 }
 
 /// Searches rows that are ordered by class; `class_ends[i]` is where the class of position i ends.
-ClassNeighbours search_among(const ScaledView& unscaled, RowSet order,
+ClassNeighbours search_among(const ScaledView& unscaled, const std::vector<Index>& order,
                              const std::vector<Index>& class_ends, Index k) {
   if (suits_sparse_search(unscaled)) {
     return search_sparse(unscaled, order, class_ends, k);
   }
   const Vector lengths = squared_lengths(unscaled, order);
-  const double factor = unit_factor(lengths.maxCoeff());
+  const double factor = normalising_scale(lengths.maxCoeff());
   const ScaledView rows = unscaled.times(factor);
   const Side side = make_side(rows, order, lengths, factor);
   Candidates same(side, side, k);
   Candidates other(side, side, k);
-  const Band::Meeting within{
+  const Band::PairFilter within{
       .allowed = [&](Index query) { return Range{query + 1, class_ends[query] - query - 1}; },
-      .mutual = true};
-  const Band::Meeting across{
-      .allowed =
-          [&](Index query) { return Range{class_ends[query], order.size() - class_ends[query]}; },
-      .mutual = true};
-  const auto meet = [&](const Band& queries, const Band& references) {
-    queries.meet(references, same, within);
-    queries.meet(references, other, across);
+      .symmetric = true};
+  const Band::PairFilter across{.allowed =
+                                    [&](Index query) {
+                                      return Range{class_ends[query],
+                                                   std::ssize(order) - class_ends[query]};
+                                    },
+                                .symmetric = true};
+  const auto compare = [&](const Band& queries, const Band& references) {
+    queries.screen_against(references, same, within);
+    queries.screen_against(references, other, across);
   };
-  const std::vector<Range> ranges = cut_into_bands(order.size(), band_rows(rows));
+  const std::vector<Range> ranges = cut_into_bands(std::ssize(order), band_rows(rows));
   // Narrow bands take long to transpose beside their products, so a small search keeps them.
   constexpr Index kMostKept = Index{1} << 22;
   const auto kept = reference_bands(
-      side, order.size() * rows.cols() <= kMostKept ? ranges : std::vector<Range>());
-  // In round r, band i meets band r - i (mod bands): no band is in two tasks at once, and over all
-  // rounds each pair meets once.
+      side, std::ssize(order) * rows.cols() <= kMostKept ? ranges : std::vector<Range>());
+  // Round-robin schedule. In round r, band i is compared with band r - i (mod bands): no band is in
+  // two tasks at once, and over all rounds each pair comes once.
   const Index bands = std::ssize(ranges);
   Stage stage("neighbours", bands);
   for (Index round = 0; round < bands; ++round) {
-    std::vector<std::pair<Index, Index>> meetings;
+    std::vector<std::pair<Index, Index>> band_pairs;
     for (Index band = 0; band < bands; ++band) {
       if (const Index partner = (round - band + bands) % bands; band <= partner) {
-        meetings.emplace_back(band, partner);
+        band_pairs.emplace_back(band, partner);
       }
     }
-    parallel_for(std::ssize(meetings), [&](Index index) {
-      const auto [band, partner] = meetings[index];
+    parallel_for(std::ssize(band_pairs), [&](Index index) {
+      const auto [band, partner] = band_pairs[index];
       const Band queries(side, ranges[band], Band::Role::queries);
       if (kept.empty()) {
-        meet(queries, Band(side, ranges[partner], Band::Role::references));
+        compare(queries, Band(side, ranges[partner], Band::Role::references));
       } else {
-        meet(queries, *kept[partner]);
+        compare(queries, *kept[partner]);
       }
     });
     stage.advance();
@@ -101,20 +103,20 @@ Neighbours nearest(ConstBlock queries, ConstBlock reference, Index k) {
   ScaledView to = centred(reference);
   const Vector from_lengths = squared_lengths(from, from.all_rows());
   const Vector to_lengths = squared_lengths(to, to.all_rows());
-  const double factor = unit_factor(std::max(from_lengths.maxCoeff(), to_lengths.maxCoeff()));
+  const double factor = normalising_scale(std::max(from_lengths.maxCoeff(), to_lengths.maxCoeff()));
   from = from.times(factor);
   to = to.times(factor);
-  const Side asking = make_side(from, from.all_rows(), from_lengths, factor);
-  const Side asked = make_side(to, to.all_rows(), to_lengths, factor);
+  const Side query_side = make_side(from, from.all_rows(), from_lengths, factor);
+  const Side reference_side = make_side(to, to.all_rows(), to_lengths, factor);
 
-  const auto references = reference_bands(asked, cut_into_bands(to.rows(), kTileCols));
+  const auto references = reference_bands(reference_side, cut_into_bands(to.rows(), kTileCols));
   const std::vector<Range> parts = cut_into_bands(from.rows(), kTileRows);
-  Candidates candidates(asking, asked, k);
+  Candidates candidates(query_side, reference_side, k);
   Stage stage("neighbours", from.rows());
   parallel_for(std::ssize(parts), [&](Index part) {
-    const Band own(asking, parts[part], Band::Role::queries);
+    const Band own(query_side, parts[part], Band::Role::queries);
     for (const std::unique_ptr<Band>& band : references) {
-      own.meet(*band, candidates, {});
+      own.screen_against(*band, candidates, {});
     }
     stage.advance(parts[part].count);
   });
@@ -122,7 +124,9 @@ Neighbours nearest(ConstBlock queries, ConstBlock reference, Index k) {
 }
 
 Neighbours nearest_others(const ScaledView& rows, Index k) {
-  return search_among(rows, rows.all_rows(), std::vector<Index>(rows.rows(), rows.rows()), k).same;
+  return search_among(rows, index_run(0, rows.rows()), std::vector<Index>(rows.rows(), rows.rows()),
+                      k)
+      .same;
 }
 
 ClassNeighbours nearest_by_class(const ScaledView& rows, const Labels& labels, Index k) {

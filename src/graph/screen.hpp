@@ -28,7 +28,7 @@ struct Job {
   Side queries;     ///< row after row
   Side references;  ///< aligned, and transposed strip by strip; `limits` may be null
   Size depth;
-  /// Query i meets references [first[i], end[i]). Neither may fall from one query to the next.
+  /// Query i is paired with references [first[i], end[i]). Neither may decrease with i.
   const Size* first;
   const Size* end;
 };

@@ -10,26 +10,19 @@ namespace viewfold {
 namespace {
 
 double squared_distance(const SparseMatrix& rows, Index one, Index other) {
-  std::int64_t a = rows.starts[one];
-  std::int64_t b = rows.starts[other];
   double sum = 0;
-  while (a < rows.starts[one + 1] || b < rows.starts[other + 1]) {
-    const Index col_a = a < rows.starts[one + 1] ? rows.columns[a] : rows.cols;
-    const Index col_b = b < rows.starts[other + 1] ? rows.columns[b] : rows.cols;
-    const double gap =
-        (col_a <= col_b ? rows.values[a++] : 0) - (col_b <= col_a ? rows.values[b++] : 0);
-    sum += gap * gap;
-  }
+  merge_rows(sparse_row(rows, one), sparse_row(rows, other),
+             [&](std::int32_t /*column*/, double a, double b) { sum += (a - b) * (a - b); });
   return sum;
 }
 
 // A column that this share of the rows use, as they do the commonest words, is quicker held dense.
 constexpr double kCommon = 0.15;
 
-/// Some sparse rows, arranged to be multiplied by one row after another.
-class ColumnIndex {
+/// An inverted index of some sparse rows, for their products with one query after another.
+class InvertedIndex {
  public:
-  explicit ColumnIndex(const SparseMatrix& rows)
+  explicit InvertedIndex(const SparseMatrix& rows)
       : by_column_(transposed(rows)), dense_row_(rows.cols, -1) {
     std::vector<Index> common;
     for (Index col = 0; col < rows.cols; ++col) {
@@ -74,7 +67,7 @@ class Shortlist {
  public:
   /// An estimate leaves out the row's own squared length.
   Shortlist(const Vector& estimates, double own_square, Index k)
-      : estimates_(&estimates), own_square_(own_square), k_(k), room_(2 * k) {}
+      : estimates_(&estimates), own_square_(own_square), k_(k), capacity_(2 * k) {}
 
   void scan(Index first, Index end) {
     constexpr Index kRun = 16;
@@ -87,13 +80,13 @@ class Shortlist {
           found_.emplace_back((*estimates_)(at), at);
         }
       }
-      if (std::ssize(found_) >= room_) {
+      if (std::ssize(found_) >= capacity_) {
         prune();
       }
     }
   }
 
-  Measured take() {
+  DistanceList take() {
     prune();
     return std::move(found_);
   }
@@ -108,15 +101,15 @@ class Shortlist {
     const double kth = found_[k_ - 1].first;
     limit_ = kth + (kSlack * (kth + (2 * own_square_)));
     std::erase_if(found_, [&](const auto& entry) { return entry.first > limit_; });
-    room_ = 2 * std::ssize(found_);
+    capacity_ = 2 * std::ssize(found_);
   }
 
   const Vector* estimates_;
   double own_square_;
   Index k_;
-  Index room_;
+  Index capacity_;
   double limit_ = std::numeric_limits<double>::max();
-  Measured found_;
+  DistanceList found_;
 };
 
 }  // namespace
@@ -136,26 +129,22 @@ bool suits_sparse_search(const ScaledView& rows) {
          static_cast<double>(rows.cols());
 }
 
-ClassNeighbours search_sparse(const ScaledView& rows, RowSet order,
+ClassNeighbours search_sparse(const ScaledView& rows, const std::vector<Index>& order,
                               const std::vector<Index>& class_ends, Index k) {
-  const Index count = order.size();
+  const Index count = std::ssize(order);
   k = std::min(k, count);
   require_neighbour_memory(count, k);
   // The offset is the same in every row, so distances do not see it.
-  const SparseMatrix& entries = rows.sparse()->entries;
-  SparseMatrix ordered{.cols = entries.cols};
+  const SparseMatrix ordered = take_rows(rows.sparse()->entries, order);
   Vector squares(count);
   for (Index at = 0; at < count; ++at) {
-    const simd::SparseRow row = sparse_row(entries, order[at]);
-    ordered.columns.insert(ordered.columns.end(), row.columns, row.columns + row.count);
-    ordered.values.insert(ordered.values.end(), row.values, row.values + row.count);
-    ordered.starts.push_back(std::ssize(ordered.columns));
+    const simd::SparseRow row = sparse_row(ordered, at);
     squares(at) = Eigen::Map<const Vector>(row.values, row.count).squaredNorm();
   }
-  const ColumnIndex index(ordered);
+  const InvertedIndex index(ordered);
 
-  std::vector<Measured> same(count);
-  std::vector<Measured> other(count);
+  std::vector<DistanceList> same(count);
+  std::vector<DistanceList> other(count);
   Stage stage("neighbours", count);
   parallel_ranges(count, 64, [&](Range queries) {
     Vector estimates(count);
@@ -166,7 +155,7 @@ ClassNeighbours search_sparse(const ScaledView& rows, RowSet order,
         Shortlist shortlist(estimates, squares(query), k);
         shortlist.scan(span.first, gap.first);
         shortlist.scan(gap.end(), span.end());
-        Measured found = shortlist.take();
+        DistanceList found = shortlist.take();
         for (auto& [distance, position] : found) {
           distance = squared_distance(ordered, query, position);
         }
@@ -185,7 +174,7 @@ ClassNeighbours search_sparse(const ScaledView& rows, RowSet order,
     }
     stage.advance(queries.count);
   });
-  return {gather(same, count), gather(other, count)};
+  return {to_neighbours(same, count), to_neighbours(other, count)};
 }
 
 }  // namespace viewfold

@@ -17,8 +17,8 @@ void trsm(CBLAS_SIDE side, const ConstBlock& lower, Op op, Block b) {
 
 constexpr Index kSolvesPerTask = 192;
 
-/// By halves, so that the large steps are products that our threads share.
-bool factor_in_place(Block square) {
+/// Recursive Cholesky, so that the large steps are products that our threads share.
+bool cholesky_in_place(Block square) {
   constexpr Index kLargestLeaf = 192;
   const Index n = square.rows();
   if (n <= kLargestLeaf) {
@@ -31,12 +31,12 @@ bool factor_in_place(Block square) {
   auto first = square.topLeftCorner(n / 2, n / 2);
   auto below = square.bottomLeftCorner(n - (n / 2), n / 2);
   auto second = square.bottomRightCorner(below.rows(), below.rows());
-  if (!factor_in_place(first)) {
+  if (!cholesky_in_place(first)) {
     return false;
   }
   solve_right(first, Op::transpose, below);
   lower_product<double>(below, below, Op::plain, second, -1, 1);
-  return factor_in_place(second);
+  return cholesky_in_place(second);
 }
 
 }  // namespace
@@ -102,7 +102,7 @@ Vector fix_signs(const std::vector<Matrix*>& matrices) {
 
 std::optional<Matrix> cholesky(Matrix symmetric) {
   checked_side(symmetric.rows());
-  if (!factor_in_place(symmetric)) {
+  if (!cholesky_in_place(symmetric)) {
     return std::nullopt;
   }
   zero_upper(symmetric);

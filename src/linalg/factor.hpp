@@ -8,7 +8,7 @@
 // Factorisations on LAPACK, all in float64. Symmetric inputs are read from the lower triangle.
 namespace viewfold {
 
-/// Values fall, and column j of `vectors` belongs to value j.
+/// Values descend, and column j of `vectors` belongs to value j.
 struct Eigenpairs {
   Vector values;
   Matrix vectors;
@@ -19,7 +19,7 @@ Eigenpairs leading_eigenpairs(Matrix symmetric, Index count);
 
 Eigenpairs all_eigenpairs(Matrix symmetric);
 
-/// matrix = left diag(values) right^T, thin, with falling values.
+/// matrix = left diag(values) right^T, thin, with descending values.
 struct Svd {
   Matrix left;
   Vector values;
@@ -36,7 +36,7 @@ Svd leading_svd(ConstBlock matrix, Index count);
 /// columns or rows.
 Matrix polar_factor(Matrix matrix);
 
-/// Settles the sign that a factorisation leaves open: flips each column, in all the matrices at
+/// Fixes the sign that a factorisation leaves open: flips each column, in all the matrices at
 /// once, so that its largest entry is positive. Returns the signs.
 Vector fix_signs(const std::vector<Matrix*>& matrices);
 

@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 
+#include <cmath>
 #include <limits>
 
 #include "base/fail.hpp"
@@ -50,11 +51,11 @@ Index depth_of(const ConstBlockOf<T>& a, Op op) {
 }
 
 template <class T>
-auto for_type(auto single, auto twice) {
+auto for_type(auto for_float, auto for_double) {
   if constexpr (std::is_same_v<T, float>) {
-    return single;
+    return for_float;
   } else {
-    return twice;
+    return for_double;
   }
 }
 
@@ -67,29 +68,29 @@ strips::Operand<T> operand(const ConstBlockOf<T>& a, Op op) {
 /// On this thread. With `lower_only`, what lies above the diagonal is left unspecified.
 template <class T>
 void gemm(const ConstBlockOf<T>& a, Op op_a, const ConstBlockOf<T>& b, Op op_b, BlockOf<T> out,
-          T factor, T keep, bool lower_only = false) {
+          T alpha, T beta, bool lower_only = false) {
   const Index depth = depth_of(a, op_a);
   if ((lower_only || out.cols() <= kFewColumns) && out.size() > 0 && depth > 0 &&
       strips::are_fast()) {
-    if (keep == 0) {
+    if (beta == 0) {
       out.setZero();
-    } else if (keep != 1) {
-      out *= keep;
+    } else if (beta != 1) {
+      out *= beta;
     }
     strips::add({operand(a, op_a), operand(b, op_b), out.data(), out.outerStride(), out.rows(),
-                 out.cols(), depth, factor, lower_only});
+                 out.cols(), depth, alpha, lower_only});
     return;
   }
   if (lower_only && a.data() == b.data() && a.outerStride() == b.outerStride()) {
     for_type<T>(cblas_ssyrk, cblas_dsyrk)(CblasRowMajor, CblasLower, blas_op(op_a),
-                                          blas_size(out.rows()), blas_size(depth), factor, a.data(),
-                                          stride_of(a), keep, out.data(), stride_of(out));
+                                          blas_size(out.rows()), blas_size(depth), alpha, a.data(),
+                                          stride_of(a), beta, out.data(), stride_of(out));
     return;
   }
   for_type<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, blas_op(op_a), blas_op(op_b),
                                         blas_size(out.rows()), blas_size(out.cols()),
-                                        blas_size(depth), factor, a.data(), stride_of(a), b.data(),
-                                        stride_of(b), keep, out.data(), stride_of(out));
+                                        blas_size(depth), alpha, a.data(), stride_of(a), b.data(),
+                                        stride_of(b), beta, out.data(), stride_of(out));
 }
 
 /// Each task packs the other operand again, so tasks are as large as still leaves several.
@@ -99,18 +100,18 @@ bool is_deep(Index depth, Index result_size) {
   return depth > kDepthPerTask && result_size <= kSmallResult;
 }
 
-/// out = keep * out + the sum of what `add(part of the depth, total)` adds to its totals.
+/// out = beta * out + the sum of what `add(part of the depth, total)` adds to its totals.
 template <class T>
-void sum_over_depth(Index depth, BlockOf<T> out, T keep,
+void sum_over_depth(Index depth, BlockOf<T> out, T beta,
                     const std::function<void(Range, MatrixOf<T>&)>& add) {
   const Index parts = ceil_div(depth, kDepthPerTask);
   const auto sum = parallel_sum<MatrixOf<T>>(
       parts, MatrixOf<T>::Zero(out.rows(), out.cols()),
       [&](MatrixOf<T>& total, Index part) { add(even_part(depth, parts, part), total); });
-  if (keep == 0) {
+  if (beta == 0) {
     out = sum;
   } else {
-    out = (keep * out) + sum;
+    out = (beta * out) + sum;
   }
 }
 
@@ -127,28 +128,27 @@ MatrixOf<T> result_matrix(Index rows, Index cols) {
 
 template <class T>
 void multiply(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
-              std::type_identity_t<T> factor, std::type_identity_t<T> keep) {
+              std::type_identity_t<T> alpha, std::type_identity_t<T> beta) {
   const Index depth = depth_of(a, op_a);
   if (depth != depth_of(b, flipped(op_b)) || out.rows() != depth_of(a, flipped(op_a)) ||
       out.cols() != depth_of(b, op_b)) {
     throw std::logic_error("multiply: the shapes do not fit");
   }
   if (static_cast<double>(out.size()) * static_cast<double>(depth) < kParallelWork) {
-    gemm<T>(a, op_a, b, op_b, out, factor, keep);
+    gemm<T>(a, op_a, b, op_b, out, alpha, beta);
   } else if (is_deep(depth, out.size())) {
-    sum_over_depth<T>(depth, out, keep, [&](Range part, MatrixOf<T>& total) {
-      gemm<T>(rows_of(a, flipped(op_a), part), op_a, rows_of(b, op_b, part), op_b, total, factor,
-              1);
+    sum_over_depth<T>(depth, out, beta, [&](Range part, MatrixOf<T>& total) {
+      gemm<T>(rows_of(a, flipped(op_a), part), op_a, rows_of(b, op_b, part), op_b, total, alpha, 1);
     });
   } else if (out.rows() >= out.cols()) {
     parallel_ranges(out.rows(), task_side(out.rows()), [&](Range rows) {
-      gemm<T>(rows_of(a, op_a, rows), op_a, b, op_b, out.middleRows(rows.first, rows.count), factor,
-              keep);
+      gemm<T>(rows_of(a, op_a, rows), op_a, b, op_b, out.middleRows(rows.first, rows.count), alpha,
+              beta);
     });
   } else {
     parallel_ranges(out.cols(), task_side(out.cols()), [&](Range cols) {
       gemm<T>(a, op_a, rows_of(b, flipped(op_b), cols), op_b,
-              out.middleCols(cols.first, cols.count), factor, keep);
+              out.middleCols(cols.first, cols.count), alpha, beta);
     });
   }
 }
@@ -179,13 +179,13 @@ MatrixOf<T> product_nt(std::type_identity_t<ConstBlockOf<T>> a,
 
 template <class T>
 void lower_product(ConstBlockOf<T> a, ConstBlockOf<T> b, Op op, BlockOf<T> out,
-                   std::type_identity_t<T> factor, std::type_identity_t<T> keep) {
+                   std::type_identity_t<T> alpha, std::type_identity_t<T> beta) {
   const Index side = out.rows();
   const Index depth = depth_of(a, op);
   if (is_deep(depth, out.size())) {
-    sum_over_depth<T>(depth, out, keep, [&](Range part, MatrixOf<T>& total) {
+    sum_over_depth<T>(depth, out, beta, [&](Range part, MatrixOf<T>& total) {
       gemm<T>(rows_of(a, flipped(op), part), op, rows_of(b, flipped(op), part), flipped(op), total,
-              factor, 1, true);
+              alpha, 1, true);
     });
     return;
   }
@@ -196,7 +196,7 @@ void lower_product(ConstBlockOf<T> a, ConstBlockOf<T> b, Op op, BlockOf<T> out,
     const Range cols = even_part(side, bands, tile % bands);
     if (rows.first >= cols.first) {
       gemm<T>(rows_of(a, op, rows), op, rows_of(b, op, cols), flipped(op),
-              out.block(rows.first, cols.first, rows.count, cols.count), factor, keep,
+              out.block(rows.first, cols.first, rows.count, cols.count), alpha, beta,
               rows.first == cols.first);
     }
   });
@@ -235,6 +235,23 @@ Matrix congruent(ConstBlock symmetric, ConstBlock basis) {
   lower_product<double>(basis, product(symmetric, basis), Op::transpose, out);
   mirror_lower(out);
   return out;
+}
+
+// One core cannot draw a large matrix from memory fast enough, and OpenBLAS's own threads would
+// make the rounding depend on their number.
+Vector symmetric_times(const Matrix& symmetric, const Vector& x) {
+  constexpr Index kLargestSerial = 640;
+  const Index side = x.size();
+  const Index parts = side <= kLargestSerial ? 1 : 2 * ceil_div(side, 1024);
+  // Bands of equal area.
+  const auto edge = [&](Index part) {
+    return std::lround(static_cast<double>(side) *
+                       std::sqrt(static_cast<double>(part) / static_cast<double>(parts)));
+  };
+  return parallel_sum<Vector>(parts, Vector::Zero(side), [&](Vector& y, Index part) {
+    simd::add_symmetric_rows(symmetric.data(), symmetric.cols(), edge(part), edge(part + 1),
+                             x.data(), y.data());
+  });
 }
 
 simd::SparseRow sparse_row(const SparseMatrix& matrix, Index row) {

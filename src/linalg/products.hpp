@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <type_traits>
 
 #include "linalg/simd.hpp"
@@ -11,10 +12,10 @@ namespace viewfold {
 
 enum class Op : bool { plain, transpose };
 
-/// out = factor * op(a) op(b) + keep * out
+/// out = alpha * op(a) op(b) + beta * out, as gemm.
 template <class T>
 void multiply(ConstBlockOf<T> a, Op op_a, ConstBlockOf<T> b, Op op_b, BlockOf<T> out,
-              std::type_identity_t<T> factor = 1, std::type_identity_t<T> keep = 0);
+              std::type_identity_t<T> alpha = 1, std::type_identity_t<T> beta = 0);
 
 /// a b
 template <class T = double>
@@ -31,15 +32,15 @@ template <class T = double>
 MatrixOf<T> product_nt(std::type_identity_t<ConstBlockOf<T>> a,
                        std::type_identity_t<ConstBlockOf<T>> b);
 
-/// The lower triangle of out = factor * op(a) op(b)^T + keep * out. What lies above it is
+/// The lower triangle of out = alpha * op(a) op(b)^T + beta * out. What lies above it is
 /// unspecified.
 template <class T>
 void lower_product(ConstBlockOf<T> a, ConstBlockOf<T> b, Op op, BlockOf<T> out,
-                   std::type_identity_t<T> factor = 1, std::type_identity_t<T> keep = 0);
+                   std::type_identity_t<T> alpha = 1, std::type_identity_t<T> beta = 0);
 
 template <class T>
-void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T> keep = 0) {
-  lower_product<T>(a, a, op, out, 1, keep);
+void lower_gram(ConstBlockOf<T> a, Op op, BlockOf<T> out, std::type_identity_t<T> beta = 0) {
+  lower_product<T>(a, a, op, out, 1, beta);
 }
 
 /// Eigen's colwise().sum() reads a tall matrix once for every few columns.
@@ -68,7 +69,23 @@ Matrix outer_gram(ConstBlock a);
 /// basis^T symmetric basis
 Matrix congruent(ConstBlock symmetric, ConstBlock basis);
 
+/// The leading square of `symmetric`, of which the lower triangle is read, times x.
+Vector symmetric_times(const Matrix& symmetric, const Vector& x);
+
 simd::SparseRow sparse_row(const SparseMatrix& matrix, Index row);
+
+SparseMatrix take_rows(const SparseMatrix& matrix, std::span<const Index> chosen);
+
+/// Calls `visit(column, entry of a, entry of b)` for each column that either row uses, in order.
+template <class Visit>
+void merge_rows(const simd::SparseRow& a, const simd::SparseRow& b, Visit visit) {
+  for (Index in_a = 0, in_b = 0; in_a < a.count || in_b < b.count;) {
+    const bool has_a = in_b == b.count || (in_a < a.count && a.columns[in_a] <= b.columns[in_b]);
+    const bool has_b = in_a == a.count || (in_b < b.count && b.columns[in_b] <= a.columns[in_a]);
+    const std::int32_t column = has_a ? a.columns[in_a] : b.columns[in_b];
+    visit(column, has_a ? a.values[in_a++] : 0, has_b ? b.values[in_b++] : 0);
+  }
+}
 
 /// sparse * dense
 Matrix product(const SparseMatrix& a, ConstBlock b);

@@ -1,4 +1,4 @@
-// The innermost loop of our own matrix products. Highway compiles it once per instruction set, so
+// The micro-kernel of our own matrix products. Highway compiles it once per instruction set, so
 // the guard toggles with the target.
 #if defined(VIEWFOLD_REGISTER_BLOCK_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef VIEWFOLD_REGISTER_BLOCK_INL

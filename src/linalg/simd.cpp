@@ -30,11 +30,11 @@ HWY_INLINE void standardise(const In* HWY_RESTRICT x, const double* HWY_RESTRICT
   }
 }
 
-/// Keeps kVectors vectors of the one dense row in registers, from `col` on, while it visits the
-/// matrix's rows. Returns where it stopped.
+/// gather_rows or scatter_rows on the columns from `col` on, with kVectors vectors of the dense row
+/// in registers at a time. Returns the first column that is left.
 template <bool kGather, Size kVectors, class D, class T>
-HWY_INLINE Size mix_rows_by(D tag, const SparseRow& row, const T* from, Size stride, Size col,
-                            Size size, T* to) {
+HWY_INLINE Size sparse_axpy_by(D tag, const SparseRow& row, const T* from, Size stride, Size col,
+                               Size size, T* to) {
   const auto lanes = static_cast<Size>(hn::Lanes(tag));
   for (; col + (kVectors * lanes) <= size; col += kVectors * lanes) {
     Vectors<D, kVectors> held;
@@ -64,14 +64,14 @@ HWY_INLINE Size mix_rows_by(D tag, const SparseRow& row, const T* from, Size str
 }
 
 template <bool kGather, class T>
-HWY_INLINE void mix_rows(const SparseRow& row, const T* from, Size stride, Size size, T* to) {
+HWY_INLINE void sparse_axpy(const SparseRow& row, const T* from, Size stride, Size size, T* to) {
   const hn::ScalableTag<T> tag;
-  Size col = mix_rows_by<kGather, 8>(tag, row, from, stride, 0, size, to);
-  col = mix_rows_by<kGather, 4>(tag, row, from, stride, col, size, to);
-  col = mix_rows_by<kGather, 2>(tag, row, from, stride, col, size, to);
-  col = mix_rows_by<kGather, 1>(tag, row, from, stride, col, size, to);
-  col = mix_rows_by<kGather, 1>(hn::CappedTag<T, 2>(), row, from, stride, col, size, to);
-  mix_rows_by<kGather, 1>(hn::CappedTag<T, 1>(), row, from, stride, col, size, to);
+  Size col = sparse_axpy_by<kGather, 8>(tag, row, from, stride, 0, size, to);
+  col = sparse_axpy_by<kGather, 4>(tag, row, from, stride, col, size, to);
+  col = sparse_axpy_by<kGather, 2>(tag, row, from, stride, col, size, to);
+  col = sparse_axpy_by<kGather, 1>(tag, row, from, stride, col, size, to);
+  col = sparse_axpy_by<kGather, 1>(hn::CappedTag<T, 2>(), row, from, stride, col, size, to);
+  sparse_axpy_by<kGather, 1>(hn::CappedTag<T, 1>(), row, from, stride, col, size, to);
 }
 
 template <class D>
@@ -268,16 +268,16 @@ void standardise_dd(const double* x, const double* mean, const double* scale, Si
   standardise(x, mean, scale, size, out);
 }
 void gather_f(const SparseRow& row, const float* matrix, Size stride, Size size, float* out) {
-  mix_rows<true>(row, matrix, stride, size, out);
+  sparse_axpy<true>(row, matrix, stride, size, out);
 }
 void gather_d(const SparseRow& row, const double* matrix, Size stride, Size size, double* out) {
-  mix_rows<true>(row, matrix, stride, size, out);
+  sparse_axpy<true>(row, matrix, stride, size, out);
 }
 void scatter_f(const SparseRow& row, const float* x, Size stride, Size size, float* matrix) {
-  mix_rows<false>(row, x, stride, size, matrix);
+  sparse_axpy<false>(row, x, stride, size, matrix);
 }
 void scatter_d(const SparseRow& row, const double* x, Size stride, Size size, double* matrix) {
-  mix_rows<false>(row, x, stride, size, matrix);
+  sparse_axpy<false>(row, x, stride, size, matrix);
 }
 void add_rows_f(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,
                 double* out) {

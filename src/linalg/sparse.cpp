@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "viewfold/matrix.hpp"
+#include "linalg/products.hpp"
 
 namespace viewfold {
 
@@ -40,6 +40,20 @@ SparseMatrix sparse_from_entries(Index rows, Index cols, const std::vector<Spars
       }
     }
     first = ends[row];
+    result.starts.push_back(std::ssize(result.columns));
+  }
+  return result;
+}
+
+SparseMatrix take_rows(const SparseMatrix& matrix, std::span<const Index> chosen) {
+  SparseMatrix result{.cols = matrix.cols};
+  for (const Index row : chosen) {
+    const std::int64_t first = matrix.starts[row];
+    const std::int64_t end = matrix.starts[row + 1];
+    result.columns.insert(result.columns.end(), matrix.columns.begin() + first,
+                          matrix.columns.begin() + end);
+    result.values.insert(result.values.end(), matrix.values.begin() + first,
+                         matrix.values.begin() + end);
     result.starts.push_back(std::ssize(result.columns));
   }
   return result;

@@ -94,7 +94,7 @@ HWY_NOINLINE void add_strip(const Product<T>& p, const Band<T>& band, const Stri
   constexpr Size kWidth = kVectors * kLanes<T>;
   const Tag<T> tag;
   const Size used = std::min(kWidth, p.cols - strip.col);
-  const auto factor = hn::Set(tag, p.factor);
+  const auto alpha = hn::Set(tag, p.alpha);
   const Size first = p.lower_only ? std::max<Size>(strip.col - band.first, 0) : 0;
   for (Size row = first; row < band.rows; row += kRows) {
     // The last block moves up to fit, and leaves the rows that it repeats alone.
@@ -115,7 +115,7 @@ HWY_NOINLINE void add_strip(const Product<T>& p, const Band<T>& band, const Stri
 #pragma GCC unroll 32
       for (Size at = 0; at < kRows * kVectors; ++at) {
         T* place = out + (at / kVectors * p.out_stride) + (at % kVectors * kLanes<T>);
-        hn::StoreU(hn::MulAdd(factor, sums[at], hn::LoadU(tag, place)), tag, place);
+        hn::StoreU(hn::MulAdd(alpha, sums[at], hn::LoadU(tag, place)), tag, place);
       }
       continue;
     }
@@ -126,7 +126,7 @@ HWY_NOINLINE void add_strip(const Product<T>& p, const Band<T>& band, const Stri
     }
     for (Size i = row - top; i < kRows; ++i) {
       for (Size col = 0; col < used; ++col) {
-        out[(i * p.out_stride) + col] += p.factor * edge[(i * kWidth) + col];
+        out[(i * p.out_stride) + col] += p.alpha * edge[(i * kWidth) + col];
       }
     }
   }

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 
-// Matrix products for the two shapes that OpenBLAS runs far below its gemm rate: a result of few
-// columns, where it spends as long copying the large operand as multiplying it, and a triangle.
-// Here the left operand is read where it lies, and only the right one is copied, into strips. A row
-// of the result does not depend on which other rows come with it.
+// A gemm for the two shapes that OpenBLAS's AVX2 kernels run far below their rate: a result of few
+// columns, where packing the large operand takes as long as multiplying it, and a triangle. Only
+// the right operand is packed, into strips (micro-panels, in BLIS's terms). A row of the result
+// does not depend on which other rows come with it.
 namespace viewfold::strips {
 
 using Size = std::ptrdiff_t;
@@ -18,7 +18,7 @@ struct Operand {
   Size col_step;
 };
 
-/// out += factor * left right
+/// out += alpha * left right
 template <class T>
 struct Product {
   Operand<T> left;
@@ -28,7 +28,7 @@ struct Product {
   Size rows;
   Size cols;
   Size depth;
-  T factor;
+  T alpha;
   bool lower_only;  ///< leaves what lies above the diagonal unspecified
 };
 

@@ -70,7 +70,7 @@ Eigenpairs from_whole_matrix(Matrix objective, const Whitening& whitening, Index
 }
 
 /// The eigenvectors lie in the span of the factor's few rows, so the problem is solved there.
-Eigenpairs from_factor(Matrix factor, const Whitening& whitening, Index count) {
+Eigenpairs from_factor(Matrix factor, bool cross_only, const Whitening& whitening, Index count) {
   std::vector<Matrix> bases(whitening.ranges.size());
   const auto own = [&](Index m) {
     return factor.middleCols(whitening.ranges[m].first, whitening.ranges[m].count);
@@ -88,7 +88,7 @@ Eigenpairs from_factor(Matrix factor, const Whitening& whitening, Index count) {
     reduced.middleCols(parts[m].first, parts[m].count) = product(own(m), bases[m]);
   }
   Matrix objective = gram(reduced);
-  for (Index m = 0; parts.size() > 1 && m < std::ssize(parts); ++m) {
+  for (Index m = 0; cross_only && m < std::ssize(parts); ++m) {
     objective.block(parts[m].first, parts[m].first, parts[m].count, parts[m].count).setZero();
   }
   const Eigenpairs small = leading_eigenpairs(std::move(objective), count);
@@ -103,7 +103,10 @@ Eigenpairs from_factor(Matrix factor, const Whitening& whitening, Index count) {
 Eigenpairs whitened_pairs(const RowSpace& space, const Eigenproblem& problem,
                           const Whitening& whitening, Index count) {
   if (problem.factor.size() > 0) {
-    return from_factor(problem.factor, whitening, count);
+    return from_factor(problem.factor, false, whitening, count);
+  }
+  if (problem.cross_factor.size() > 0) {
+    return from_factor(problem.cross_factor, true, whitening, count);
   }
   return space.view_count() == 2 && !problem.diagonal
              ? from_cross_block(problem.cross(0, 1), whitening, count)

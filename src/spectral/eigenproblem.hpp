@@ -9,8 +9,10 @@ namespace viewfold {
 struct Eigenproblem {
   RowSpace::DiagonalBlock diagonal;  ///< A[m, m]; null for zero
   RowSpace::CrossBlock cross;        ///< A[m, v] for m < v
-  /// In place of those two: A = F^T F with `coupling`, and its blocks between views without.
+  /// In place of those two, an F of few rows: A = F^T F.
   Matrix factor;
+  /// Or one for which A[m, v] = F_m^T F_v between views, and A[m, m] = 0.
+  Matrix cross_factor;
   RowSpace::DiagonalBlock constraint;  ///< B[m, m] before shrinkage; null for B = n I
   PerView shrinkage;
   Matrix coupling;             ///< added to B after shrinkage, where B is not block-diagonal

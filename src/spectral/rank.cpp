@@ -23,9 +23,10 @@ struct Equilibrated {
 
 /// The usual case needs no pivoting: apart from its constant columns, the view has no eigenvalue as
 /// small as `least`, and so no such pivot.
-std::optional<ViewRank> clear_rank(Equilibrated unit, double least) {
-  unit.gram.diagonal().setConstant(1 - least);
-  if (!cholesky(std::move(unit.gram))) {
+std::optional<ViewRank> clear_rank(const Equilibrated& unit, double least) {
+  Matrix shifted = evaluated(unit.gram);
+  shifted.diagonal().setConstant(1 - least);
+  if (!cholesky(std::move(shifted))) {
     return std::nullopt;
   }
   ViewRank result{.well_conditioned = true};
@@ -45,10 +46,10 @@ std::optional<ViewRank> clear_rank(Equilibrated unit, double least) {
 ViewRank rank_from_gram(ConstBlock gram, bool single) {
   const double null_pivot = single ? 1e-6 : 1e-12;
   const double safe_pivot = single ? 1e-4 : 1e-6;
-  if (std::optional<ViewRank> clear = clear_rank(Equilibrated(gram), safe_pivot)) {
+  Equilibrated unit(gram);
+  if (std::optional<ViewRank> clear = clear_rank(unit, safe_pivot)) {
     return std::move(*clear);
   }
-  Equilibrated unit(gram);
   const RankFactor found = pivoted_cholesky(std::move(unit.gram), null_pivot);
   const Index rank = found.factor.cols();
   const double last = found.factor(found.pivots.back(), rank - 1);

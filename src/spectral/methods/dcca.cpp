@@ -10,7 +10,7 @@ Solution fit_dcca(TrainingSet& data, const DccaOptions& options) {
   // this one, so its weight has no effect.
   const Components paired = paired_components(space, options.n_components);
   return solve(space,
-               {.factor = space.class_sums(),
+               {.cross_factor = space.class_sums(),
                 .constraint = total_scatter(space),
                 .shrinkage = options.shrinkage},
                class_components(space, options.n_components).within(paired.bound, paired.reason));

@@ -19,7 +19,7 @@ class SourceOperator {
     const Graph graph =
         scaled(mean_heat_graph(space.data(), NeighbourSearch::of(options)), options.gamma);
     penalty_ = laplacian(graph);
-    stiffness_ = degrees(graph);
+    penalty_diagonal_ = degrees(graph);
     for (std::size_t m = 0; m < space.view_count(); ++m) {
       factors_.push_back(space.gram(m, m));
     }
@@ -47,11 +47,11 @@ class SourceOperator {
     // The constant vector has eigenvalue 0, which could outrank real sources; send it to the end.
     // No eigenvalue of the penalty exceeds twice its largest degree.
     result.rowwise() -=
-        (1 + (2 * stiffness_.maxCoeff())) / space_->rows() * column_sums<double>(sources);
+        (1 + (2 * penalty_diagonal_.maxCoeff())) / space_->rows() * column_sums<double>(sources);
     return result;
   }
 
-  [[nodiscard]] const Vector& stiffness() const { return stiffness_; }
+  [[nodiscard]] const Vector& penalty_diagonal() const { return penalty_diagonal_; }
   [[nodiscard]] const std::vector<double>& shrinkage() const { return shrinkage_; }
 
  private:
@@ -59,7 +59,7 @@ class SourceOperator {
   Graph penalty_;
   std::vector<Matrix> factors_;
   std::vector<double> shrinkage_;
-  Vector stiffness_;  // the diagonal of the penalty
+  Vector penalty_diagonal_;
 };
 
 Solution fit_gdmcca(TrainingSet& data, const GdmccaOptions& options) {
@@ -71,7 +71,7 @@ Solution fit_gdmcca(TrainingSet& data, const GdmccaOptions& options) {
       n <= std::max(kLargestDirect, 8 * krylov_width(count))
           ? KrylovResult{leading_eigenpairs(apply(Matrix::Identity(n, n)), count), true}
           : krylov_eigenpairs(std::cref(apply), random_start(n, krylov_width(count)), count,
-                              {.tolerance = 1e-7, .stiffness = apply.stiffness()});
+                              {.tolerance = 1e-7, .preconditioner = apply.penalty_diagonal()});
 
   Matrix directions(space.width(), count);
   for (std::size_t m = 0; m < space.view_count(); ++m) {

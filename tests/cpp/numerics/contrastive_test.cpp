@@ -299,7 +299,8 @@ TEST_F(MovingTargets, PrototypeConcentrationFollowsItsFormula) {
   // Mean distances 0.1 and 0.3 over log 12; the single point takes the larger, and the 10th
   // percentile lifts the smaller to 0.14.
   const double mean = (0.14 + 0.3 + 0.3) / 3;
-  EXPECT_TRUE(close(level.sharpness, Eigen::Vector3d(mean / 0.14, mean / 0.3, mean / 0.3), 1e-12));
+  EXPECT_TRUE(close(level.inverse_concentration,
+                    Eigen::Vector3d(mean / 0.14, mean / 0.3, mean / 0.3), 1e-12));
   EXPECT_TRUE(close(level.centres, (Matrix(3, 2) << 1, 0, 0, 1, -1, 0).finished(), 1e-12));
 }
 

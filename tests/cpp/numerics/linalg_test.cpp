@@ -9,7 +9,6 @@
 #include "data/moments.hpp"
 #include "data/scaled_view.hpp"
 #include "linalg/krylov.hpp"
-#include "linalg/tridiagonal.hpp"
 #include "samples.hpp"
 #include "spectral/geodesic.hpp"
 #include "spectral/shrinkage.hpp"
@@ -157,6 +156,32 @@ TEST(Factor, AFewEigenpairsOfALargeMatrixMissNothing) {
   }
 }
 
+TEST(Factor, AFewEigenpairsOfADegenerateMatrixAreOrthonormalEigenpairs) {
+  constexpr Index kSide = 200;
+  const Matrix identity = Matrix::Identity(kSide, kSide);
+  const Matrix rank_one = gram(noise(1, kSide, 1));
+  Matrix one_entry = 0 * identity;
+  one_entry(7, 7) = 1;
+  const std::vector<Matrix> matrices{0 * identity,
+                                     identity,
+                                     -identity,
+                                     rank_one,
+                                     -rank_one,
+                                     one_entry,
+                                     rank_one + identity,
+                                     gram(noise(3, kSide, 2)),
+                                     Matrix::Ones(kSide, kSide)};
+  for (const Matrix& symmetric : matrices) {
+    const Eigenpairs found = leading_eigenpairs(symmetric, 3);
+    const double tolerance = 1e-12 * symmetric.norm();
+    EXPECT_LE((found.values - all_eigenpairs(symmetric).values.head(3)).norm(), tolerance);
+    EXPECT_LE(
+        (product(symmetric, found.vectors) - found.vectors * found.values.asDiagonal()).norm(),
+        tolerance);
+    EXPECT_TRUE(gram(found.vectors).isIdentity(1e-11));
+  }
+}
+
 TEST(Factor, LeadingEigenpairsAreThoseOfTheWholeSpectrum) {
   const Matrix symmetric = gram(noise(70, 60, 1));
   const Eigenpairs few = leading_eigenpairs(symmetric, 4);
@@ -164,7 +189,7 @@ TEST(Factor, LeadingEigenpairsAreThoseOfTheWholeSpectrum) {
   EXPECT_TRUE(close(product(symmetric, few.vectors), few.vectors * few.values.asDiagonal(), 1e-12));
 }
 
-TEST(Factor, EigenpairsOfAMatrixReducedOnOurThreadsAreRightAndRepeatable) {
+TEST(Factor, EigenpairsOfALargeMatrixAreRightAndRepeatable) {
   Matrix factor = noise(40, 700, 1);
   factor.rightCols(2).setZero();  // rows that need no reflector
   const Matrix symmetric = gram(factor);
