@@ -95,6 +95,9 @@ void run_fit(const Arguments& arguments, Console& console) {
   if (!arguments.brief && model.summary.correlations.size() > 0) {
     add_held_out_correlations(model, data, console);
   }
+  if (const std::string warning = model.summary.convergence_warning(); !warning.empty()) {
+    console.warn("warning: " + warning);
+  }
   save(model, arguments, console);
   console.print(summary_of(model));
 }

@@ -126,7 +126,7 @@ std::string summary_of(const Model& model) {
   if (!summary.loss_history.empty()) {
     table.notes.push_back(fmt::format("Loss: {:.5g} to {:.5g} in {} evaluations; {}",
                                       summary.loss_history.front(), summary.loss_history.back(),
-                                      summary.evaluations, summary.stop_reason));
+                                      summary.evaluations, summary.message));
   }
   if (const Labels& labels = model.reference_labels; !labels.empty()) {
     table.notes.push_back(fmt::format("Predicts {} classes from {} embedded training rows",

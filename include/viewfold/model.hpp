@@ -43,6 +43,14 @@ struct ViewModel {
   }
 };
 
+/// Why a solver stopped.
+enum class Termination : std::uint8_t {
+  closed_form,     ///< there was nothing to iterate
+  converged,       ///< it met its tolerance, or the limit of its precision
+  fixed_schedule,  ///< it is meant to take a set number of steps, and did
+  no_convergence   ///< it reached its iteration limit; the model is usable, but not the optimum
+};
+
 /// How a fit went.
 struct Summary {
   Index n_samples = 0;
@@ -56,7 +64,11 @@ struct Summary {
   std::vector<double> shrinkage;     ///< per view, as used; empty where the method has none
   std::vector<double> loss_history;  ///< from the start on; empty for closed-form methods
   Index evaluations = 0;             ///< of the loss
-  std::string stop_reason = "closed form";
+  Termination termination = Termination::closed_form;
+  std::string message = "closed form";  ///< the termination in words
+
+  /// What to tell the user if the solver did not converge; otherwise empty.
+  [[nodiscard]] std::string convergence_warning() const;
 };
 
 struct Predictions {

@@ -53,7 +53,8 @@ void bind_parts(nb::module_& module) {
       .def_ro("warnings", &Summary::warnings)
       .def_ro("shrinkage", &Summary::shrinkage)
       .def_ro("loss_history", &Summary::loss_history)
-      .def_ro("stop_reason", &Summary::stop_reason);
+      .def_ro("message", &Summary::message)
+      .def("convergence_warning", &Summary::convergence_warning);
 }
 
 auto predict(const Model& model, const Views& views, Index neighbours, const Run& run) {

@@ -19,7 +19,7 @@ from ._arrays import Floats
 from ._features import refuse_non_features
 from ._fitted import FittedModel
 from ._inputs import Layout, training_labels, training_views
-from ._run import Seed, parameter_name, run_with, to_settings, warn_of
+from ._run import Seed, parameter_name, run_with, to_settings, warn_of, warn_unless_converged
 from ._views import Views, ViewsLike, ViewSpec
 
 # Working out the thread count would cost more than transforming this many rows.
@@ -60,6 +60,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             views._as_dataset(labels), self._info.name, self._settings(views.names), run
         )
         self._adopt(model, classes, X)
+        warn_unless_converged(model)
         if self.verbose:
             print(
                 f"[viewfold] {self._info.name}: {len(views)} rows, {self.n_components_} components,"

@@ -95,7 +95,7 @@ class FittedModel:
     @property
     def stop_reason_(self) -> str:
         """Why the solver stopped."""
-        return self._fitted.summary.stop_reason
+        return self._fitted.summary.message
 
     def get_loadings(self, view: int | str = 0) -> "pandas.DataFrame":
         """One view's ``loadings_``, indexed by the columns' names."""

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import joblib
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from . import _core
 
@@ -54,6 +55,11 @@ def run_with(n_jobs: int | None, verbose: int = 0) -> _core.Run:
 def warn_of(problems: list[str]) -> None:
     for problem in problems:
         warnings.warn(problem, UserWarning, stacklevel=4)
+
+
+def warn_unless_converged(model: _core.Model) -> None:
+    if problem := model.summary.convergence_warning():
+        warnings.warn(problem, ConvergenceWarning, stacklevel=3)
 
 
 def seed_from(random_state: Seed) -> Any:

@@ -6,6 +6,7 @@
 #include "contrastive/optimisers.hpp"
 #include "contrastive/targets.hpp"
 #include "linalg/products.hpp"
+#include "training/iterations.hpp"
 
 namespace viewfold {
 namespace {
@@ -155,18 +156,16 @@ Summary run_schedule(const Blocks& blocks, Matrix& weights, const MfedchOptions&
   const double length = weights.norm();
   Adam optimiser(Adam::Scaling::whole);
   Matrix gradient(weights.rows(), weights.cols());
-  Summary summary{.loss_history = {objective(weights, gradient)},
-                  .evaluations = options.max_iter + 1,
-                  .stop_reason = "took the max_iter steps of its schedule"};
-  Stage stage("mfedch", options.max_iter);
-  for (Index step = 0; step < options.max_iter; ++step) {
+  Summary summary{.evaluations = options.max_iter + 1};
+  IterationCallback callback(summary, "mfedch", options.max_iter, kScheduleDone);
+  callback.start(objective(weights, gradient));
+  for (Index step = 0; callback.running(); ++step) {
     const double done = static_cast<double>(step) / static_cast<double>(options.max_iter);
     const double cosine_decay = (1 + std::cos(std::numbers::pi * done)) / 2;
     const double rate = options.learning_rate.value_or(kUsualRate) * cosine_decay;
     optimiser.step(weights, gradient, rate * length);
     heads.advance(weights, rate, cosine_decay);
-    summary.loss_history.push_back(objective(weights, gradient));
-    stage.advance();
+    callback(objective(weights, gradient), false);
   }
   return summary;
 }

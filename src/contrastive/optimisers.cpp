@@ -9,73 +9,76 @@
 #include <new>
 
 #include "base/fail.hpp"
+#include "training/iterations.hpp"
 
 namespace viewfold {
 namespace {
 
 /// libLBFGS is C, so nothing may be thrown through it: a failure is held here until it returns.
-struct Search {
+struct LbfgsRun {
   const Objective* objective;
   Matrix* weights;
-  Index max_iter;
   double tolerance;
-  Stage stage{"mfedch", 0};
-  Summary summary{.stop_reason = "the loss cannot be lowered further at this precision"};
+  Summary* summary;
+  IterationCallback* callback;
   std::exception_ptr failure;
 
-  static double evaluate(void* self, const double* x, double* gradient, int /*size*/,
-                         double /*step*/) {
-    Search& search = *static_cast<Search*>(self);
-    const Index rows = search.weights->rows();
-    const Index cols = search.weights->cols();
-    Eigen::Map<Matrix> gradient_at(gradient, rows, cols);
+  template <class Step>
+  void guard(Step step) {
     try {
-      if (!search.failure) {
-        const double loss =
-            (*search.objective)(Eigen::Map<const Matrix>(x, rows, cols), gradient_at);
-        if (!std::isfinite(loss) || !gradient_at.allFinite()) {
-          fail("the loss did not stay finite; the data or an option is too extreme in scale");
-        }
-        if (search.summary.evaluations++ == 0) {
-          search.summary.loss_history.push_back(loss);
-        }
-        search.stage.advance();
-        return loss;
+      if (!failure) {
+        step();
       }
     } catch (...) {
-      search.failure = std::current_exception();
+      failure = std::current_exception();
     }
-    gradient_at.setZero();
-    return std::numeric_limits<double>::max();
   }
 
-  /// Called at each accepted point. Anything but 0 ends the search.
+  static double evaluate(void* self, const double* x, double* gradient_values, int /*size*/,
+                         double /*step*/) {
+    LbfgsRun& run = *static_cast<LbfgsRun*>(self);
+    Eigen::Map<Matrix> gradient(gradient_values, run.weights->rows(), run.weights->cols());
+    double loss = 0;
+    run.guard([&] {
+      loss =
+          (*run.objective)(Eigen::Map<const Matrix>(x, gradient.rows(), gradient.cols()), gradient);
+      if (!std::isfinite(loss) || !gradient.allFinite()) {
+        fail("the loss did not stay finite; the data or an option is too extreme in scale");
+      }
+      if (run.summary->evaluations++ == 0) {
+        run.callback->start(loss);
+      }
+    });
+    if (run.failure) {
+      gradient.setZero();
+      return std::numeric_limits<double>::max();
+    }
+    return loss;
+  }
+
+  /// Called at each accepted point. Anything but 0 ends the run.
   static int accept(void* self, const double* x, const double* /*gradient*/, double loss,
                     double /*x_norm*/, double /*gradient_norm*/, double /*step*/, int /*size*/,
-                    int iteration, int /*evaluations*/) {
-    Search& search = *static_cast<Search*>(self);
-    if (search.failure) {
-      return 1;
-    }
-    std::copy_n(x, search.weights->size(), search.weights->data());
-    const bool converged = std::abs(search.summary.loss_history.back() - loss) < search.tolerance;
-    search.summary.loss_history.push_back(loss);
-    if (converged || iteration >= search.max_iter) {
-      search.summary.stop_reason = converged ? "converged" : "reached max_iter";
-      return 1;
-    }
-    return 0;
+                    int /*iteration*/, int /*evaluations*/) {
+    LbfgsRun& run = *static_cast<LbfgsRun*>(self);
+    run.guard([&] {
+      std::copy_n(x, run.weights->size(), run.weights->data());
+      (*run.callback)(loss, run.callback->change(loss) < run.tolerance);
+    });
+    return run.failure || !run.callback->running() ? 1 : 0;
   }
 };
 
 }  // namespace
 
 Summary minimise(const Objective& objective, Matrix& weights, Index max_iter, double tolerance) {
-  if (max_iter == 0) {
+  Summary summary;
+  IterationCallback callback(summary, "mfedch", max_iter);
+  if (!callback.running()) {
     Matrix gradient(weights.rows(), weights.cols());
-    return {.loss_history = {objective(weights, gradient)},
-            .evaluations = 1,
-            .stop_reason = "reached max_iter"};
+    callback.start(objective(weights, gradient));
+    summary.evaluations = 1;
+    return summary;
   }
   if (weights.size() > std::numeric_limits<int>::max()) {
     fail("{} weights are more than the optimiser can hold; lower n_components", weights.size());
@@ -93,16 +96,19 @@ Summary minimise(const Objective& objective, Matrix& weights, Index max_iter, do
   parameters.epsilon = 1e-12;  // only an exactly flat loss; otherwise `tolerance` decides
   parameters.max_linesearch = 12;
 
-  Search search{&objective, &weights, max_iter, tolerance};
+  LbfgsRun run{&objective, &weights, tolerance, &summary, &callback};
   const int status =
-      lbfgs(size, x.get(), nullptr, Search::evaluate, Search::accept, &search, &parameters);
-  if (search.failure) {
-    std::rethrow_exception(search.failure);
+      lbfgs(size, x.get(), nullptr, LbfgsRun::evaluate, LbfgsRun::accept, &run, &parameters);
+  if (run.failure) {
+    std::rethrow_exception(run.failure);
   }
   if (status == LBFGSERR_OUTOFMEMORY) {
     throw std::bad_alloc();
   }
-  return search.summary;
+  if (callback.running()) {  // the line search gave up, or the gradient is zero
+    kAtPrecision.record_in(summary);
+  }
+  return summary;
 }
 
 void Adam::step(Matrix& parameters, const Matrix& gradient, double rate) {

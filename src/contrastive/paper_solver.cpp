@@ -1,9 +1,8 @@
 #include "contrastive/paper_solver.hpp"
 
-#include <cmath>
-
 #include "base/fail.hpp"
 #include "contrastive/optimisers.hpp"
+#include "training/iterations.hpp"
 #include "training/principal_axes.hpp"
 
 namespace viewfold {
@@ -111,10 +110,10 @@ Solution solve_as_in_paper(TrainingSet& data, const MfedchOptions& options) {
   std::vector<Adam> p_optimisers = w_optimisers;
 
   PaperLoss loss(y, w, options);
-  Summary& summary = solution.summary;
-  summary = {.loss_history = {loss.value}, .evaluations = 1, .stop_reason = "reached max_iter"};
-  Stage stage("mfedch", options.max_iter);
-  for (Index round = 0; round < options.max_iter; ++round) {
+  solution.summary.evaluations = 1;
+  IterationCallback callback(solution.summary, "mfedch", options.max_iter);
+  callback.start(loss.value);
+  while (callback.running()) {
     for (std::size_t m = 0; m < views; ++m) {
       w_optimisers[m].step(w[m], loss.w_gradient[m], rate);
     }
@@ -126,14 +125,8 @@ Solution solve_as_in_paper(TrainingSet& data, const MfedchOptions& options) {
       y[m] = view.project(solution.weights[m]);
     }
     loss = PaperLoss(y, w, options);
-    summary.evaluations += 2;
-    const double change = std::abs(loss.value - summary.loss_history.back());
-    summary.loss_history.push_back(loss.value);
-    stage.advance();
-    if (change <= options.tol.value_or(kPaperTolerance)) {
-      summary.stop_reason = "converged";
-      break;
-    }
+    solution.summary.evaluations += 2;
+    callback(loss.value, callback.change(loss.value) <= options.tol.value_or(kPaperTolerance));
   }
   refuse_collapse(data, start, y);
   return solution;

@@ -17,9 +17,6 @@ struct KrylovOptions {
   Vector preconditioner;
 };
 
-inline constexpr const char* kNotSettled =
-    "the eigenvectors had not settled at the iteration limit";
-
 struct KrylovResult {
   Eigenpairs pairs;
   bool converged = false;

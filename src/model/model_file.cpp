@@ -9,6 +9,7 @@
 
 #include "archive/npz.hpp"
 #include "archive/text.hpp"
+#include "model/termination.hpp"
 
 namespace viewfold {
 namespace {
@@ -82,7 +83,7 @@ std::string describe(const Model& model) {
                {"classes", model.reference_labels.classes},
                {"n_samples", model.summary.n_samples},
                {"evaluations", model.summary.evaluations},
-               {"stop_reason", model.summary.stop_reason}};
+               {"stop_reason", model.summary.message}};
   if (!model.label_type.empty()) {
     json["label_type"] = model.label_type;
   }
@@ -193,7 +194,8 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
   model.label_type = json.value("label_type", "");
   model.summary.n_samples = count_from(json.at("n_samples"));
   model.summary.evaluations = count_from(json.at("evaluations"));
-  json.at("stop_reason").get_to(model.summary.stop_reason);
+  json.at("stop_reason").get_to(model.summary.message);
+  model.summary.termination = termination_of(model.summary.message);
   for (const Json& described : json.at("views").get_ref<const Json::array_t&>()) {
     if (model.views.size() == file.names().size()) {
       fail("it describes more views than it has arrays");

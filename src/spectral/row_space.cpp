@@ -168,10 +168,12 @@ const Matrix& RowSpace::between_class() const {
 }
 
 Matrix RowSpace::within_class(std::size_t m) const {
-  Matrix within = gram(m, m);
-  const Matrix factor = between_factor().middleCols(columns_[m].first, rank(m));
-  multiply<double>(factor, Op::transpose, factor, Op::plain, within, -1, 1);
-  return within;
+  return within_scatter(gram(m, m), between_factor().middleCols(columns_[m].first, rank(m)));
+}
+
+Matrix within_scatter(Matrix total, ConstBlock between_factor) {
+  multiply<double>(between_factor, Op::transpose, between_factor, Op::plain, total, -1, 1);
+  return total;
 }
 
 Matrix RowSpace::assemble(const DiagonalBlock& diagonal, const CrossBlock& cross) const {

@@ -96,4 +96,7 @@ class RowSpace {
   mutable Matrix between_class_;
 };
 
+/// The total scatter less the between-class scatter F^T F.
+Matrix within_scatter(Matrix total, ConstBlock between_factor);
+
 }  // namespace viewfold

@@ -34,6 +34,11 @@ def test_cca_without_shrinkage_gives_the_textbook_correlations(cli, toy):
     assert json.loads(cli("inspect m.npz --json").stdout)["correlations"] == pytest.approx(expected)
 
 
+def test_a_fit_that_is_cut_short_warns(cli, toy):
+    assert "did not converge" in cli("fit a.npy b.npy --max-iter 1 -o m.npz").stderr
+    assert "converge" not in cli("fit a.npy b.npy -o m.npz").stderr
+
+
 def test_transform_fuses_the_views_that_are_given(cli, toy, tmp_path):
     cli("fit a.npy b.npy c.npy --n-components 3 -o m.npz")
     cli("transform m.npz a.npy b.npy c.npy --per-view -o e.npy")

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _core, _labels
 from .._estimator import Estimator
-from .._run import run_with
+from .._run import run_with, warn_unless_converged
 from .._views import Views
 from ._chunks import ArraysLike, Chunked, as_column, reduced
 
@@ -54,7 +54,9 @@ def fit(estimator: E, views: ArraysLike, y: Any = None) -> E:
         total: Answer = reduced(parts, _added)
         return total
 
-    return estimator._adopt(_core.fit_mfedch_remotely(moments, settings, ask, run), classes)
+    model = _core.fit_mfedch_remotely(moments, settings, ask, run)
+    warn_unless_converged(model)
+    return estimator._adopt(model, classes)
 
 
 def transform(estimator: Estimator, views: ArraysLike) -> Any:

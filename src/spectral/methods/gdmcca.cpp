@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "model/termination.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "spectral/shrinkage.hpp"
 #include "spectral/view_graphs.hpp"
@@ -81,7 +82,7 @@ Solution fit_gdmcca(TrainingSet& data, const GdmccaOptions& options) {
   Solution solution = space.solution(directions);
   solution.summary.shrinkage = apply.shrinkage();
   if (!sources.converged) {
-    solution.summary.stop_reason = kNotSettled;
+    kEigenvectorsUnconverged.record_in(solution.summary);
   }
   return solution;
 }

@@ -4,6 +4,7 @@
 #include "spectral/eigenproblem.hpp"
 #include "spectral/kernel_features.hpp"
 #include "spectral/shrinkage.hpp"
+#include "training/iterations.hpp"
 #include "viewfold/methods/unsupervised.hpp"
 
 namespace viewfold {
@@ -101,7 +102,7 @@ Solution fit_kmsa(TrainingSet& data, const KmsaOptions& options) {
     components = components.within(space.rank(m), "the smallest rank of the views' kernels");
     scatters.push_back(space.gram(m, m));
   }
-  Summary summary{.stop_reason = "reached max_iter"};
+  Summary summary;
   summary.shrinkage = shrink_constraints(space, scatters, options.shrinkage);
   std::vector<KernelView> views(space.view_count());
   parallel_for(std::ssize(views), [&](Index m) {
@@ -111,21 +112,19 @@ Solution fit_kmsa(TrainingSet& data, const KmsaOptions& options) {
 
   Vector weights = Vector::Ones(std::ssize(views));
   Vector gain = gains(space, views, options.coupling);
-  summary.loss_history = {-gain.sum()};
-  Stage stage("kmsa", options.max_iter);
-  for (Index round = 0; round < options.max_iter; ++round) {
+  // The alternation creeps on for hundreds of sweeps, so the default number is a schedule.
+  const bool cut_short = options.max_iter < KmsaOptions{}.max_iter;
+  IterationCallback callback(summary, "kmsa", options.max_iter,
+                             cut_short ? kReachedMaxIter : kScheduleDone);
+  callback.start(-gain.sum());
+  for (bool first = true; callback.running(); first = false) {
     sweep(space, views, weights, options);
     const Vector previous = std::exchange(gain, gains(space, views, options.coupling));
     // The objective gives kappa - gain, which is negative; the offset keeps the better views ahead.
     weights =
         (options.kappa + (2 * gain.maxCoeff()) - gain.array()).pow(-1 / (options.exponent - 1));
-    summary.loss_history.push_back(-gain.sum());
-    stage.advance();
-    constexpr double kSettled = 1e-7;
-    if (round > 0 && (gain - previous).norm() <= kSettled * gain.norm()) {
-      summary.stop_reason = "converged";
-      break;
-    }
+    constexpr double kTolerance = 1e-7;
+    callback(-gain.sum(), !first && (gain - previous).norm() <= kTolerance * gain.norm());
   }
   summary.evaluations = std::ssize(summary.loss_history);
   Solution solution = space.solution(aligned_directions(space, views));

@@ -18,8 +18,7 @@ Solution fit_lda(TrainingSet& data, const LdaOptions& options) {
     features += data.feature_count(m);
   }
   Matrix means = space.between_factor();
-  Matrix within = evaluated(space.gram());
-  multiply<double>(means, Op::transpose, means, Op::plain, within, -1, 1);
+  Matrix within = within_scatter(evaluated(space.gram()), means);
   const double shrinkage =
       shrink(within, options.shrinkage, data.scaling().is_textbook(0), space.rows(),
              static_cast<double>(features), space.gram().trace());

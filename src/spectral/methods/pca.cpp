@@ -1,3 +1,4 @@
+#include "model/termination.hpp"
 #include "training/method.hpp"
 #include "training/principal_axes.hpp"
 #include "viewfold/methods/yardsticks.hpp"
@@ -17,7 +18,7 @@ Solution fit_pca(TrainingSet& data, const PcaOptions& options) {
     add_working(solution, data, found.axes[m].leftCols(count));
   }
   if (!found.converged) {
-    solution.summary.stop_reason = kNotSettled;
+    kEigenvectorsUnconverged.record_in(solution.summary);
   }
   return solution;
 }

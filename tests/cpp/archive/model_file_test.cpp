@@ -50,7 +50,7 @@ Model full_model() {
                       .shrinkage = {0.25, 0.5},
                       .loss_history = {3, 2, 1},
                       .evaluations = 4,
-                      .stop_reason = "converged"}};
+                      .message = "converged"}};
 }
 
 /// A well-formed archive with one array changed.
@@ -114,7 +114,7 @@ TEST_F(ModelFile, KeepsEveryField) {
   EXPECT_EQ(loaded.reference_labels.values, (std::vector{-1.5, 7.0}));
   const Summary& summary = loaded.summary;
   EXPECT_TRUE(summary.n_samples == 9 && summary.evaluations == 4 &&
-              summary.stop_reason == "converged");
+              summary.message == "converged" && summary.termination == Termination::converged);
   EXPECT_TRUE(same(summary.correlations, model.summary.correlations));
   EXPECT_EQ(summary.shrinkage, model.summary.shrinkage);
   EXPECT_EQ(summary.loss_history, model.summary.loss_history);

@@ -73,10 +73,30 @@ TEST(Pca, IteratesOnLargeSparseViewsToTheDirectAnswer) {
 TEST(Mfedch, LowersItsLossAndSaysWhyItStopped) {
   const Views views = related_views(40, {6, 5}, 3, 1);
   const Summary summary = fit(views, {}, MfedchOptions{.n_components = 4}).summary;
-  EXPECT_EQ(summary.stop_reason, "converged");
+  EXPECT_EQ(summary.message, "converged");
+  EXPECT_EQ(summary.termination, Termination::converged);
   EXPECT_TRUE(std::is_sorted(summary.loss_history.rbegin(), summary.loss_history.rend()));
   EXPECT_LT(summary.loss_history.back(), summary.loss_history.front() - 1e-3);
-  EXPECT_EQ(fit(views, {}, MfedchOptions{.max_iter = 1}).summary.stop_reason, "reached max_iter");
+}
+
+TEST(Solvers, SayWhyTheyStoppedAlsoAfterSaving) {
+  const Views views = related_views(40, {6, 5}, 3, 1);
+  const auto check = [&](const auto& options, Termination expected, std::size_t steps) {
+    const Model model = fit(views, {}, options);
+    EXPECT_EQ(model.summary.termination, expected);
+    EXPECT_EQ(std::max<std::size_t>(model.summary.loss_history.size(), 1), steps + 1);
+    EXPECT_EQ(Model::from_bytes(model.to_bytes()).summary.termination, expected);
+  };
+  check(CcaOptions{}, Termination::closed_form, 0);
+  check(MfedchOptions{.max_iter = 0}, Termination::fixed_schedule, 0);
+  check(MfedchOptions{.max_iter = 1}, Termination::no_convergence, 1);
+  check(MfedchOptions{.max_iter = 1, .tol = 1e9}, Termination::converged, 1);
+  check(MfedchOptions{.solver = Solver::paper, .max_iter = 2}, Termination::no_convergence, 2);
+  check(MfedchOptions{.solver = Solver::paper, .tol = 1e9}, Termination::converged, 1);
+  check(MfedchOptions{.sample_loss = SampleLoss::moco, .max_iter = 2}, Termination::fixed_schedule,
+        2);
+  check(KmsaOptions{.n_components = 3, .max_iter = 1}, Termination::no_convergence, 1);
+  check(KmsaOptions{.n_components = 3, .coupling = 0}, Termination::converged, 2);
 }
 
 TEST(Mfedch, ThePapersSolverReportsACollapse) {
