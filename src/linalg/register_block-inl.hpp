@@ -25,9 +25,11 @@ using Vec = hn::Vec<Tag<T>>;
 template <class T>
 constexpr Size kLanes = hn::MaxLanes(Tag<T>());
 
-/// Vectors that stay in registers. std::array's constructor would lack the target's attributes.
+/// Vectors that stay in registers. On ARM, a generated constructor such as std::array's lacks the
+/// target attribute that the vectors' own needs.
 template <class D, Size kCount>
 struct Vectors {
+  HWY_INLINE Vectors() {}  // NOLINT(modernize-use-equals-default)
   HWY_INLINE hn::Vec<D>& operator[](Size at) { return items[at]; }
   hn::Vec<D> items[kCount];  // NOLINT(modernize-avoid-c-arrays)
 };

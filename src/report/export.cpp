@@ -207,7 +207,7 @@ std::string to_json(const Model& model, bool loadings) {
       std::vector(summary.held_out_correlations.begin(), summary.held_out_correlations.end());
   json["shrinkage"] = summary.shrinkage;
   json["loss_history"] = summary.loss_history;
-  json["stop_reason"] = summary.stop_reason;
+  json["stop_reason"] = summary.message;
   for (const ViewModel& view : model.views) {
     Json& entry = json["views"].emplace_back();
     entry["name"] = view.name;
