@@ -17,6 +17,7 @@ PROGRAM = Path(__file__).parent.parent / "build" / "viewfold"
 MIB = 2**20
 HELD_OUT = 100_000
 CANDIDATES = 2_000
+ANCHORED = ("--method", "mfedch", "--solver", "anchored", "--n-components", 32)
 
 
 def program(*words: object, allowed: int = resource.RLIM_INFINITY) -> tuple[float, float]:
@@ -51,9 +52,7 @@ def mfedch(folder: Path) -> None:
     )
     for rows in (100_000, 1_000_000):
         files = saved(folder, "train", [view[:rows] for view in views])
-        seconds, peak = program(
-            "fit", *files, "--method", "mfedch", "--n-components", 32, "-o", model
-        )
+        seconds, peak = program("fit", *files, *ANCHORED, "-o", model)
         fitted, size = vf.load_model(model), sum(file.stat().st_size for file in files)
         print(
             f"| {rows:,} | {seconds:.1f} s | {len(fitted.loss_history_) - 1} | {peak / size:.2f} | {recall(fitted, test):.1%} |",
@@ -77,7 +76,7 @@ def beyond_memory(folder: Path) -> None:
             "-o",
             model,
         ],
-        "fit mfedch": ["fit", *files, "--method", "mfedch", "--n-components", 32, "-o", model],
+        "fit mfedch": ["fit", *files, *ANCHORED, "-o", model],
         "transform": ["transform", model, *files, "-o", folder / "fused.npy"],
     }.items():
         print(f"- {name}: {program(*words, allowed=size // 4)[0]:.1f} s", flush=True)
@@ -126,7 +125,7 @@ def cluster(_: Path) -> None:
             ]
         )
         views = [array.compute() for array in arrays]
-        for model in (vf.CCA(), vf.MFEDCH(n_components=32)):
+        for model in (vf.CCA(), vf.MFEDCH(32, solver="anchored")):
             start = time.perf_counter()
             viewfold.dask.fit(model, arrays)
             middle = time.perf_counter()

@@ -2,13 +2,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "viewfold/partial.hpp"
 
 // MFEDCH on rows that live in other processes. Its loss is a sum over fixed blocks of rows, so a
 // driver runs the optimiser, and workers answer each request for the blocks that they hold. Moving
-// the requests and the answers is the caller's job; viewfold.dask does it.
+// the requests and the answers is the caller's job; viewfold.dask does it. The stochastic
+// solver's steps are too short to share, so the driver takes them, on rows that it fetches.
 namespace viewfold {
 
 /// Block b holds the next `sizes[b]` rows of `order`.
@@ -18,7 +20,7 @@ struct BlockPlan {
 };
 
 /// The blocks that a fit in one process would use.
-BlockPlan plan_blocks(Index rows, Index batch_size, Index seed);
+BlockPlan plan_blocks(Index rows, std::optional<Index> block_rows, Index seed);
 
 enum class BlockTask : std::uint8_t { loss_and_gradient, neighbour_scatter, fused_scatter };
 
@@ -41,10 +43,19 @@ struct BlockSum {
 BlockSum answer(const BlockRequest& request, const Views& rows, const std::vector<Index>& sizes,
                 const Control& control = {});
 
+/// Rows that are held elsewhere.
+struct RowSource {
+  Index rows = 0;  ///< how many there are to choose from
+  /// The given rows, which are in rising order, of every view. A call asks for about 32,768 at
+  /// most.
+  std::function<Views(const std::vector<Index>&)> fetch;
+};
+
 /// The driver. `moments` cover all rows, and `ask` returns the total of every worker's answer.
+/// Without a `source`, solver=auto is the anchored solver.
 /// The model's correlations and loadings describe the scores before their rows are scaled.
 Model fit_mfedch_remotely(const PartialFit& moments, const Settings& settings,
                           const std::function<BlockSum(const BlockRequest&)>& ask,
-                          const Control& control = {});
+                          const Control& control = {}, const RowSource& source = {});
 
 }  // namespace viewfold

@@ -28,7 +28,7 @@ Answer answer_request(Request request, const Views& rows, const std::vector<Inde
 }
 
 Model drive(const PartialFit& moments, const Settings& settings, const nb::callable& ask,
-            const Run& run) {
+            Index rows, const nb::callable& fetch, const Run& run) {
   const auto ask_python = [&](const BlockRequest& request) {
     const nb::gil_scoped_acquire gil;
     auto [loss, matrix] = nb::cast<Answer>(
@@ -36,18 +36,25 @@ Model drive(const PartialFit& moments, const Settings& settings, const nb::calla
                     request.mean, request.scale, request.weights}));
     return BlockSum{loss, std::move(matrix)};
   };
+  const auto fetch_python = [&](const std::vector<Index>& chosen) {
+    const nb::gil_scoped_acquire gil;
+    return nb::cast<Views>(fetch(to_numpy(chosen)));
+  };
   return released(run, [&](const Control& control) {
-    return fit_mfedch_remotely(moments, settings, ask_python, control);
+    return fit_mfedch_remotely(moments, settings, ask_python, control, {rows, fetch_python});
   });
 }
 
 }  // namespace
 
 void bind_distributed(nb::module_& module) {
-  module.def("plan_blocks", [](Index rows, Index batch_size, Index seed) {
-    BlockPlan plan = plan_blocks(rows, batch_size, seed);
-    return std::pair(to_numpy(std::move(plan.order)), std::move(plan.sizes));
-  });
+  module.def(
+      "plan_blocks",
+      [](Index rows, std::optional<Index> batch_size, Index seed) {
+        BlockPlan plan = plan_blocks(rows, batch_size, seed);
+        return std::pair(to_numpy(std::move(plan.order)), std::move(plan.sizes));
+      },
+      nb::arg("rows"), nb::arg("batch_size").none(), nb::arg("seed"));
   module.def("answer_blocks", answer_request);
   module.def("fit_mfedch_remotely", drive);
   module.def("score_trials",

@@ -34,20 +34,20 @@ class MfedchDiagnostics(NamedTuple):
 
 @method("mfedch")
 class MFEDCH(_Reducing):
-    solver: Literal["anchored", "paper"] = "anchored"
+    solver: Literal["auto", "anchored", "stochastic", "paper"] = "auto"
     sample_loss: Literal[
         "cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"
     ] = "cmc"
-    tau_sample: float = 0.3
+    tau_sample: float | None = None
     tau_structure: float = 1.0
-    structure_weight: float = 1.0
+    structure_weight: float | None = None
     alpha: float = 1.0
     beta: float = 1.0
-    anchor: float = 8.0
+    anchor: float | None = None
     whiten_start: bool = True
-    smoothing: float = 0.5
-    batch_size: int = 2048
-    max_iter: int = 100
+    smoothing: float | None = None
+    batch_size: int | None = None
+    max_iter: int | None = None
     tol: float | None = None
     learning_rate: float | None = None
     momentum: float = 0.9

@@ -73,7 +73,9 @@ Solution solve_anchored(TrainingSet& data, const MfedchOptions& options, const R
     views.push_back(working_view(data, m));
   }
   const Blocks blocks(
-      views, remote ? BlockPlan{} : plan_blocks(data.rows(), options.batch_size, data.seed()));
+      views, remote ? BlockPlan{}
+                    : plan_blocks(data.rows(), options.batch_size.value_or(kMfedchBlockRows),
+                                  data.seed()));
   const auto pass = [&](BlockTask task, ConstBlock weights) {
     return remote ? remote(task, views, weights)
                   : sum_over_blocks(blocks, task, weights, options, data.rows());
@@ -86,15 +88,16 @@ Solution solve_anchored(TrainingSet& data, const MfedchOptions& options, const R
     refuse_collinear(pass(BlockTask::fused_scatter, start).matrix,
                      pass(BlockTask::fused_scatter, weights).matrix);
   } else {
-    const Objective objective = anchored_mean(
-        [&](ConstBlock at) { return pass(BlockTask::loss_and_gradient, at); },
-        ceil_div(data.rows(), options.batch_size), start, blocks.columns(), options.anchor);
-    solution.summary =
-        minimise(objective, weights, options.max_iter, options.tol.value_or(kUsualTolerance));
+    const Objective objective =
+        anchored_mean([&](ConstBlock at) { return pass(BlockTask::loss_and_gradient, at); },
+                      ceil_div(data.rows(), options.batch_size.value_or(kMfedchBlockRows)), start,
+                      blocks.columns(), options.anchor.value_or(kMfedchAnchor));
+    solution.summary = minimise(objective, weights, options.max_iter.value_or(kMfedchSteps),
+                                options.tol.value_or(kUsualTolerance));
   }
-  if (options.smoothing > 0) {
-    weights =
-        smoothed(weights, pass(BlockTask::neighbour_scatter, weights).matrix, options.smoothing);
+  if (options.smoothing.value_or(kMfedchSmoothing) > 0) {
+    weights = smoothed(weights, pass(BlockTask::neighbour_scatter, weights).matrix,
+                       options.smoothing.value_or(kMfedchSmoothing));
   }
   // Distances do not change under a common rotation, so put the components in order of variance.
   weights =

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "viewfold/matrix.hpp"
@@ -17,6 +19,7 @@ struct Batch {
   template <class Other>
   [[nodiscard]] Batch<Other> cast() const {
     Batch<Other> copy(std::vector<MatrixOf<Other>>{});
+    copy.groups = groups;
     for (const MatrixOf<T>& view : z) {
       copy.z.emplace_back(view.template cast<Other>());
       copy.gradient.emplace_back(MatrixOf<Other>::Zero(view.rows(), view.cols()));
@@ -32,6 +35,8 @@ struct Batch {
   std::vector<MatrixOf<T>> z;         ///< per view, unit rows
   std::vector<MatrixOf<T>> gradient;  ///< with respect to `z`
   std::vector<VectorOf<T>> factors;   ///< 1 / each row's original length
+  /// Empty, or one per row. Rows of one group are positives.
+  std::span<const std::int32_t> groups;
 };
 
 /// Scales each row to length 1 and returns the factors. A row that is zero to rounding has no

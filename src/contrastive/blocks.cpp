@@ -10,7 +10,8 @@
 
 namespace viewfold {
 
-BlockPlan plan_blocks(Index rows, Index batch_size, Index seed) {
+BlockPlan plan_blocks(Index rows, std::optional<Index> block_rows, Index seed) {
+  const Index batch_size = block_rows.value_or(kMfedchBlockRows);
   if (rows < 1 || batch_size < 1) {
     fail("blocks need at least one row and a batch_size of at least 1");
   }

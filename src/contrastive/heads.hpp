@@ -9,7 +9,14 @@
 // Each head adds to the batch's gradient and returns its share of the loss.
 namespace viewfold {
 
+// What empty options stand for. The stochastic solver fills in its own first.
 inline constexpr Index kMfedchComponents = 64;
+inline constexpr double kMfedchTau = 0.3;
+inline constexpr double kMfedchStructureWeight = 1;
+inline constexpr double kMfedchAnchor = 8;
+inline constexpr double kMfedchSmoothing = 0.5;
+inline constexpr Index kMfedchBlockRows = 2048;
+inline constexpr Index kMfedchSteps = 100;
 
 /// The sum over ordered pairs of views of NCE(Z_m, Z_v).
 template <class T>
@@ -27,6 +34,9 @@ double structure_head(Batch<T>& batch, const MfedchOptions& options);
 /// steps overlap the other's kernel.
 template <class T, class Outer, class SampleHead>
 double both_heads(Batch<Outer>& batch, const MfedchOptions& options, SampleHead sample_head) {
+  if (options.structure_weight == 0) {
+    return sample_head(batch);
+  }
   Batch<T> second = batch.template cast<T>();
   std::array<double, 2> losses{};
   parallel_for(2, [&](Index head) {
@@ -36,6 +46,15 @@ double both_heads(Batch<Outer>& batch, const MfedchOptions& options, SampleHead 
     batch.gradient[m] += second.gradient[m].template cast<Outer>();
   }
   return losses[0] + losses[1];
+}
+
+/// Both heads, for the sample losses that are plain functions of the weights.
+template <class T>
+double fixed_heads(Batch<T>& batch, const MfedchOptions& options) {
+  const auto head = options.sample_loss == SampleLoss::simclr ? simclr_head<T> : cmc_head<T>;
+  return both_heads<T>(batch, options, [&](Batch<T>& own) {
+    return head(own, options.tau_sample.value_or(kMfedchTau));
+  });
 }
 
 }  // namespace viewfold

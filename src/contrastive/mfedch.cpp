@@ -2,11 +2,15 @@
 
 #include "contrastive/anchored_solver.hpp"
 #include "contrastive/paper_solver.hpp"
+#include "contrastive/stochastic_solver.hpp"
 
 namespace viewfold {
 namespace {
 
 Solution fit_mfedch(TrainingSet& data, const MfedchOptions& options) {
+  if (is_stochastic(data, options)) {
+    return solve_stochastic(data, options);
+  }
   return options.solver == Solver::paper ? solve_as_in_paper(data, options)
                                          : solve_anchored(data, options);
 }
@@ -14,30 +18,34 @@ Solution fit_mfedch(TrainingSet& data, const MfedchOptions& options) {
 }  // namespace
 
 void MfedchOptions::declare(OptionTable& table) {
-  add_components(table, n_components, "64, or as many as the data allows");
-  table.add("solver", solver, {"anchored", "paper"},
-            "anchored needs no n x n matrix and cannot collapse. paper is Algorithm 1, for "
+  add_components(table, n_components,
+                 "64, or 256 for solver=stochastic, or as many as the data allows");
+  table.add("solver", solver, {"auto", "anchored", "stochastic", "paper"},
+            "anchored keeps its accuracy with few rows. stochastic retrieves across views, and has "
+            "no anchor, whiten_start or smoothing. auto is stochastic for 500 or more rows of "
+            "wide, dense views, unless one of those or tol is set. paper is Algorithm 1, for "
             "reproducing the paper; it ignores anchor, whiten_start, smoothing and batch_size, and "
             "with it auto means none for scale, damping and unit_rows.");
   table.add(
       "sample_loss", sample_loss,
       {"cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"},
       "The sample-level head. All but cmc are our adaptations of image losses to linear views.");
-  table.add("tau_sample", tau_sample, "Temperature of the sample-level head.")
+  table
+      .add("tau_sample", tau_sample,
+           "Temperature of the sample-level head. auto is 0.3, or 0.07 for solver=stochastic.")
       .between(0.001, 1e6)
       .grid({0.1, 0.3, 1.0, 10.0});
   table.add("tau_structure", tau_structure, "Temperature of the structural head.")
       .between(0.001, 1e6)
       .grid({0.1, 1.0, 10.0});
-  table.add("structure_weight", structure_weight, "Weight of the structural head; 0 turns it off.")
+  table
+      .add("structure_weight", structure_weight,
+           "Weight of the structural head; 0 turns it off. auto is 1, or 0 for solver=stochastic.")
       .at_least(0)
       .grid({0.0, 1.0, 3.0});
   table.add("alpha", alpha, "Weight of the reconstruction error in the structural head.").above(0);
   table.add("beta", beta, "Weight of the size of W in the structural head.").above(0);
-  table
-      .add("anchor", anchor,
-           "Pull towards the starting weights. Smaller favours cross-view retrieval, larger "
-           "classification.")
+  table.add("anchor", anchor, "Pull towards the starting weights. auto is 8.")
       .at_least(0)
       .grid({0.1, 0.5, 2.0, 8.0, 32.0});
   table.add(
@@ -46,23 +54,30 @@ void MfedchOptions::declare(OptionTable& table) {
   table
       .add("smoothing", smoothing,
            "After training, shrinks the directions along which neighbouring rows differ. It helps "
-           "classification, and costs some cross-view retrieval.")
+           "classification, and costs some cross-view retrieval. auto is 0.5.")
       .at_least(0)
       .grid({0.0, 0.5, 2.0});
   table
       .add("batch_size", batch_size,
-           "Above this many rows, negatives come from a row's own block of at most this many.")
+           "Above this many rows, negatives come from a row's own block of at most this many. auto "
+           "is 2048, or 512 for solver=stochastic.")
       .between(2, 1 << 20);
-  table.add("max_iter", max_iter, "The most steps of the optimiser.").at_least(0);
+  table
+      .add("max_iter", max_iter,
+           "The most steps of the optimiser. auto is 100, or the batches of 20 passes for "
+           "solver=stochastic.")
+      .at_least(0);
   table
       .add("tol", tol,
            "Stop when a step moves the loss by less. auto is 1e-5, or 1e-3 for solver=paper. "
-           "Losses after simclr always take max_iter steps.")
+           "Losses after simclr always take max_iter steps. For solver=stochastic it is the "
+           "held-out recall that a pass must gain, and auto is 0.02.")
       .at_least(0);
   table
       .add("learning_rate", learning_rate,
-           "Adam's step. auto is 0.001 for solver=paper, and 0.02 of the weights' length for the "
-           "losses after simclr. cmc and simclr use L-BFGS.")
+           "The step size. auto is 0.001 for solver=paper, at most 0.5 for solver=stochastic, and "
+           "0.02 of the weights' length for the "
+           "losses after simclr. L-BFGS has none.")
       .above(0);
   table
       .add("momentum", momentum,

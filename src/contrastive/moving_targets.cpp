@@ -123,7 +123,8 @@ class MovingLoss {
     } else if (is(SampleLoss::pcl)) {
       terms = prototype_terms(keys, state.levels[v]);
     } else if (is(SampleLoss::hcsc)) {
-      terms = selective_terms(keys, state.levels[v], options_.tau_sample, random);
+      terms =
+          selective_terms(keys, state.levels[v], options_.tau_sample.value_or(kMfedchTau), random);
     } else {
       terms.push_back(instance_term(keys));
     }
@@ -132,7 +133,8 @@ class MovingLoss {
     }
     double loss = 0;
     for (const Contrast& term : terms) {
-      loss += add_contrast<T>(term, batch.z[m], options_.tau_sample, batch.gradient[m]);
+      loss += add_contrast<T>(term, batch.z[m], options_.tau_sample.value_or(kMfedchTau),
+                              batch.gradient[m]);
     }
     return loss;
   }
@@ -150,17 +152,19 @@ template <class T>
 Summary run_schedule(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
                      Index seed) {
   MovingLoss<T> heads(blocks, weights, options, seed);
-  const Objective objective =
-      anchored_mean([&](ConstBlock at) { return blocks.evaluate<double>(std::ref(heads), at); },
-                    blocks.count(), weights, blocks.columns(), options.anchor);
+  const Objective objective = anchored_mean(
+      [&](ConstBlock at) { return blocks.evaluate<double>(std::ref(heads), at); }, blocks.count(),
+      weights, blocks.columns(), options.anchor.value_or(kMfedchAnchor));
   const double length = weights.norm();
   Adam optimiser(Adam::Scaling::whole);
   Matrix gradient(weights.rows(), weights.cols());
-  Summary summary{.evaluations = options.max_iter + 1};
-  IterationCallback callback(summary, "mfedch", options.max_iter, kScheduleDone);
+  Summary summary{.evaluations = options.max_iter.value_or(kMfedchSteps) + 1};
+  IterationCallback callback(summary, "mfedch", options.max_iter.value_or(kMfedchSteps),
+                             kScheduleDone);
   callback.start(objective(weights, gradient));
   for (Index step = 0; callback.running(); ++step) {
-    const double done = static_cast<double>(step) / static_cast<double>(options.max_iter);
+    const double done =
+        static_cast<double>(step) / static_cast<double>(options.max_iter.value_or(kMfedchSteps));
     const double cosine_decay = (1 + std::cos(std::numbers::pi * done)) / 2;
     const double rate = options.learning_rate.value_or(kUsualRate) * cosine_decay;
     optimiser.step(weights, gradient, rate * length);
@@ -175,7 +179,8 @@ Summary run_schedule(const Blocks& blocks, Matrix& weights, const MfedchOptions&
 Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
                               Index seed) {
   const bool single =
-      heads_use_float32(blocks, blocks.views().front().rows(), options.batch_size, weights.cols());
+      heads_use_float32(blocks, blocks.views().front().rows(),
+                        options.batch_size.value_or(kMfedchBlockRows), weights.cols());
   return (single ? run_schedule<float> : run_schedule<double>)(blocks, weights, options, seed);
 }
 

@@ -41,14 +41,8 @@ template <class T>
 BlockSum sum_in(const Blocks& blocks, BlockTask task, ConstBlock weights,
                 const MfedchOptions& options) {
   if (task == BlockTask::loss_and_gradient) {
-    const auto sample_head =
-        options.sample_loss == SampleLoss::simclr ? simclr_head<T> : cmc_head<T>;
     return blocks.evaluate<T>(
-        [&](Index /*block*/, Batch<T>& batch) {
-          return both_heads<T>(batch, options,
-                               [&](Batch<T>& own) { return sample_head(own, options.tau_sample); });
-        },
-        weights);
+        [&](Index /*block*/, Batch<T>& batch) { return fixed_heads(batch, options); }, weights);
   }
   if (task == BlockTask::neighbour_scatter) {
     return blocks.scatter<T>(neighbour_scatter<T>, weights);
@@ -67,7 +61,8 @@ bool heads_use_float32(const Blocks& blocks, Index total_rows, Index batch_size,
 
 BlockSum sum_over_blocks(const Blocks& blocks, BlockTask task, ConstBlock weights,
                          const MfedchOptions& options, Index total_rows) {
-  return heads_use_float32(blocks, total_rows, options.batch_size, weights.cols())
+  return heads_use_float32(blocks, total_rows, options.batch_size.value_or(kMfedchBlockRows),
+                           weights.cols())
              ? sum_in<float>(blocks, task, weights, options)
              : sum_in<double>(blocks, task, weights, options);
 }

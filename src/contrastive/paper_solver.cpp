@@ -1,6 +1,7 @@
 #include "contrastive/paper_solver.hpp"
 
 #include "base/fail.hpp"
+#include "contrastive/heads.hpp"
 #include "contrastive/optimisers.hpp"
 #include "training/iterations.hpp"
 #include "training/principal_axes.hpp"
@@ -74,8 +75,8 @@ void refuse_collapse(const TrainingSet& data, const std::vector<Matrix>& start,
 
 PaperLoss::PaperLoss(const std::vector<Matrix>& y, const std::vector<Matrix>& w,
                      const MfedchOptions& options) {
-  const double weight = options.structure_weight;
-  value = cosine_head(y, options.tau_sample, y_gradient) +
+  const double weight = options.structure_weight.value_or(kMfedchStructureWeight);
+  value = cosine_head(y, options.tau_sample.value_or(kMfedchTau), y_gradient) +
           (weight * cosine_head(w, options.tau_structure, w_gradient));
   for (std::size_t m = 0; m < y.size(); ++m) {
     const Matrix residual = y[m] - product(w[m], y[m]);
@@ -111,7 +112,7 @@ Solution solve_as_in_paper(TrainingSet& data, const MfedchOptions& options) {
 
   PaperLoss loss(y, w, options);
   solution.summary.evaluations = 1;
-  IterationCallback callback(solution.summary, "mfedch", options.max_iter);
+  IterationCallback callback(solution.summary, "mfedch", options.max_iter.value_or(kMfedchSteps));
   callback.start(loss.value);
   while (callback.running()) {
     for (std::size_t m = 0; m < views; ++m) {

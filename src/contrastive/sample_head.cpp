@@ -10,8 +10,8 @@ double cmc_head(Batch<T>& batch, double temperature) {
   double loss = 0;
   for (std::size_t m = 0; m < batch.z.size(); ++m) {
     for (std::size_t v = m + 1; v < batch.z.size(); ++v) {
-      loss +=
-          info_nce(batch.z[m], batch.z[v], temperature, 1, batch.gradient[m], batch.gradient[v]);
+      loss += info_nce(batch.z[m], batch.z[v], temperature, 1, batch.gradient[m], batch.gradient[v],
+                       batch.groups);
     }
   }
   return loss;
@@ -34,10 +34,12 @@ double simclr_head(Batch<T>& batch, double temperature) {
       MatrixOf<T> gradient = MatrixOf<T>::Zero(both.rows(), both.cols());
       softmax.add_gradients(sums, share, gradient, nullptr);
       const double pull = 2 * share / temperature;
-      batch.gradient[m] += gradient.topRows(n) - (static_cast<T>(pull) * batch.z[v]);
-      batch.gradient[v] += gradient.bottomRows(n) - (static_cast<T>(pull) * batch.z[m]);
+      const MatrixOf<T> partners = positive_means(batch.z[v], batch.groups);
+      batch.gradient[m] += gradient.topRows(n) - (static_cast<T>(pull) * partners);
+      batch.gradient[v] += gradient.bottomRows(n) -
+                           (static_cast<T>(pull) * positive_means(batch.z[m], batch.groups));
       loss += (share * sums.rows.sum()) -
-              (pull * batch.z[m].cwiseProduct(batch.z[v]).template cast<double>().sum());
+              (pull * batch.z[m].cwiseProduct(partners).template cast<double>().sum());
     }
   }
   return loss;

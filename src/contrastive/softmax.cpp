@@ -1,6 +1,7 @@
 #include "contrastive/softmax.hpp"
 
 #include <cmath>
+#include <map>
 #include <numbers>
 
 #include "base/parallel.hpp"
@@ -177,22 +178,41 @@ void Softmax<T>::add_gradients(const LogSums& sums, double factor, MatrixOf<T>& 
 }
 
 template <class T>
+MatrixOf<T> positive_means(const MatrixOf<T>& rows, std::span<const std::int32_t> groups) {
+  std::map<std::int32_t, std::vector<Index>> members;
+  for (Index row = 0; row < std::ssize(groups); ++row) {
+    members[groups[row]].push_back(row);
+  }
+  MatrixOf<T> means = rows;
+  for (const auto& [group, own] : members) {
+    means(own, Eigen::all).rowwise() = rows(own, Eigen::all).colwise().mean().eval();
+  }
+  return means;
+}
+
+template <class T>
 double info_nce(const MatrixOf<T>& a, const MatrixOf<T>& b, double temperature, double weight,
-                MatrixOf<T>& a_gradient, MatrixOf<T>& b_gradient) {
+                MatrixOf<T>& a_gradient, MatrixOf<T>& b_gradient,
+                std::span<const std::int32_t> groups) {
   const double share = weight / static_cast<double>(a.rows());
   const Softmax<T> softmax(a, b, {.temperature = temperature});
   const auto sums = softmax.log_sums();
   softmax.add_gradients(sums, share, a_gradient, &b_gradient);
   const auto pull = static_cast<T>(2 * share / temperature);
-  a_gradient -= pull * b;
-  b_gradient -= pull * a;
-  const double positives = a.cwiseProduct(b).rowwise().sum().template cast<double>().sum();
+  const MatrixOf<T> partners = positive_means(b, groups);
+  a_gradient -= pull * partners;
+  b_gradient -= pull * positive_means(a, groups);
+  const double positives = a.cwiseProduct(partners).rowwise().sum().template cast<double>().sum();
   return share * (sums.rows.sum() + sums.cols.sum() - (2 * positives / temperature));
 }
 
 template class Softmax<float>;
 template class Softmax<double>;
-template double info_nce(const MatrixF&, const MatrixF&, double, double, MatrixF&, MatrixF&);
-template double info_nce(const Matrix&, const Matrix&, double, double, Matrix&, Matrix&);
+template double info_nce(const MatrixF&, const MatrixF&, double, double, MatrixF&, MatrixF&,
+                         std::span<const std::int32_t>);
+template double info_nce(const Matrix&, const Matrix&, double, double, Matrix&, Matrix&,
+                         std::span<const std::int32_t>);
+template MatrixF positive_means(const MatrixF&, std::span<const std::int32_t>);
+template Matrix positive_means(const Matrix&, std::span<const std::int32_t>);
 
 }  // namespace viewfold

@@ -47,10 +47,15 @@ class Softmax {
   std::unique_ptr<const Packed> packed_;
 };
 
-/// NCE(a, b) + NCE(b, a), where row i of each is the positive of the other and no a_i . b_j is
-/// above 1 in size. Adds `weight` times its gradients, and returns `weight` times it.
+/// The mean of each row's positives: the rows of its group, or without groups the row itself.
+template <class T>
+MatrixOf<T> positive_means(const MatrixOf<T>& rows, std::span<const std::int32_t> groups);
+
+/// NCE(a, b) + NCE(b, a), averaged over each row's positives, where no a_i . b_j is above 1 in
+/// size. Adds `weight` times its gradients, and returns `weight` times it.
 template <class T>
 double info_nce(const MatrixOf<T>& a, const MatrixOf<T>& b, double temperature, double weight,
-                MatrixOf<T>& a_gradient, MatrixOf<T>& b_gradient);
+                MatrixOf<T>& a_gradient, MatrixOf<T>& b_gradient,
+                std::span<const std::int32_t> groups = {});
 
 }  // namespace viewfold

@@ -48,7 +48,8 @@ double contrast_pair(Batch<T>& batch, std::vector<Reconstruction<T>>& views, std
   const MatrixOf<T> anchors = product<T>(first.scaled, coupling);
   MatrixOf<T> anchor_gradient = MatrixOf<T>::Zero(anchors.rows(), anchors.cols());
   const double loss = info_nce(anchors, second.scaled, options.tau_structure,
-                               options.structure_weight, anchor_gradient, second.scaled_gradient);
+                               options.structure_weight.value_or(kMfedchStructureWeight),
+                               anchor_gradient, second.scaled_gradient, batch.groups);
 
   multiply<T>(anchor_gradient, Op::plain, coupling, Op::transpose, first.scaled_gradient, 1, 1);
   const Matrix coupling_gradient =
@@ -88,12 +89,9 @@ void backpropagate(const Reconstruction<T>& view, const MatrixOf<T>& z, double r
 
 template <class T>
 double structure_head(Batch<T>& batch, const MfedchOptions& options) {
-  if (options.structure_weight == 0) {
-    return 0;
-  }
   const double ridge = options.beta / options.alpha;
-  const double trace_weight =
-      options.structure_weight * options.beta / static_cast<double>(batch.rows());
+  const double trace_weight = options.structure_weight.value_or(kMfedchStructureWeight) *
+                              options.beta / static_cast<double>(batch.rows());
   std::vector<Reconstruction<T>> views(batch.z.size());
   parallel_for(std::ssize(views), [&](Index m) { views[m] = {batch.z[m], ridge}; });
   double loss = 0;

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "contrastive/anchored_solver.hpp"
+#include "contrastive/stochastic_solver.hpp"
 #include "data/dense.hpp"
 #include "fit/checks.hpp"
 #include "fit/partial_state.hpp"
@@ -41,12 +42,18 @@ BlockSum answer(const BlockRequest& request, const Views& rows, const std::vecto
 
 Model fit_mfedch_remotely(const PartialFit& moments, const Settings& settings,
                           const std::function<BlockSum(const BlockRequest&)>& ask,
-                          const Control& control) {
+                          const Control& control, const RowSource& source) {
   const RunScope scope(control);
   const auto solve = [&](TrainingSet& data, const Settings& resolved) {
     const auto options = from_settings<MfedchOptions>(resolved);
-    if (options.solver != Solver::anchored || has_moving_targets(options.sample_loss)) {
-      fail("only solver=anchored with sample_loss cmc or simclr can be distributed");
+    if (options.solver == Solver::paper || has_moving_targets(options.sample_loss)) {
+      fail("only solver=anchored or stochastic with sample_loss cmc or simclr can be distributed");
+    }
+    if (source.fetch && source.rows > 1 && is_stochastic(data, options)) {
+      return solve_stochastic(data, options, source);
+    }
+    if (options.solver == Solver::stochastic) {
+      fail("solver=stochastic needs a source of two or more rows");
     }
     const auto remote = [&](BlockTask task, const std::vector<ScaledView>& views,
                             ConstBlock weights) {

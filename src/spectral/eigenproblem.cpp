@@ -113,7 +113,32 @@ Eigenpairs whitened_pairs(const RowSpace& space, const Eigenproblem& problem,
              : from_whole_matrix(space.assemble(problem.diagonal, problem.cross), whitening, count);
 }
 
+void unwhiten(Matrix& directions, const Whitening& whitening) {
+  for (std::size_t m = 0; m < whitening.factors.size(); ++m) {
+    solve_left(whitening.factors[m], Op::transpose,
+               directions.middleRows(whitening.ranges[m].first, whitening.ranges[m].count));
+  }
+}
+
 }  // namespace
+
+Eigenpairs canonical_pairs(const Matrix& gram, const std::vector<Range>& columns,
+                           std::vector<Matrix> factors, Index count) {
+  const Whitening whitening{.ranges = columns, .factors = std::move(factors)};
+  Eigenpairs pairs;
+  if (columns.size() == 2) {
+    pairs =
+        from_cross_block(gram.topRightCorner(columns[0].count, columns[1].count), whitening, count);
+  } else {
+    Matrix between = gram;
+    for (const Range& own : columns) {
+      between.block(own.first, own.first, own.count, own.count).setZero();
+    }
+    pairs = from_whole_matrix(std::move(between), whitening, count);
+  }
+  unwhiten(pairs.vectors, whitening);
+  return pairs;
+}
 
 Solution solve(const RowSpace& space, const Eigenproblem& problem, const Components& components) {
   // The spectrum may tighten the bound, and a refusal should state the tight one.
@@ -131,10 +156,7 @@ Solution solve(const RowSpace& space, const Eigenproblem& problem, const Compone
   }
 
   Matrix directions = pairs.vectors.leftCols(count);
-  for (std::size_t m = 0; m < whitening.factors.size(); ++m) {
-    solve_left(whitening.factors[m], Op::transpose,
-               directions.middleRows(whitening.ranges[m].first, whitening.ranges[m].count));
-  }
+  unwhiten(directions, whitening);
   const auto views = static_cast<double>(space.view_count());
   directions *= std::sqrt(problem.constraint ? views * space.rows() : views);
   Solution solution = space.solution(directions);

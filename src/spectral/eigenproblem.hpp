@@ -1,5 +1,6 @@
 #pragma once
 
+#include "linalg/factor.hpp"
 #include "spectral/row_space.hpp"
 
 namespace viewfold {
@@ -20,6 +21,11 @@ struct Eigenproblem {
 };
 
 Solution solve(const RowSpace& space, const Eigenproblem& problem, const Components& components);
+
+/// The leading directions of CCA and their values, from the Gram matrix of the views that lie at
+/// `columns` and the Cholesky factor of each one's constraint.
+Eigenpairs canonical_pairs(const Matrix& gram, const std::vector<Range>& columns,
+                           std::vector<Matrix> factors, Index count);
 
 /// The constraint of CCA: X_m^T X_m.
 RowSpace::DiagonalBlock total_scatter(const RowSpace& space);

@@ -25,3 +25,22 @@ def make_frames(**sizes):
         for letter, view in zip("abc", views, strict=False)
     ]
     return frames, pd.Series(labels, index)
+
+
+def make_pairs(rows, widths, factors, noise=0.5, seed=0):
+    """Views like two encoders' embeddings: shared factors of falling size, off the origin."""
+    random = np.random.default_rng(seed)
+    shared = random.normal(size=(rows, factors)) / np.sqrt(np.arange(1, factors + 1))
+    return [
+        shared @ random.normal(size=(factors, d)) + noise * random.normal(size=(rows, d)) + 1
+        for d in widths
+    ]
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def recall(queries, index):
+    """The share of queries whose own row is the nearest by cosine."""
+    return ((unit(queries) @ unit(index).T).argmax(axis=1) == np.arange(len(queries))).mean()

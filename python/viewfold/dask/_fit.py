@@ -43,7 +43,7 @@ def fit(estimator: E, views: ArraysLike, y: Any = None) -> E:
         return estimator._adopt(moments.fit(info.name, settings, run), classes)
 
     # Dealt on the first request, so that settings which the driver refuses cost no shuffle.
-    blocks = cache(partial(_deal, data, settings))
+    blocks, held = cache(partial(_deal, data, settings)), cache(data.persisted)
 
     def ask(request: Any) -> Answer:
         shared, (dealt, groups) = dask.delayed(request, traverse=False), blocks()
@@ -54,7 +54,10 @@ def fit(estimator: E, views: ArraysLike, y: Any = None) -> E:
         total: Answer = reduced(parts, _added)
         return total
 
-    model = _core.fit_mfedch_remotely(moments, settings, ask, run)
+    def fetch(rows: Any) -> list[_core.View]:
+        return Views(list(da.compute(*(array[rows] for array in held().arrays))))._native()
+
+    model = _core.fit_mfedch_remotely(moments, settings, ask, sum(data.sizes), fetch, run)
     warn_unless_converged(model)
     return estimator._adopt(model, classes)
 

@@ -4,6 +4,7 @@
 
 #include "contrastive/objective.hpp"
 #include "contrastive/paper_solver.hpp"
+#include "contrastive/rounds.hpp"
 #include "contrastive/softmax.hpp"
 #include "contrastive/targets.hpp"
 #include "linalg/factor.hpp"
@@ -101,20 +102,65 @@ double dense_heads(const std::vector<Matrix>& z, const MfedchOptions& o) {
   double loss = 0;
   for (const Matrix& view : z) {
     w.push_back(ridge_solution(view, o.beta / o.alpha));
-    loss += o.structure_weight / static_cast<double>(view.rows()) *
+    loss += o.structure_weight.value_or(kMfedchStructureWeight) / static_cast<double>(view.rows()) *
             ((o.alpha * (view - product(w.back(), view)).squaredNorm()) +
              (o.beta * w.back().squaredNorm()));
   }
   for (std::size_t m = 0; m < z.size(); ++m) {
     for (std::size_t v = 0; v < z.size(); ++v) {
       if (v != m) {
-        loss += o.sample_loss == SampleLoss::cmc ? dense_nce(z[m], z[v], o.tau_sample)
-                                                 : dense_simclr(z[m], z[v], o.tau_sample);
-        loss += o.structure_weight * dense_nce(w[m], w[v], o.tau_structure);
+        loss += o.sample_loss == SampleLoss::cmc
+                    ? dense_nce(z[m], z[v], o.tau_sample.value_or(kMfedchTau))
+                    : dense_simclr(z[m], z[v], o.tau_sample.value_or(kMfedchTau));
+        loss += o.structure_weight.value_or(kMfedchStructureWeight) *
+                dense_nce(w[m], w[v], o.tau_structure);
       }
     }
   }
   return loss;
+}
+
+TEST(Heads, TakeTheRowsOfAGroupAsPositives) {
+  const std::vector<std::int32_t> groups{4, 0, 4, 2, 0, 4};
+  const Matrix other = unit_rows(noise(6, 3, 2));
+  const auto dense = [&](const Matrix& rows) {
+    const Matrix logits = product_nt(unit_rows(rows), other) / 0.3;
+    double loss = 0;
+    for (Index i = 0; i < 6; ++i) {
+      loss += std::log(logits.row(i).array().exp().sum() * logits.col(i).array().exp().sum());
+      const auto size = static_cast<double>(std::ranges::count(groups, groups[i]));
+      for (Index k = 0; k < 6; ++k) {
+        loss -= groups[i] == groups[k] ? (logits(i, k) + logits(k, i)) / size : 0;
+      }
+    }
+    return loss / 6;
+  };
+  Batch<double> batch({noise(6, 3, 1), other});
+  batch.groups = groups;
+  EXPECT_NEAR(cmc_head(batch, 0.3), dense(noise(6, 3, 1)), 1e-12);
+  EXPECT_TRUE(close(batch.take_gradient(0), central_differences(dense, noise(6, 3, 1)), 1e-7));
+}
+
+TEST(Rounds, DealEachRowOnceAPassAndKeepGroupsTogether) {
+  constexpr Index kRows = 70000;
+  std::vector<double> group_of(kRows);
+  for (Index row = 0; row < kRows; ++row) {
+    group_of[row] = static_cast<double>(row % (kRows / 5));
+  }
+  Rounds rounds(kRows, Labels::from_numbers(group_of), 3);
+  std::vector<Index> dealt = rounds.hold_out(98);
+  EXPECT_EQ(dealt.size(), 100);
+  for (Index round = 0; round < rounds.per_pass(); ++round) {
+    const std::vector<Index> rows = rounds.next();
+    EXPECT_LE(rows.size(), kRoundRows);
+    dealt.insert(dealt.end(), rows.begin(), rows.end());
+  }
+  ASSERT_EQ(dealt.size(), kRows);
+  for (Index at = 0; at < kRows; ++at) {
+    ASSERT_EQ(group_of[dealt[at]], group_of[dealt[at - (at % 5)]]);
+  }
+  std::ranges::sort(dealt);
+  EXPECT_EQ(std::ranges::adjacent_find(dealt), dealt.end());
 }
 
 TEST(Blocks, SweptInGroupsGiveTheSumOfEachAlone) {
@@ -140,7 +186,7 @@ TEST(Blocks, SweptInGroupsGiveTheSumOfEachAlone) {
 void check_anchored_loss(const MfedchOptions& options) {
   const Views views = related_views(17, {4, 2, 5}, 3, 1);
   const std::vector<ScaledView> scaled(views.begin(), views.end());
-  const BlockPlan plan = plan_blocks(17, options.batch_size, 3);
+  const BlockPlan plan = plan_blocks(17, options.batch_size.value_or(kMfedchBlockRows), 3);
   const Blocks blocks(scaled, plan);
   const Matrix start = noise(11, 3, 4);
   const auto dense = [&](const Matrix& weights) {
@@ -156,7 +202,7 @@ void check_anchored_loss(const MfedchOptions& options) {
       loss += dense_heads(z, options) / static_cast<double>(plan.sizes.size());
     }
     for (const Range& own : blocks.columns()) {
-      loss += options.anchor * 2 *
+      loss += options.anchor.value_or(kMfedchAnchor) * 2 *
               (weights - start).middleRows(own.first, own.count).squaredNorm() /
               start.middleRows(own.first, own.count).squaredNorm();
     }
@@ -166,7 +212,7 @@ void check_anchored_loss(const MfedchOptions& options) {
       [&](ConstBlock at) {
         return sum_over_blocks(blocks, BlockTask::loss_and_gradient, at, options, 17);
       },
-      blocks.count(), start, blocks.columns(), options.anchor);
+      blocks.count(), start, blocks.columns(), options.anchor.value_or(kMfedchAnchor));
   const Matrix weights = start + (0.3 * noise(11, 3, 5));
   Matrix gradient(11, 3);
   EXPECT_NEAR(objective(weights, gradient), dense(weights), 1e-10);
@@ -208,7 +254,8 @@ TEST(PaperLoss, EqualsItsFormulaAndItsFiniteDifferences) {
     const auto fit = [&](const Matrix& rows, const Matrix& mix) {
       return (1.3 * (rows - product(mix, rows)).squaredNorm()) + (0.4 * mix.squaredNorm());
     };
-    return dense_nce(y0, y[1], options.tau_sample) + dense_nce(y[1], y0, options.tau_sample) +
+    return dense_nce(y0, y[1], options.tau_sample.value_or(kMfedchTau)) +
+           dense_nce(y[1], y0, options.tau_sample.value_or(kMfedchTau)) +
            (0.7 *
             (dense_nce(w0, w[1], 1) + dense_nce(w[1], w0, 1) + fit(y0, w0) + fit(y[1], w[1])));
   };
