@@ -158,8 +158,8 @@ void detach_from_tbb() {
 /// The cores that the process may run on and has the quota for.
 int usable_cores() {
   static const double quota = std::ceil(cgroup_limits().cores);
-  return static_cast<int>(
-      std::min<double>(std::min(tbb::info::default_concurrency(), kMostThreads), quota));
+  const int allowed = std::min(tbb::info::default_concurrency(), kMostThreads);
+  return static_cast<int>(std::min<double>(allowed, quota));
 }
 
 void poll(RunScope::State& run) {
