@@ -209,7 +209,8 @@ RunScope::RunScope(const Control& control) {
 RunScope::~RunScope() {
   if (state_) {
     state_->arena.reset();
-    if (state_->new_to_tbb) {
+    // The main thread stays: to attach it again, glibc would parse /proc/self/maps, for 3 ms.
+    if (state_->new_to_tbb && !on_main_thread()) {
       detach_from_tbb();
     }
     current_run() = nullptr;

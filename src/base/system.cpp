@@ -143,6 +143,8 @@ void keep_working_memory() {
   std::free(block);
 }
 
+bool on_main_thread() { return gettid() == getpid(); }
+
 int open_memory_file() { return memfd_create("viewfold", MFD_CLOEXEC); }
 
 int open_unnamed_file(const fs::path& folder, unsigned mode) {

@@ -26,6 +26,8 @@ void release_pages(const void* start, std::size_t bytes);
 /// Keeps the allocator from handing blocks of a few megabytes back to the system.
 void keep_working_memory();
 
+bool on_main_thread();
+
 // These return a file descriptor, or -1 with errno set.
 /// A file in memory.
 int open_memory_file();
