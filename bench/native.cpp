@@ -85,7 +85,7 @@ double gram_seconds(const Views& views) {
 }
 
 /// Classifies the second half of the rows by the first.
-double knn_seconds(const io::Dataset& data) {
+double knn_seconds(const io::Loaded& data) {
   const Index half = data.rows() / 2;
   Views train;
   Views test;
@@ -99,7 +99,7 @@ double knn_seconds(const io::Dataset& data) {
   });
 }
 
-double tune_seconds(const io::Dataset& data, const std::string& method, const Settings& lists) {
+double tune_seconds(const io::Loaded& data, const std::string& method, const Settings& lists) {
   TuneOptions options{.repeats = 1};
   for (const auto& [name, list] : lists) {
     std::istringstream values(to_string(list));
@@ -126,7 +126,7 @@ void run(const std::vector<std::string>& words) {
     return found ? to_string(found.mapped()) : std::string();
   };
   const std::string method = take("method");
-  const io::Dataset data = io::load(files, {.labels = take("labels"), .transpose = false});
+  const io::Loaded data = io::load(files, {.labels = take("labels"), .transpose = false});
   double seconds = 0;
   if (words[0] == "kernel") {
     time_kernel(data.views, std::stod(take("tau")));

@@ -32,6 +32,7 @@ struct Arguments {
   bool brief = false;
 
   bool per_view = false;
+  bool probabilities = false;
   bool loadings = false;
   Index top = 10;
   bool json = false;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "base/fail.hpp"
 #include "console.hpp"
-#include "evaluate/usage.hpp"
 #include "inputs.hpp"
+#include "refuse.hpp"
 
 namespace viewfold::cli {
 namespace {
@@ -37,13 +36,13 @@ std::vector<Output> outputs_of(const Arguments& arguments) {
       format = arguments.format;
     }
     if (format.empty()) {
-      fail("{} does not end in .md, .tex, .csv or .json, so give --format", path);
+      refuse("{} does not end in .md, .tex, .csv or .json, so give --format", path);
     }
-    check_writable(path);
+    io::check_writable(path);
     if (!arguments.save_splits.empty() &&
         std::filesystem::weakly_canonical(std::filesystem::absolute(path)) ==
             std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.save_splits))) {
-      fail("{} cannot hold both the results and the splits", path);
+      refuse("{} cannot hold both the results and the splits", path);
     }
     outputs.push_back({path, format});
   }
@@ -57,7 +56,8 @@ std::vector<std::string> methods_for(const Dataset& data, const std::vector<std:
   std::vector<std::string> names;
   for (const MethodInfo& method : methods()) {
     const bool asked = typed.empty() ? contains(usual, method.name) : contains(typed, "all");
-    const bool suits = (!method.needs_labels || has_classes(data, metrics)) &&
+    const bool suits = (!method.needs_labels || has_classes(data, metrics) ||
+                        (method.predicts_numbers && !data.labels.empty())) &&
                        (method.yardstick || data.views.size() > 1) &&
                        (!method.two_views_only || data.views.size() == 2);
     if (asked && suits && !contains(typed, method.name)) {
@@ -70,7 +70,7 @@ std::vector<std::string> methods_for(const Dataset& data, const std::vector<std:
 }
 
 /// The stem of the one file, or else the name of the folder that holds the first.
-std::string name_of(const io::Dataset& data, const Arguments& arguments) {
+std::string name_of(const io::Loaded& data, const Arguments& arguments) {
   if (data.files.empty()) {
     return {};
   }
@@ -82,17 +82,17 @@ std::string name_of(const io::Dataset& data, const Arguments& arguments) {
 }
 
 /// Splits that the file holds are used unless the user describes others.
-std::vector<Split> given_splits(const io::Dataset& data, const Arguments& arguments) {
+std::vector<Split> given_splits(const io::Loaded& data, const Arguments& arguments) {
   const EvaluateOptions& options = arguments.evaluation;
   const bool drawn = !options.train_per_class.empty() || options.train_fraction || options.folds ||
                      options.repeats;
   if (drawn && !arguments.load.splits.empty() && arguments.load.splits != "none") {
-    fail("--splits cannot go with --train-per-class, --train-fraction, --folds or --repeats");
+    refuse("--splits cannot go with --train-per-class, --train-fraction, --folds or --repeats");
   }
-  return drawn ? std::vector<Split>() : splits_from_roles(data.splits);
+  return drawn ? std::vector<Split>() : data.splits;
 }
 
-void save_splits(const Evaluation& evaluation, const io::Dataset& data, const std::string& path) {
+void save_splits(const Evaluation& evaluation, const io::Loaded& data, const std::string& path) {
   std::vector<Split> splits;
   for (const Comparison& comparison : evaluation.comparisons) {
     splits.insert(splits.end(), comparison.splits.begin(), comparison.splits.end());
@@ -117,7 +117,7 @@ void check_failures(const Evaluation& evaluation, const std::vector<std::string>
     console.warn("warning: " + warning);
   }
   if (!any_ran) {
-    fail("{}", fmt::join(failures, "\n"));
+    refuse("{}", fmt::join(failures, "\n"));
   }
   for (const std::string& failure : failures) {
     console.warn(failure);
@@ -144,19 +144,16 @@ void run_evaluate(const Arguments& arguments, Console& console) {
   EvaluateOptions options = options_of(arguments, outputs);
   if (!arguments.save_splits.empty()) {
     io::check_output_path(arguments.save_splits);
-    check_writable(arguments.save_splits);
+    io::check_writable(arguments.save_splits);
   }
-  const io::Dataset loaded = load_data(arguments, console);
-  protect_inputs(arguments.save_splits, loaded.files);
+  const io::Loaded loaded = load_data(arguments, console);
+  io::protect_inputs(arguments.save_splits, loaded.files);
   for (const Output& output : outputs) {
-    protect_inputs(output.path, loaded.files);
+    io::protect_inputs(output.path, loaded.files);
   }
-  const Dataset data{.name = name_of(loaded, arguments),
-                     .views = loaded.views,
-                     .labels = loaded.labels,
-                     .groups = loaded.groups,
-                     .splits = given_splits(loaded, arguments),
-                     .sample_names = loaded.sample_names};
+  Dataset data = loaded;
+  data.name = name_of(loaded, arguments);
+  data.splits = given_splits(loaded, arguments);
   const std::vector<std::string> names = methods_for(data, arguments.methods, options.metrics);
   std::map<std::string, Settings> settings = settings_by_method(arguments, names);
   options.settings = settings[""];

@@ -1,9 +1,9 @@
 // fit and tune
 #include <sstream>
 
-#include "base/fail.hpp"
 #include "console.hpp"
 #include "inputs.hpp"
+#include "refuse.hpp"
 #include "viewfold/correlations.hpp"
 
 namespace viewfold::cli {
@@ -16,6 +16,9 @@ Choice choice_of(const Arguments& arguments, std::string_view fallback) {
   if (arguments.evaluation.seed != 0) {
     settings[method].emplace("seed", arguments.evaluation.seed);
   }
+  if (arguments.evaluation.knn) {
+    settings[method].emplace("head", "knn");
+  }
   check_settings(method, settings[method]);
   return {.method = method, .settings = settings[method]};
 }
@@ -24,18 +27,15 @@ Choice choice_of(const Arguments& arguments, std::string_view fallback) {
 Dataset training_data(const Arguments& arguments, Console& console) {
   for (const std::filesystem::path output : arguments.outputs) {
     if (output.extension() != ".npz") {
-      fail("a model file's name must end in .npz, unlike '{}'", output.string());
+      refuse("a model file's name must end in .npz, unlike '{}'", output.string());
     }
-    check_writable(output);
+    io::check_writable(output);
   }
-  io::Dataset data = load_data(arguments, console);
+  io::Loaded data = load_data(arguments, console);
   for (const std::string& output : arguments.outputs) {
-    protect_inputs(output, data.files);
+    io::protect_inputs(output, data.files);
   }
-  return {.views = std::move(data.views),
-          .labels = std::move(data.labels),
-          .groups = std::move(data.groups),
-          .sample_names = std::move(data.sample_names)};
+  return data;
 }
 
 void add_held_out_correlations(Model& model, const Dataset& data, Console& console) {
@@ -55,13 +55,16 @@ void save(const Model& model, const Arguments& arguments, Console& console) {
     Console::stop_if_asked();
     model.save(output);
     console.note("wrote " + output);
+    for (const std::string& line : model.disclosures()) {
+      console.warn("note: " + line);
+    }
   }
 }
 
 TuneOptions tune_options(const Arguments& arguments) {
   const EvaluateOptions& typed = arguments.evaluation;
   if (arguments.metrics.size() > 1 || typed.recall_at.size() != 1) {
-    fail("tune aims at one figure, so give one --metric and one --recall-at");
+    refuse("tune aims at one figure, so give one --metric and one --recall-at");
   }
   TuneOptions options{.repeats = typed.repeats,
                       .knn = typed.knn,
@@ -89,6 +92,10 @@ void run_fit(const Arguments& arguments, Console& console) {
   if (choice.method == kAuto) {
     run_tune(arguments, console);
     return;
+  }
+  if (!arguments.metrics.empty()) {
+    refuse(
+        "--metric is for --method auto; say what the labels are with --target classes or numbers");
   }
   const Dataset data = training_data(arguments, console);
   Model model = fit(data, choice.method, choice.settings, console.control());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -9,15 +10,12 @@
 // What the commands share between the typed words and the library.
 namespace viewfold::cli {
 
+inline bool contains(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
 /// Loads the data, and passes on its notes.
-io::Dataset load_data(const Arguments& arguments, Console& console);
-
-/// Refuses a path that cannot be written, before any work is spent.
-void check_writable(const std::filesystem::path& path);
-
-/// Refuses an output that is one of the files that were read, under any name.
-void protect_inputs(const std::filesystem::path& output,
-                    const std::vector<std::filesystem::path>& inputs);
+io::Loaded load_data(const Arguments& arguments, Console& console);
 
 /// The settings for all methods under "", and the others under their method's name.
 std::map<std::string, Settings> settings_by_method(const Arguments& arguments,

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "base/fail.hpp"
 #include "console.hpp"
 #include "inputs.hpp"
+#include "refuse.hpp"
 #include "viewfold/table.hpp"
 
 namespace viewfold::cli {
@@ -36,7 +36,7 @@ std::string labels_line(const Labels& labels) {
                      labels.class_count() > kShownClasses ? " and others" : "");
 }
 
-std::string data_text(const io::Dataset& data) {
+std::string data_text(const io::Loaded& data) {
   Table table{.title = fmt::format("{} samples", data.rows()),
               .header = {"view", "from", "stored", "features"},
               .notes = {labels_line(data.labels)},
@@ -50,14 +50,14 @@ std::string data_text(const io::Dataset& data) {
   if (!data.groups.empty()) {
     table.notes.push_back(fmt::format("{} groups.", data.groups.class_count()));
   }
-  if (data.splits.cols() > 0) {
-    table.notes.push_back(fmt::format("{} splits.", data.splits.cols()));
+  if (!data.splits.empty()) {
+    table.notes.push_back(fmt::format("{} splits.", data.splits.size()));
   }
   table.notes.insert(table.notes.end(), data.notes.begin(), data.notes.end());
   return to_markdown(std::vector{table});
 }
 
-std::string data_json(const io::Dataset& data) {
+std::string data_json(const io::Loaded& data) {
   using Json = nlohmann::ordered_json;
   Json json;
   json["n_samples"] = data.rows();
@@ -128,7 +128,17 @@ std::string summary_of(const Model& model) {
                                       summary.loss_history.front(), summary.loss_history.back(),
                                       summary.evaluations, summary.message));
   }
-  if (const Labels& labels = model.reference_labels; !labels.empty()) {
+  if (!summary.chosen.empty()) {
+    table.notes.push_back("Chosen on left-out rows: " + describe(summary.chosen));
+  }
+  if (summary.view_weights.size() > 0) {
+    table.notes.push_back("Weights of the views: " + listed(summary.view_weights, 3));
+  }
+  if (!model.head.empty()) {
+    const Index classes = model.head.classes.class_count();
+    table.notes.push_back(classes > 0 ? fmt::format("Predicts {} classes by a linear head", classes)
+                                      : "Predicts numbers by a linear head");
+  } else if (const Labels& labels = model.reference_labels; !labels.empty()) {
     table.notes.push_back(fmt::format("Predicts {} classes from {} embedded training rows",
                                       labels.class_count(), labels.size()));
   }
@@ -137,20 +147,20 @@ std::string summary_of(const Model& model) {
 
 void run_inspect(const Arguments& arguments, Console& console) {
   if (arguments.top < 1) {
-    fail("--top must be at least 1, not {}", arguments.top);
+    refuse("--top must be at least 1, not {}", arguments.top);
   }
   if (arguments.data.size() == 1 && io::is_model_file(arguments.data.front())) {
     const Model model = Model::load(arguments.data.front());
     if (arguments.loadings && model.views.front().loadings.size() == 0) {
-      fail("this {} model has no loadings: raw and kernel methods have none", model.method);
+      refuse("this {} model has no loadings: raw and methods on landmarks have none", model.method);
     }
     console.print(arguments.json ? to_json(model, arguments.loadings)
                                  : model_text(model, arguments));
     return;
   }
-  const io::Dataset data = io::load(arguments.data, arguments.load, console.control());
+  const io::Loaded data = io::load(arguments.data, arguments.load, console.control());
   if (arguments.loadings) {
-    fail("--loadings needs a model file, and this is data; `viewfold fit` makes a model");
+    refuse("--loadings needs a model file, and this is data; `viewfold fit` makes a model");
   }
   console.print(arguments.json ? data_json(data) : data_text(data));
 }

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "arguments.hpp"
-#include "base/fail.hpp"
 #include "console.hpp"
+#include "refuse.hpp"
 
 namespace viewfold::cli {
 namespace {
@@ -39,7 +39,7 @@ void add_choice(CLI::App& app, const std::string& name, const std::string& first
                 const std::function<void(bool is_first)>& store) {
   add_text(app, name, first + '|' + second, help, [=](const std::string& word) {
     if (word != first && word != second) {
-      fail("{} takes '{}' or '{}', not '{}'", name, first, second, word);
+      refuse("{} takes '{}' or '{}', not '{}'", name, first, second, word);
     }
     store(word == first);
   })->group(kDataGroup);
@@ -103,7 +103,10 @@ void add_settings(CLI::App& app, Arguments& arguments) {
   const std::map<std::string, std::string> shown{
       {"n_components", "The width of each view's embedding"},
       {"pca", "First reduce each view to this many principal components"},
-      {"scale", "auto, view, feature or none"},
+      {"scale", "auto, view, feature, soft or none"},
+      {"preprocess", "none, sqrt, log, clr, tfidf or sqrt_tfidf; or VIEW=STEP,VIEW=STEP"},
+      {"head", "linear, or knn, which puts training rows in the model"},
+      {"class_weight", "none, balanced or CLASS=WEIGHT,CLASS=WEIGHT"},
       {"fusion", "sum or concat"}};
   for (const MethodInfo& method : methods()) {
     for (const OptionInfo& option : method.options) {
@@ -131,7 +134,9 @@ void add_method(CLI::App& app, Arguments& arguments, const std::string& fallback
 void add_scoring(CLI::App& app, Arguments& arguments, const std::string& metrics) {
   EvaluateOptions& options = arguments.evaluation;
   add_list(app, "--metric", arguments.metrics, "NAME", metrics)->group(kScoreGroup);
-  app.add_option("--knn", options.knn, "Neighbours that predict; by default 1")->group(kScoreGroup);
+  app.add_option("--knn", options.knn,
+                 "Predict by this many nearest training rows, as the papers do")
+      ->group(kScoreGroup);
   add_list(app, "--recall-at", options.recall_at, "K", "The k of recall@k; by default 1")
       ->group(kScoreGroup);
   app.add_option("--folds", options.folds, "Folds of cross-validation; by default 5")
@@ -143,6 +148,7 @@ void add_scoring(CLI::App& app, Arguments& arguments, const std::string& metrics
 void add_fit(CLI::App& app, Arguments& arguments) {
   CLI::App& fit = add_command(app, arguments, "fit", "Fit a method and save the model", run_fit);
   add_output(fit, arguments, "The model file, .npz", true);
+  add_list(fit, "--metric", arguments.metrics, "NAME", "What --method auto aims at");
   fit.add_flag("--brief", arguments.brief, "Skip the refits that give held-out correlations");
   add_data(fit, arguments);
   add_method(fit, arguments, "mfedch");
@@ -160,9 +166,12 @@ void add_transform_and_predict(CLI::App& app, Arguments& arguments) {
   add_model_user(add_command(app, arguments, "transform", "Embed data with a model", run_transform),
                  arguments, ".csv, .tsv, .npy, .npz or .mat")
       .add_flag("--per-view", arguments.per_view, "Write each view's embedding, not the fused one");
-  add_model_user(add_command(app, arguments, "predict", "Predict labels with a model", run_predict),
-                 arguments, ".csv or .tsv")
-      .add_option("--knn", arguments.evaluation.knn, "Neighbours that predict; by default 1");
+  CLI::App& predict = add_model_user(
+      add_command(app, arguments, "predict", "Predict labels with a model", run_predict), arguments,
+      ".csv, .tsv, .npy, .npz or .mat");
+  predict.add_flag("--probabilities", arguments.probabilities, "Add each class's probability");
+  predict.add_option("--knn", arguments.evaluation.knn,
+                     "Neighbours that vote, for a model that holds training rows");
 }
 
 void add_evaluate(CLI::App& app, Arguments& arguments) {
@@ -185,7 +194,9 @@ void add_evaluate(CLI::App& app, Arguments& arguments) {
       ->group(kSplitGroup);
   command.add_option("--train-fraction", options.train_fraction, "Train on this share of the rows")
       ->group(kSplitGroup);
-  add_scoring(command, arguments, "Any of accuracy, mae, recall, correlation, clustering and time");
+  add_scoring(command, arguments,
+              "Any of accuracy, balanced_accuracy, auc, log_loss, mae, r2, recall, correlation, "
+              "clustering and time");
   command.add_option("--splits", arguments.load.splits, "A column per split: 1 trains, 2 tests")
       ->option_text("FILE|NAME")
       ->group(kSplitGroup);
@@ -213,7 +224,7 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   add_repeated(command, "--grid", arguments.grid, "OPTION=A,B",
                "Search these values in place of the declared grids; may be repeated")
       ->group(kMethodGroup);
-  add_scoring(command, arguments, "accuracy, mae, recall or correlation");
+  add_scoring(command, arguments, "One of those of evaluate, but clustering and time");
   add_settings(command, arguments);
 }
 
@@ -252,11 +263,11 @@ std::optional<Arguments> parse(int argc, const char* const* argv) {
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     const auto commands = app.get_subcommands();
-    fail("{}; see `viewfold {}--help`", error.what(),
-         commands.empty() ? "" : commands.front()->get_name() + ' ');
+    refuse("{}; see `viewfold {}--help`", error.what(),
+           commands.empty() ? "" : commands.front()->get_name() + ' ');
   }
   if (arguments.command == nullptr) {
-    fail("name a command\n\n{}", app.help());
+    refuse("name a command\n\n{}", app.help());
   }
   return arguments;
 }

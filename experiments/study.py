@@ -55,7 +55,7 @@ class Tuned:
 
     def fit(self, views: list[Any], labels: NDArray[Any]) -> None:
         self.model_ = vf.tune(
-            views, labels, self.method, folds=self.folds, repeats=1, **self.options
+            views, labels, self.method, folds=self.folds, repeats=1, **{"knn": 1, **self.options}
         )
 
     def transform(self, views: list[Any]) -> Any:
@@ -125,7 +125,7 @@ class Study:
         self, data: vf.Dataset, methods: Mapping[str, Any], **options: Any
     ) -> dict[str, Row]:
         """As `measure`, but silent on refusals. Fits only what no earlier run has left."""
-        options = {"metrics": "accuracy", **options}
+        options = {"metrics": "accuracy", "knn": 1, **options}
         inputs = (data.views.names, data.views.arrays, data.labels, data.groups, data.splits)
         common = joblib.hash((self._build, inputs, sorted(options.items())))
         methods = {"raw": "raw", **methods}

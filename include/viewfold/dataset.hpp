@@ -32,6 +32,7 @@ struct Dataset {
   Labels groups;                          ///< a group is never on both sides of a split or a fold
   std::vector<Split> splits;              ///< for `evaluate`, in place of drawn ones
   std::vector<std::string> sample_names;  ///< one per row
+  Vector weights;  ///< per row, in training the head; a row of weight 0 is left out of the fit
 
   [[nodiscard]] Index rows() const { return views.empty() ? 0 : views.front().rows(); }
 

@@ -13,12 +13,16 @@
 namespace viewfold {
 
 enum class Metric : std::uint8_t {
-  accuracy,    ///< of a vote among the nearest training rows
-  mae,         ///< mean absolute error of their mean label
-  recall,      ///< how often a test row's partner in another view is among its nearest
-  clustering,  ///< accuracy and NMI of k-means on the test rows
-  time,        ///< of the fit; fits then run one at a time and share nothing
-  correlation  ///< of the views' test scores, averaged over components and pairs of views
+  accuracy,           ///< of the predicted classes
+  mae,                ///< mean absolute error of the predicted numbers
+  recall,             ///< how often a test row's partner in another view is among its nearest
+  clustering,         ///< accuracy and NMI of k-means on the test rows
+  time,               ///< of the fit; fits then run one at a time and share nothing
+  correlation,        ///< of the views' test scores, averaged over components and pairs of views
+  balanced_accuracy,  ///< the mean of the classes' own accuracies
+  auc,                ///< area under the ROC curve of each class against the rest, averaged
+  log_loss,           ///< minus the mean logarithm of the true class's probability
+  r2                  ///< the share of the test labels' variance that the predicted numbers explain
 };
 
 std::string_view to_string(Metric metric);
@@ -29,20 +33,20 @@ Metric metric_named(std::string_view name);
 /// One embedding per view and the fused one. Either may be left empty: the fused embedding is then
 /// the sum of the views, or there are no figures per view.
 struct Embedding {
-  std::vector<Matrix> views;
-  Matrix fused;
+  std::vector<Matrix> views;  ///< a row per sample in each
+  Matrix fused;               ///< a row per sample
 };
 
 struct SplitEmbedding {
-  Embedding train;
-  Embedding test;
+  Embedding train;  ///< in the order of Split::train
+  Embedding test;   ///< in the order of Split::test
 };
 
 /// A row of the table: a method with its settings, or the user's own.
 struct Candidate {
   std::string method;  ///< a method's name or "auto"; unused with `embed`
-  Settings settings;
-  std::string name;  ///< by default the method, with its settings where it occurs twice
+  Settings settings;   ///< of that method
+  std::string name;    ///< by default the method, with its settings where it occurs twice
 
   /// Fits on the split's training rows of data set number `data_set`, and embeds both sides. Runs
   /// on the calling thread. An InputError is reported in the row; other exceptions pass through.
@@ -51,19 +55,20 @@ struct Candidate {
 
 struct EvaluateOptions {
   // At most one of these three; with none, five folds.
-  std::vector<Index> train_per_class;
-  std::optional<double> train_fraction;
-  std::optional<Index> folds;
-  std::optional<Index> repeats;  ///< 5 draws, or 1 round of folds
+  std::vector<Index> train_per_class;    ///< training rows of each class; a table for each count
+  std::optional<double> train_fraction;  ///< the share of the rows, or groups, that trains
+  std::optional<Index> folds;            ///< of cross-validation
+  std::optional<Index> repeats;          ///< 5 draws, or 1 round of folds
 
   /// By default recall, with accuracy for classes or mae for labels that are measurements.
   std::vector<Metric> metrics;
-  Index knn = 1;
-  std::vector<Index> recall_at{1};
+  /// Predicts by a vote of this many training rows, as the papers do, and not by each model's head.
+  std::optional<Index> knn;
+  std::vector<Index> recall_at{1};  ///< the k of each recall@k
 
   Settings settings;  ///< for every method that has the option, raw included
   bool tune = false;  ///< tunes each method but raw inside each training set, for the first metric
-  Index seed = 0;
+  Index seed = 0;     ///< of the splits, and of the methods unless they are given one
 
   bool curves = false;            ///< also scores the leading columns of each embedding
   std::vector<Index> dimensions;  ///< how many; by default 1, 2, 3, 5, 10, 20, ... 100, 150, ...
@@ -90,21 +95,21 @@ std::string_view to_string(Verdict verdict);
 
 /// A score minus a yardstick's on the same splits.
 struct Difference {
-  double mean = 0;
-  std::optional<double> noise;  ///< half the width of its 95% interval; none for one split
-  std::optional<double> p_value;
+  double mean = 0;                ///< over the splits
+  std::optional<double> noise;    ///< half the width of its 95% interval; none for one split
+  std::optional<double> p_value;  ///< two-sided; likewise
   bool exceeds_noise = false;  ///< a lead over raw counts only if the constant guess is beaten too
 };
 
 struct Score {
   enum class Of : std::uint8_t { fused, mean, view };
 
-  /// accuracy, mae, recall@K, kmeans_accuracy, nmi or fit_seconds. Shares run from 0 to 1.
+  /// A Metric's name, or recall@K, kmeans_accuracy, nmi or fit_seconds. Shares run from 0 to 1.
   std::string metric;
-  Of of = Of::fused;  ///< `mean` is over the views, or for recall over their ordered pairs
-  std::string view;
+  Of of = Of::fused;           ///< `mean` is over the views, or for recall over their ordered pairs
+  std::string view;            ///< its name, for Of::view
   std::vector<double> values;  ///< per split
-  double mean = 0;
+  double mean = 0;             ///< of those
   std::optional<double> deviation;            ///< the sample's; none for one split
   std::optional<Difference> versus_raw;       ///< where raw has this figure
   std::optional<Difference> versus_constant;  ///< likewise
@@ -131,41 +136,53 @@ struct FigureStyle {
 
 /// Test rows on the two leading principal axes of their fused embedding.
 struct Sample {
-  std::vector<Index> rows;
+  std::vector<Index> rows;          ///< in the data set
   std::vector<std::string> labels;  ///< empty without labels
-  Matrix points;
+  Matrix points;                    ///< two columns
+};
+
+/// A closer look at the fused predictions of classes, over the test rows of all splits.
+struct Diagnostics {
+  std::vector<std::string> classes;  ///< empty where there are none, or more than 100
+  Matrix confusion;  ///< test rows, with a row per true class and a column per predicted one
+  /// Rows of (false, true) positive rates: of the second class if there are two, and otherwise of
+  /// every class against the rest, pooled.
+  Matrix roc;
+  /// Rows of (mean probability of the predicted class, accuracy, test rows), by that probability.
+  Matrix calibration;
 };
 
 struct Choice {
-  std::string method;
-  Settings settings;  ///< the options that were fixed or moved from their defaults
+  std::string method;  ///< as on the command line
+  Settings settings;   ///< the options that were fixed or moved from their defaults
 };
 
 struct Result {
-  std::string name;
-  std::string method;  ///< empty for the user's own
-  Settings settings;   ///< as given
-  std::string error;   ///< why there are no scores
-  std::vector<Score> scores;
-  std::vector<Index> dimensions;
-  std::vector<Choice> tuned;  ///< per split, when tuned
-  Sample sample;
+  std::string name;               ///< of its row in the tables
+  std::string method;             ///< empty for the user's own
+  Settings settings;              ///< as given
+  std::string error;              ///< why there are no scores
+  std::vector<Score> scores;      ///< in the order of the metrics
+  std::vector<Index> dimensions;  ///< of the scores' curves
+  std::vector<Choice> tuned;      ///< per split, when tuned
+  Sample sample;                  ///< empty unless asked for
+  Diagnostics diagnostics;        ///< likewise, of classes
 };
 
 /// All candidates on one data set under one protocol. Raw comes first.
 struct Comparison {
-  std::string data_set;
-  std::string protocol;
-  std::vector<std::string> view_names;
-  std::vector<Split> splits;
-  std::vector<Result> results;
-  Result constant;                    ///< of a guess that never looks at the views
-  std::vector<std::string> warnings;  ///< about the data
+  std::string data_set;                 ///< its name
+  std::string protocol;                 ///< as in Split
+  std::vector<std::string> view_names;  ///< in the data set's order
+  std::vector<Split> splits;            ///< that every candidate ran on
+  std::vector<Result> results;          ///< one per candidate
+  Result constant;                      ///< of a guess that never looks at the views
+  std::vector<std::string> warnings;    ///< about the data
 };
 
 struct Evaluation {
-  EvaluateOptions options;
-  std::vector<Comparison> comparisons;
+  EvaluateOptions options;              ///< as they were used
+  std::vector<Comparison> comparisons;  ///< one per data set and protocol
 };
 
 /// Throws InputError for bad data or usage. A method that refuses one data set gets an `error`.

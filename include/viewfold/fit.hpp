@@ -17,14 +17,15 @@ enum class Provenance : std::uint8_t {
 };
 
 struct MethodInfo {
-  std::string name;        ///< as typed on the command line
-  std::string class_name;  ///< in Python
-  std::string summary;     ///< one line
-  bool needs_labels = false;
-  bool two_views_only = false;
+  std::string name;             ///< as typed on the command line
+  std::string class_name;       ///< in Python
+  std::string summary;          ///< one line
+  bool needs_labels = false;    ///< whether it is supervised
+  bool two_views_only = false;  ///< whether it refuses a third view
   bool yardstick = false;  ///< works on the concatenation: views are not aligned, and one will do
   bool from_moments = false;  ///< needs no rows, only their moments, so it can be fitted in pieces
-  Provenance provenance = Provenance::published;
+  bool predicts_numbers = false;  ///< learns from measurements too, and not from classes alone
+  Provenance provenance = Provenance::published;  ///< of its formula
   std::string source;               ///< the publication, and what is ours where reconstructed
   std::vector<OptionInfo> options;  ///< the method's own, then the common ones
 };

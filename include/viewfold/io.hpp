@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "viewfold/dataset.hpp"
 #include "viewfold/model.hpp"
 
 namespace viewfold::io {
@@ -51,9 +52,6 @@ struct LoadOptions {
   Spelling spelling = Spelling::command_line;  ///< of the options that messages suggest
 };
 
-/// A row per sample and a column per repeat: 1 is train, 2 is test and 0 is unused.
-using SplitMatrix = MatrixOf<std::int8_t>;
-
 /// Where a view came from.
 struct ViewSource {
   std::string origin;           ///< such as "mrna.csv" or "Yale.mat: X{2}"
@@ -63,29 +61,23 @@ struct ViewSource {
 };
 
 /// What `load` read, with the rows of all files paired.
-struct Dataset {
-  Views views;                      ///< all present, named, and with the same number of rows
-  std::vector<ViewSource> sources;  ///< one per view
-  Labels labels;                    ///< empty when there are none
-  Labels groups;                    ///< rows that a split keeps together; empty when there are none
-  SplitMatrix splits;               ///< empty unless asked for, or found in a .mat or .npz file
-  std::vector<std::string> sample_names;  ///< empty, or one per row
-  std::vector<std::string> notes;         ///< what was understood and what was ignored, a line each
+/// A Dataset whose views are all present and named, with the story of how it was read.
+struct Loaded : Dataset {
+  std::vector<ViewSource> sources;           ///< one per view
+  std::vector<std::string> notes;            ///< what was understood and ignored, a line each
   std::vector<std::filesystem::path> files;  ///< every file that was read
-
-  [[nodiscard]] Index rows() const { return views.empty() ? 0 : views.front().rows(); }
 };
 
 /// Reads one `[NAME=]FILE[:COLUMNS]` per view, or one .mat or .npz file that holds them all.
 /// A large .npy file of floats is mapped into memory, not read.
-Dataset load(const std::vector<std::string>& specs, const LoadOptions& options = {},
-             const Control& control = {});
+Loaded load(const std::vector<std::string>& specs, const LoadOptions& options = {},
+            const Control& control = {});
 
 /// As `load`, for data that a model will transform: each view comes back under the name of the
 /// model's view that it stands for. A name that the user gave must be one of the model's; other
 /// views are recognised by their column names, their files' names, their order or their widths.
-Dataset load_for(const Model& model, const std::vector<std::string>& specs,
-                 const LoadOptions& options = {}, const Control& control = {});
+Loaded load_for(const Model& model, const std::vector<std::string>& specs,
+                const LoadOptions& options = {}, const Control& control = {});
 
 /// A column of numbers that measures nothing.
 struct NonFeature {
@@ -106,6 +98,13 @@ bool is_model_file(const std::filesystem::path& path);
 
 /// Throws what a writer would for a wrong extension or folder, so that no work is wasted.
 void check_output_path(const std::filesystem::path& path);
+
+/// Refuses a path that cannot be written, whatever its extension.
+void check_writable(const std::filesystem::path& path);
+
+/// Refuses an output that is one of the files that were read, under any name.
+void protect_inputs(const std::filesystem::path& output,
+                    const std::vector<std::filesystem::path>& inputs);
 
 /// Takes embeddings a block of rows at a time. Nothing replaces `path` before `finish`.
 class EmbeddingWriter {
@@ -141,13 +140,19 @@ class EmbeddingWriter {
   std::unique_ptr<Format> format_;
 };
 
-/// A table with each sample's predicted class and, when labels are numbers, the neighbours' mean.
+/// Writes a model's embedding of `data`, fused or of each view, a block of rows at a time. Refuses
+/// to replace one of `data.files`. Returns the files that were written.
+std::vector<std::filesystem::path> write_embedding(const std::filesystem::path& path,
+                                                   const Model& model, const Loaded& data,
+                                                   bool per_view, const Control& control = {});
+
+/// Each sample's predicted class or number. Classes that are numbers add their mean, and any
+/// probabilities a column each. `classes` are Model::classes.
 void write_predictions(const std::filesystem::path& path, const Predictions& predictions,
-                       const Labels& reference_labels,
-                       const std::vector<std::string>& sample_names = {});
+                       const Labels& classes, const std::vector<std::string>& sample_names = {});
 
 /// Writes what LoadOptions::splits reads.
-void write_splits(const std::filesystem::path& path, const SplitMatrix& splits,
+void write_splits(const std::filesystem::path& path, const SplitRoles& splits,
                   const std::vector<std::string>& sample_names = {});
 
 /// Replaces `path` with `text` atomically, whatever its extension.

@@ -30,6 +30,9 @@ struct Labels {
   /// The rows of each class, rising.
   [[nodiscard]] std::vector<std::vector<Index>> members() const;
 
+  /// For each class, its code in `other`, or -1 if that lacks it.
+  [[nodiscard]] std::vector<std::int32_t> places_among(const Labels& other) const;
+
   /// The labels of the given rows. Classes that no longer occur are dropped, so codes may change.
   [[nodiscard]] Labels take_rows(std::span<const Index> chosen) const;
 };

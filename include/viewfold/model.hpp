@@ -8,39 +8,67 @@
 #include "viewfold/control.hpp"
 #include "viewfold/labels.hpp"
 #include "viewfold/options.hpp"
+#include "viewfold/preprocessor.hpp"
 #include "viewfold/view.hpp"
 
 namespace viewfold {
 
-/// The map from one view to its embedding. With z = (x - mean) * scale, a row x becomes
+/// The map from one view to its embedding. With z the preprocessed row, that is
 ///   z                                                            for raw (no weights),
 ///   z weights                                                    for linear methods,
-///   (exp(-|z basis - landmarks|^2 / bandwidth) - offset) weights for kernel methods.
+///   (exp(-|z basis - landmarks|^2 / bandwidth) - offset) weights on landmarks,
+///   [cos(z frequencies), sin(z frequencies)] weights             on random features.
 struct ViewModel {
-  std::string name;
+  std::string name;                        ///< unique in the model
   std::vector<std::string> feature_names;  ///< empty, or one per column
   /// Empty, or each column's position, from 0, in the one matrix that the views were cut from.
   std::vector<Index> source_columns;
-  Vector mean;
-  Vector scale;  ///< a factor per column; 0 for a column that was constant
-  Matrix weights;
+  Preprocessor preprocessor;  ///< takes a row to z
+  Matrix weights;             ///< a column per component
 
-  Matrix basis;  ///< kernel methods after `pca`; empty stands for the identity
-  Matrix landmarks;
-  double bandwidth = 0;
-  Vector offset;
+  Matrix basis;          ///< principal axes before landmarks; empty stands for the identity
+  Matrix landmarks;      ///< preprocessed training rows
+  double bandwidth = 0;  ///< of the Gaussian kernel on the landmarks
+  Vector offset;         ///< per landmark, the training mean of its kernel values
+  Matrix frequencies;    ///< a row per column of the view
 
-  /// Embedded training rows for `predict`, in the order of Model::reference_labels.
+  /// Embedded training rows for a vote of neighbours, in the order of Model::reference_labels.
   Matrix reference;
 
   /// Per column and component, the correlation of the two on the training rows. Empty for raw and
-  /// for kernel methods.
+  /// on landmarks.
   Matrix loadings;
 
-  [[nodiscard]] Index feature_count() const { return mean.size(); }
+  [[nodiscard]] Index feature_count() const { return preprocessor.mean.size(); }
   [[nodiscard]] Index component_count() const {
-    return weights.size() == 0 ? mean.size() : weights.cols();
+    return weights.size() == 0 ? feature_count() : weights.cols();
   }
+  [[nodiscard]] bool is_linear() const { return landmarks.size() == 0 && frequencies.size() == 0; }
+};
+
+/// Takes an embedded row e, before any scaling to length 1, to gain (e weights + bias).
+struct LinearHead {
+  Matrix weights;   ///< a column per output; empty stands for the identity
+  Vector bias;      ///< per output
+  double gain = 1;  ///< fitted on held-out rows: the inverse of a temperature
+};
+
+/// Predicts from the embedding, and holds no rows. The outputs are `baseline` plus those of `fused`
+/// when every view is present, and for k of them plus the sum of their own over
+/// 1 + (k - 1) redundancy. For classes the outputs are logits.
+struct Head {
+  Labels classes;                 ///< one "sample" per class; empty where it predicts numbers
+  Vector baseline;                ///< per output: the log of a class's share, or a mean
+  LinearHead fused;               ///< for all the views together
+  std::vector<LinearHead> views;  ///< for each alone; empty if there is only one
+  double redundancy = 1;          ///< from 0, for independent evidence, to 1
+  /// Empty if one output is the number itself. Otherwise output k is the chance that it lies above
+  /// levels(k), and the prediction is the median.
+  Vector levels;
+  double shrinkage = 1;    ///< of the covariance that `fused` was solved with
+  Index lone_classes = 0;  ///< how many classes had a single training row
+
+  [[nodiscard]] bool empty() const { return baseline.size() == 0; }
 };
 
 /// Why a solver stopped.
@@ -53,12 +81,14 @@ enum class Termination : std::uint8_t {
 
 /// How a fit went.
 struct Summary {
-  Index n_samples = 0;
+  Index n_samples = 0;  ///< the training rows
   /// Per component, the Pearson correlation of two views' training scores, averaged over the
   /// pairs of views. Empty for raw.
   Vector correlations;
   /// The same on rows that a refit did not see, where `held_out_correlations` was run.
   Vector held_out_correlations;
+  Vector view_weights;  ///< per view, summing to 1, where the method learns them
+  Settings chosen;      ///< what the method made of options that were left to it
   /// What in the training data looks wrong, a line each. A model file does not keep them.
   std::vector<std::string> warnings;
   std::vector<double> shrinkage;     ///< per view, as used; empty where the method has none
@@ -72,8 +102,10 @@ struct Summary {
 };
 
 struct Predictions {
-  std::vector<std::int32_t> codes;  ///< the winning class, an index into reference_labels.classes
-  Vector means;                     ///< the neighbours' mean label, when labels are numbers
+  /// Per row, the likeliest class, as an index into Model::classes. Empty for numbers.
+  std::vector<std::int32_t> codes;
+  Vector means;          ///< per row, the predicted or expected number; empty for text labels
+  Matrix probabilities;  ///< a column per class; only from predict_proba
 };
 
 /// What every method returns.
@@ -94,9 +126,22 @@ class Model {
   /// What transform gives, from what transform_views gave.
   [[nodiscard]] Matrix fuse(const std::vector<Matrix>& embeddings) const;
 
-  /// Votes among the nearest reference rows, fused over the same views as `data`.
-  [[nodiscard]] Predictions predict(const Views& data, Index neighbours = 1,
+  /// By the head, from the views that are present. With `neighbours`, or if there is no head, by a
+  /// vote of that many reference rows, or one, fused over the same views.
+  [[nodiscard]] Predictions predict(const Views& data, std::optional<Index> neighbours = {},
                                     const Control& control = {}) const;
+
+  /// The same with each class's probability, or its share of the vote.
+  [[nodiscard]] Predictions predict_proba(const Views& data, std::optional<Index> neighbours = {},
+                                          const Control& control = {}) const;
+
+  /// The classes that those two index.
+  [[nodiscard]] const Labels& classes(std::optional<Index> neighbours = {}) const {
+    return neighbours || head.empty() ? reference_labels : head.classes;
+  }
+
+  /// What a file of this model gives away of single training rows, a line each; usually nothing.
+  [[nodiscard]] std::vector<std::string> disclosures() const;
 
   /// `data` in the order and under the names of `views`, with absent views in the gaps. Throws on
   /// any mismatch.
@@ -111,16 +156,18 @@ class Model {
   [[nodiscard]] std::string to_bytes() const;
   static Model from_bytes(std::string_view bytes);
 
-  std::string method;
-  Settings settings;  ///< every option, as given or by default
-  Fusion fusion = Fusion::sum;
-  UnitRows unit_rows = UnitRows::none;
-  double zero_length = 0;  ///< a row no longer than this has no direction, and becomes zero
-  std::vector<ViewModel> views;
-  Labels reference_labels;  ///< empty when the model cannot predict
+  std::string method;                   ///< as on the command line
+  Settings settings;                    ///< every option, as given or by default
+  Fusion fusion = Fusion::sum;          ///< of the views' embeddings
+  UnitRows unit_rows = UnitRows::none;  ///< which embedded rows are scaled to length 1
+  double zero_length = 0;               ///< a row no longer than this becomes zero instead
+  std::vector<ViewModel> views;         ///< in the order of the fit
+  Head head;                            ///< empty without labels, and for head=knn
+  /// Of the views' reference rows. Beside a head they are saved only if `reference_rows` was set.
+  Labels reference_labels;
   /// What the classes' numbers or text stand for: "boolean", "integer", "date", or empty.
   std::string label_type;
-  Summary summary;
+  Summary summary;  ///< how the fit went
 };
 
 }  // namespace viewfold

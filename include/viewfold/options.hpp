@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -29,19 +30,22 @@ std::string to_string(const Value& value);
 /// Such as "t=0.5, gamma=0.1".
 std::string describe(const Settings& settings);
 
-enum class OptionType : std::uint8_t { flag, integer, real, choice, real_per_view };
+enum class OptionType : std::uint8_t { flag, integer, real, choice, real_per_view, text };
 
 struct OptionInfo {
-  std::string name;
-  OptionType type = OptionType::real;
-  std::string help;
-  Value default_value;
-  bool optional = false;  ///< whether the empty value is allowed
-  double lowest = -std::numeric_limits<double>::infinity();
-  double highest = std::numeric_limits<double>::infinity();
-  bool excludes_lowest = false;
-  std::vector<std::string> choices;
-  std::vector<Value> grid;  ///< what tuning tries; empty when the option is not tuned
+  std::string name;                                          ///< as in Settings
+  OptionType type = OptionType::real;                        ///< of its values
+  std::string help;                                          ///< for the reference
+  Value default_value;                                       ///< where it is not given
+  bool optional = false;                                     ///< whether the empty value is allowed
+  double lowest = -std::numeric_limits<double>::infinity();  ///< of a number
+  double highest = std::numeric_limits<double>::infinity();  ///< of a number
+  bool excludes_lowest = false;      ///< whether a number must lie above `lowest`
+  std::vector<std::string> choices;  ///< of a choice
+  std::vector<Value> grid;           ///< what tuning tries; empty when the option is not tuned
+
+  std::string form;                              ///< of a text, in words
+  bool (*has_form)(std::string_view) = nullptr;  ///< tests a text for that form
 
   /// What the option accepts, such as "a number from 0 to 1, or auto".
   [[nodiscard]] std::string accepted() const;
@@ -63,6 +67,10 @@ class OptionTable {
   OptionTable& add(std::string name, std::optional<Index>& field, std::string help);
   OptionTable& add(std::string name, std::optional<double>& field, std::string help);
   OptionTable& add(std::string name, PerView& field, std::string help);
+
+  /// Text that `has_form` accepts and `form` describes.
+  OptionTable& add(std::string name, std::string& field, std::string form,
+                   bool (*has_form)(std::string_view), std::string help);
 
   /// `choices` names the enumerators in order.
   template <class Enum>
@@ -115,11 +123,20 @@ enum class Scale : std::uint8_t {
   automatic,  ///< `view`, or `feature` where a column's deviation is over 100 times the median
   view,       ///< divides a view by its root-mean-square row length
   feature,    ///< first gives each column unit variance
-  none
+  none,       ///< only centres
+  soft        ///< first divides each column by the root of its variance plus half the mean variance
 };
 enum class Fusion : std::uint8_t { sum, concat };
 /// Which embedded rows are scaled to length 1. A fitted model never holds `automatic`.
 enum class UnitRows : std::uint8_t { automatic, none, views, fused };
+
+/// How a model that was fitted with labels predicts.
+enum class HeadKind : std::uint8_t {
+  linear,  ///< by a trained and calibrated linear map of the embedding
+  knn      ///< by the nearest embedded training rows, which the model file then holds
+};
+/// What numeric labels stand for.
+enum class Target : std::uint8_t { automatic, classes, numbers };
 
 /// The options that every method has.
 struct CommonOptions {
@@ -134,8 +151,17 @@ struct CommonOptions {
   UnitRows unit_rows = UnitRows::automatic;
   /// First reduces each view to at most this many principal components. Empty skips that.
   std::optional<Index> pca;
-  /// The most embedded training rows, with their labels, that the model keeps for `predict`.
-  Index reference_rows = 10000;
+  /// A Step's name for all views, one per view with commas between, or VIEW=STEP for some.
+  std::string preprocess = "none";
+  /// How the model predicts.
+  HeadKind head = HeadKind::linear;
+  /// `automatic` is `numbers` for fractions, and for whole numbers that look like measurements.
+  Target target = Target::automatic;
+  /// "none", "balanced", or CLASS=WEIGHT for some classes, with commas between.
+  std::string class_weight = "none";
+  /// The most embedded training rows, with their labels, that the model file holds for a vote of
+  /// neighbours. Empty is all for the knn head, and otherwise none.
+  std::optional<Index> reference_rows;
   /// Seed of every random choice; at least 0.
   Index seed = 0;
 

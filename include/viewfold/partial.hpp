@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "viewfold/fit.hpp"
 
@@ -10,13 +11,21 @@ namespace viewfold {
 
 /// The moments of rows that arrive in pieces: enough to fit any method whose MethodInfo says
 /// `from_moments`, with the result of one fit on all the rows. It holds (sum of widths)^2 numbers
-/// and no rows, so a model made from it predicts by the nearest class mean.
+/// and, if there are labels, up to 2,000 rows to calibrate the head on. Its models hold none.
 class PartialFit {
  public:
+  PartialFit() = default;
+
+  /// For a fit with this `preprocess`, whose first row is number `first_row` of all that will be
+  /// merged, counting from 0. With those numbers right, the head is that of one fit too.
+  explicit PartialFit(std::string preprocess, Index first_row = 0)
+      : preprocess_(std::move(preprocess)), first_row_(first_row) {}
+
   /// Every piece has the same views and columns, and either all have labels or none. A piece may
   /// lack some classes. A piece that is refused leaves the moments as they were.
   void add(const Views& views, const Labels& labels = {}, const Control& control = {});
 
+  /// The other's rows follow these.
   void merge(const PartialFit& other);
 
   [[nodiscard]] Index rows() const;
@@ -32,6 +41,8 @@ class PartialFit {
   [[nodiscard]] const State& state() const;
 
  private:
+  std::string preprocess_ = "none";
+  Index first_row_ = 0;
   std::shared_ptr<const State> state_;
 };
 

@@ -20,11 +20,11 @@ struct TuneOptions {
   /// Any but clustering and time. By default accuracy for classes, mae for labels that are
   /// measurements, and recall without labels.
   std::optional<Metric> metric;
-  Index folds = 5;
+  Index folds = 5;               ///< of cross-validation
   std::optional<Index> repeats;  ///< rounds of folds; by default more than one for few rows
-  Index knn = 1;
-  Index recall_at = 1;
-  Index seed = 0;
+  std::optional<Index> knn;  ///< tunes for a vote of this many rows, and gives the model head=knn
+  Index recall_at = 1;       ///< the k of recall@k
+  Index seed = 0;            ///< of the folds, and of the method unless it is given one
 
   /// The options to search and their values. By default, each option's declared grid.
   std::map<std::string, std::vector<Value>> grid;
@@ -34,24 +34,25 @@ struct TuneOptions {
 };
 
 struct Trial {
-  Choice choice;
-  std::vector<double> values;  ///< per fold; fewer when it was dropped early
-  double mean = 0;
-  std::optional<double> soft_error;  ///< a smooth error rate, where "auto" chose by it
+  Choice choice;                     ///< what was tried
+  std::vector<double> values;        ///< per fold; fewer when it was dropped early
+  double mean = 0;                   ///< of those
+  std::optional<double> soft_error;  ///< the smooth error that "auto" chose by, if it did
   std::string error;                 ///< why a fold refused it
 };
 
 struct Search {
-  std::string metric;  ///< accuracy, mae or recall@K
-  Index folds = 0;     ///< in all rounds
-  std::vector<Trial> trials;
-  std::size_t start = 0;  ///< the trial that the others had to beat
-  std::size_t chosen = 0;
+  std::string metric;         ///< as in Score
+  Index folds = 0;            ///< in all rounds
+  std::vector<Trial> trials;  ///< in the order of trying
+  std::size_t start = 0;      ///< the trial that the others had to beat
+  std::size_t chosen = 0;     ///< the one that won
+  std::string reason;         ///< why, in a sentence or two
 };
 
 struct Tuned {
-  Model model;  ///< the chosen trial, fitted on all rows
-  Search search;
+  Model model;    ///< the chosen trial, fitted on all rows
+  Search search;  ///< the record
 };
 
 /// Throws InputError unless `method`, which may be "auto", takes these settings.

@@ -8,6 +8,7 @@
 #include "viewfold/fit.hpp"
 #include "viewfold/methods/dclmp.hpp"
 #include "viewfold/methods/mfedch.hpp"
+#include "viewfold/methods/multikernel.hpp"
 #include "viewfold/methods/supervised.hpp"
 #include "viewfold/methods/unsupervised.hpp"
 #include "viewfold/methods/yardsticks.hpp"

@@ -11,7 +11,7 @@ namespace {
 void bind_partial_fit(nb::module_& module) {
   // Each step returns a new object, so threads that share one cannot race.
   nb::class_<PartialFit> type(module, "PartialFit");
-  type.def(nb::init<>())
+  type.def(nb::init<std::string, Index>())
       .def("added",
            [](PartialFit moments, const Views& views, const Labels& labels, const Run& run) {
              without_gil(run, [&](const Control& control) { moments.add(views, labels, control); });

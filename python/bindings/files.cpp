@@ -6,8 +6,8 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-io::Dataset load(const Texts& specs, const io::LoadOptions& given, const Model* model,
-                 const Run& run) {
+io::Loaded load(const Texts& specs, const io::LoadOptions& given, const Model* model,
+                const Run& run) {
   io::LoadOptions options = given;
   options.spelling = io::Spelling::python;
   return released(run, [&](const Control& control) {
@@ -19,7 +19,7 @@ io::Dataset load(const Texts& specs, const io::LoadOptions& given, const Model* 
 }  // namespace
 
 void bind_files(nb::module_& module) {
-  using io::Dataset;
+  using io::Loaded;
   using io::LoadOptions;
   nb::enum_<io::Join>(module, "Join")
       .value("exact", io::Join::exact)
@@ -38,14 +38,16 @@ void bind_files(nb::module_& module) {
       .def_rw("join", &LoadOptions::join);
   nb::class_<io::ViewSource>(module, "ViewSource")
       .def_ro("columns_chosen", &io::ViewSource::columns_chosen);
-  nb::class_<Dataset>(module, "Loaded")
-      .def_ro("sources", &Dataset::sources)
-      .def_ro("views", &Dataset::views)
-      .def_ro("labels", &Dataset::labels)
-      .def_ro("groups", &Dataset::groups)
-      .def_ro("splits", &Dataset::splits)
-      .def_ro("sample_names", &Dataset::sample_names)
-      .def_ro("notes", &Dataset::notes);
+  nb::class_<Loaded>(module, "Loaded")
+      .def_ro("sources", &Loaded::sources)
+      .def_ro("views", &Loaded::views)
+      .def_ro("labels", &Loaded::labels)
+      .def_ro("groups", &Loaded::groups)
+      .def_prop_ro(
+          "splits", [](const Loaded& data) { return roles_of(data.splits, data.rows()); },
+          nb::rv_policy::automatic)
+      .def_ro("sample_names", &Loaded::sample_names)
+      .def_ro("notes", &Loaded::notes);
   module.def("load", load, nb::arg("specs"), nb::arg("options"), nb::arg("model").none(),
              nb::arg("run"));
   module.def("find_non_features", [](const View& view, const Labels& labels) {

@@ -20,6 +20,7 @@ void bind_registry(nb::module_& module) {
       .def_ro("needs_labels", &MethodInfo::needs_labels)
       .def_ro("two_views_only", &MethodInfo::two_views_only)
       .def_ro("yardstick", &MethodInfo::yardstick)
+      .def_ro("predicts_numbers", &MethodInfo::predicts_numbers)
       .def_ro("from_moments", &MethodInfo::from_moments)
       .def_prop_ro(
           "reconstructed",
@@ -36,13 +37,15 @@ void bind_parts(nb::module_& module) {
   module.def("splits_from_roles", splits_from_roles);
   nb::class_<Dataset>(module, "Dataset")
       .def(nb::init<std::string, Views, Labels, Labels, std::vector<Split>,
-                    std::vector<std::string>>());
+                    std::vector<std::string>, Vector>());
+  nb::class_<Preprocessor>(module, "Preprocessor")
+      .def_ro("mean", &Preprocessor::mean)
+      .def_ro("scale", &Preprocessor::scale);
   nb::class_<ViewModel>(module, "ViewModel")
       .def_ro("name", &ViewModel::name)
       .def_ro("feature_names", &ViewModel::feature_names)
       .def_ro("source_columns", &ViewModel::source_columns)
-      .def_ro("mean", &ViewModel::mean)
-      .def_ro("scale", &ViewModel::scale)
+      .def_ro("preprocessor", &ViewModel::preprocessor)
       .def_ro("weights", &ViewModel::weights)
       .def_ro("loadings", &ViewModel::loadings)
       .def_prop_ro("feature_count", &ViewModel::feature_count)
@@ -50,6 +53,8 @@ void bind_parts(nb::module_& module) {
   nb::class_<Summary>(module, "Summary")
       .def_ro("n_samples", &Summary::n_samples)
       .def_ro("correlations", &Summary::correlations)
+      .def_ro("view_weights", &Summary::view_weights)
+      .def_ro("chosen", &Summary::chosen)
       .def_ro("warnings", &Summary::warnings)
       .def_ro("shrinkage", &Summary::shrinkage)
       .def_ro("loss_history", &Summary::loss_history)
@@ -57,7 +62,8 @@ void bind_parts(nb::module_& module) {
       .def("convergence_warning", &Summary::convergence_warning);
 }
 
-auto predict(const Model& model, const Views& views, Index neighbours, const Run& run) {
+auto predict(const Model& model, const Views& views, std::optional<Index> neighbours,
+             const Run& run) {
   Predictions predicted = released(
       run, [&](const Control& control) { return model.predict(views, neighbours, control); });
   return std::pair(to_numpy(std::move(predicted.codes)), std::move(predicted.means));
@@ -80,7 +86,19 @@ void bind_model(nb::module_& module) {
                return model.transform_views(views, control);
              });
            })
-      .def("predict", predict)
+      .def("predict", predict, nb::arg("views"), nb::arg("neighbours").none(), nb::arg("run"))
+      .def(
+          "predict_proba",
+          [](const Model& model, const Views& views, std::optional<Index> neighbours,
+             const Run& run) {
+            return released(run, [&](const Control& control) {
+              return model.predict_proba(views, neighbours, control).probabilities;
+            });
+          },
+          nb::arg("views"), nb::arg("neighbours").none(), nb::arg("run"))
+      .def("classes", &Model::classes, nb::arg("neighbours") = nb::none())
+      .def("disclosures", &Model::disclosures)
+      .def_prop_ro("has_head", [](const Model& model) { return !model.head.empty(); })
       .def("match", &Model::match)
       .def("save", &Model::save, nb::call_guard<NativeCall>())
       .def_static("load", &Model::load, nb::call_guard<NativeCall>())

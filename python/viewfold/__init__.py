@@ -4,10 +4,12 @@ import importlib
 from types import ModuleType
 
 from . import _core
+from ._auto import Auto
 from ._core import backend
-from ._dataset import Dataset, load
+from ._data import Dataset
 from ._estimator import Estimator
 from ._evaluate import Evaluation, evaluate
+from ._load import load
 from ._methods import (
     ALPCCA,
     CCA,
@@ -29,6 +31,7 @@ from ._methods import (
     SLCR,
     DiscriminativeCCA,
     KernelCCA,
+    MultiKernel,
     MvDA,
     Raw,
 )
@@ -57,11 +60,13 @@ __all__ = [
     "PCA",
     "PLS",
     "SLCR",
+    "Auto",
     "Dataset",
     "DiscriminativeCCA",
     "Estimator",
     "Evaluation",
     "KernelCCA",
+    "MultiKernel",
     "MvDA",
     "Raw",
     "Views",
@@ -74,7 +79,7 @@ __all__ = [
 ]
 
 # Pickles name these by their public path, which outlasts the private modules.
-for _class in (Dataset, Evaluation, Views):
+for _class in (Auto, Dataset, Evaluation, Views):
     _class.__module__ = __name__
 
 

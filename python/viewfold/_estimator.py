@@ -3,24 +3,28 @@
 import importlib
 import sys
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.metaestimators import available_if
 
 from . import _core, _labels
 from ._arrays import Floats
+from ._data import Dataset, to_native
 from ._features import refuse_non_features
 from ._fitted import FittedModel
-from ._inputs import Layout, training_labels, training_views
+from ._inputs import Layout, given_data, training_labels, training_views
 from ._run import Seed, parameter_name, run_with, to_settings, warn_of, warn_unless_converged
 from ._views import Views, ViewsLike, ViewSpec
+
+Step: TypeAlias = Literal["none", "sqrt", "log", "clr", "tfidf", "sqrt_tfidf"]
 
 # Working out the thread count would cost more than transforming this many rows.
 _FEW_ROWS = 8
@@ -38,28 +42,39 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
 
     _info: ClassVar[_core.MethodInfo]
 
-    scale: Literal["auto", "view", "feature", "none"] = "auto"
+    scale: Literal["auto", "view", "feature", "none", "soft"] = "auto"
     fusion: Literal["sum", "concat"] = "sum"
     unit_rows: Literal["auto", "none", "views", "fused"] = "auto"
     damping: float | None = None
     pca: int | None = None
-    reference_rows: int = 10000
+    preprocess: Step | Sequence[Step] | Mapping[str, Step] = "none"
+    head: Literal["linear", "knn"] = "linear"
+    target: Literal["auto", "classes", "numbers"] = "auto"
+    class_weight: str | Mapping[Any, float] | None = None
+    reference_rows: int | None = None
     random_state: Seed = 0
     views: ViewSpec | None = None
     n_jobs: int | None = None
     verbose: int = 0
 
-    def fit(self, X: ViewsLike, y: ArrayLike | None = None) -> Self:
-        """Learns a projection per view. Unsupervised methods use `y` only to be able to predict."""
+    def fit(
+        self,
+        X: Dataset | ViewsLike,
+        y: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learns a projection per view and, if there are labels, a head that predicts them.
+
+        Rows of one group are held out together when the head is calibrated. `sample_weight` says
+        how much each row counts in the head; a row of weight 0 is left out altogether.
+        """
         start = time.monotonic()
-        views = training_views(self._info, X, self.views)
-        labels, classes = training_labels(self._info, y, views)
-        refuse_non_features(views, labels)
+        views, data, classes = self._training_data(X, y, groups, sample_weight)
         run = run_with(self.n_jobs, self.verbose)
-        model = _core.fit(
-            views._as_dataset(labels), self._info.name, self._settings(views.names), run
-        )
-        self._adopt(model, classes, X)
+        model = _core.fit(data, self._info.name, self._settings(views.names), run)
+        self._adopt(model, classes, views if isinstance(X, Dataset) else X)
         warn_unless_converged(model)
         if self.verbose:
             print(
@@ -76,7 +91,8 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         """Adds rows to those of earlier calls; the result is that of one fit on them all.
 
         The model is solved when it is next used, so a piece may be one row or lack some classes,
-        and `classes` is not needed. It keeps no rows: ``predict`` picks the nearest class mean.
+        and `classes` is not needed. With labels, the estimator keeps up to 2,000 rows to calibrate
+        the head on; its model file holds none.
         """
         earlier: _Pieces | None = self.__dict__.get("_pieces")
         if earlier is None and self.__sklearn_is_fitted__():
@@ -90,7 +106,9 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             refuse_non_features(views, labels)
         names = views.names if earlier is None else earlier.view_names
         settings = _core.resolve_settings(self._info.name, self._settings(names))
-        moments = _core.PartialFit() if earlier is None else earlier.moments
+        moments = (
+            _core.PartialFit(str(settings["preprocess"]), 0) if earlier is None else earlier.moments
+        )
         native = views._native()
         moments = moments.added(native, labels, run_with(self.n_jobs, self.verbose))
         if earlier is None:
@@ -119,9 +137,9 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             return frame(fused, schema=columns, orient="row")
         return frame(fused, index=views.index, columns=columns, copy=False)
 
-    def fit_transform(self, X: ViewsLike, y: ArrayLike | None = None) -> Any:
+    def fit_transform(self, X: Dataset | ViewsLike, y: ArrayLike | None = None, **rows: Any) -> Any:
         """``fit``, then ``transform`` of the same rows."""
-        return self.fit(X, y).transform(X)
+        return self.fit(X, y, **rows).transform(X)
 
     def transform_views(self, X: ViewsLike) -> list[Floats | None]:
         """An embedding for each of the model's views, in its order; None for an absent view."""
@@ -129,28 +147,51 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         embeddings = model.transform_views(views._native(), self._run_for(views))
         return [embedding if embedding.shape[1] else None for embedding in embeddings]
 
-    def predict(self, X: ViewsLike, n_neighbors: int = 1) -> NDArray[Any]:
-        """A vote of the nearest training rows, which are fused over the same views as `X`."""
-        codes, _ = self._neighbours_say(X, n_neighbors)
-        return self._reference_classes[codes]
+    def predict(self, X: ViewsLike, n_neighbors: int | None = None) -> NDArray[Any]:
+        """The likeliest class, or the number, by the head, from the views that are present.
 
-    def predict_mean(self, X: ViewsLike, n_neighbors: int = 5) -> Floats:
-        """The mean label of the nearest training rows, for labels that are measurements."""
-        codes, means = self._neighbours_say(X, n_neighbors)
-        if len(means) != len(codes):
+        With `n_neighbors`, or with ``head="knn"``, it is a vote of the nearest training rows.
+        """
+        codes, means = self._predictions(X, n_neighbors)
+        classes = self._predicted_classes if n_neighbors is None else self._reference_classes
+        return classes[codes] if len(classes) else means
+
+    def predict_proba(self, X: ViewsLike, n_neighbors: int | None = None) -> Floats:
+        """Calibrated probabilities, with a column for each of ``classes_``; or shares of a vote."""
+        model, views = self._fitted, self._new_views(X)
+        known = model.predict_proba(views._native(), n_neighbors, self._run_for(views))
+        classes = self._predicted_classes if n_neighbors is None else self._reference_classes
+        probabilities = np.zeros((len(known), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, classes)] = known
+        return probabilities
+
+    def predict_mean(self, X: ViewsLike, n_neighbors: int | None = None) -> Floats:
+        """The predicted number, or the mean of the classes by their probabilities.
+
+        With `n_neighbors` it is the mean label of the nearest training rows, and with
+        ``head="knn"`` that of five.
+        """
+        if n_neighbors is None and not self._fitted.has_head:
+            n_neighbors = 5
+        codes, means = self._predictions(X, n_neighbors)
+        if len(means) < len(codes):
             raise ValueError("predict_mean needs labels that are numbers; use predict for classes")
         return means
 
     def score(
         self, X: ViewsLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> float:
-        """The accuracy of ``predict``; without `y`, the mean of ``correlations`` on these rows."""
+        """The accuracy of ``predict``, or R² for numbers; without `y`, the mean of ``correlations``."""
+        y = X.labels if isinstance(X, Dataset) and y is None else y
         if y is None:
             return float(self.correlations(X).mean())
         views = self._new_views(X)
         truth = _labels.aligned(y, views).tolist()
         predicted = self.predict(views).tolist()
-        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
+        measure = accuracy_score if len(self._predicted_classes) else r2_score
+        if sample_weight is not None:
+            sample_weight = _labels.aligned(sample_weight, views, "sample_weight")
+        return float(measure(truth, predicted, sample_weight=sample_weight))
 
     def correlations(self, X: ViewsLike) -> Floats:
         """Per component, the correlation of the views' scores on these rows, averaged over pairs."""
@@ -161,17 +202,18 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         self, X: ViewsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Floats:
         """``correlations_`` by cross-validation on these rows, with up to five further fits."""
-        views = training_views(self._info, X, self.views)
-        labels, _ = training_labels(self._info, y, views)
-        data = views._as_dataset(labels, _labels.encode(groups, views, "groups")[0])
-        run = run_with(self.n_jobs, self.verbose)
-        return _core.held_out_correlations(data, self._info.name, self._settings(views.names), run)
+        views, data, _ = self._training_data(X, y, groups, None)
+        method, settings = self._choice(views)
+        return _core.held_out_correlations(
+            data, method, settings, run_with(self.n_jobs, self.verbose)
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         # As for scikit-learn's own LDA; it makes cross-validation keep the classes in every fold.
         tags.estimator_type = "classifier"
-        tags.classifier_tags = ClassifierTags()
+        # The checks' two columns make two views of one, whose single component cannot part 3 classes.
+        tags.classifier_tags = ClassifierTags(poor_score=not self._info.yardstick)
         tags.target_tags.required = self._info.needs_labels
         tags.input_tags.sparse = True
         return tags
@@ -193,7 +235,24 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
     def _run_for(self, views: Views) -> _core.Run:
         return _ONE_THREAD if len(views) <= _FEW_ROWS else run_with(self.n_jobs, self.verbose)
 
-    def _neighbours_say(self, X: ViewsLike, n_neighbors: int) -> tuple[NDArray[np.int32], Floats]:
+    def _choice(self, views: Views) -> tuple[str, dict[str, Any]]:
+        return self._info.name, self._settings(views.names)
+
+    def _training_data(
+        self, X: Dataset | ViewsLike, y: Any, groups: Any, sample_weight: Any
+    ) -> tuple[Views, _core.Dataset, NDArray[Any] | None]:
+        if isinstance(X, Dataset):
+            data = given_data(X, None, y, groups, sample_weight)
+            y = data.labels
+        else:
+            views = training_views(self._info, X, self.views)
+            data = given_data(views, None, None, groups, sample_weight)
+        labels, classes = training_labels(self._info, y, data.views)
+        return data.views, to_native(data, labels), classes
+
+    def _predictions(
+        self, X: ViewsLike, n_neighbors: int | None
+    ) -> tuple[NDArray[np.int32], Floats]:
         model, views = self._fitted, self._new_views(X)
         return model.predict(views._native(), n_neighbors, self._run_for(views))
 
@@ -201,7 +260,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         self, model: _core.Model, classes: NDArray[Any] | None = None, X: ViewsLike = ()
     ) -> Self:
         """Becomes the estimator that `model` is the fit of."""
-        if classes is None and model.reference_labels.classes:
+        if classes is None and model.classes().classes:
             classes = _labels.saved_classes(model)
         self._set_optional("classes_", classes)
         self._set_optional("_pieces", None)
@@ -214,6 +273,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
     def _set_model(self, model: _core.Model) -> None:
         classes = self.__dict__.get("classes_")
         self._reference_classes = _labels.classes_of(model.reference_labels, classes)
+        self._predicted_classes = _labels.classes_of(model.classes(), classes)
         model.label_type = _labels.type_to_save(classes)
         self._model = model
 

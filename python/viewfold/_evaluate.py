@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,18 +13,16 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from . import _core, _labels
-from ._dataset import Dataset
+from . import _core
+from ._auto import Auto
+from ._data import Dataset, to_native, with_rows
 from ._estimator import Estimator
-from ._features import refuse_non_features
 from ._registry import CLASSES
-from ._run import Seed, run_with, seed_from, to_settings, warn_of
+from ._run import Metric, Seed, run_with, seed_from, to_settings, warn_of
 from ._views import Views, ViewsLike, as_views, axis_count
 
 if TYPE_CHECKING:
     import pandas
-
-Metric: TypeAlias = Literal["accuracy", "mae", "recall", "correlation", "clustering", "time"]
 
 
 class Evaluation:
@@ -92,13 +91,14 @@ def evaluate(
     *,
     y: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     splits: Any = None,
     train_per_class: int | Sequence[int] = (),
     train_fraction: float | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     metrics: Metric | Sequence[Metric] = (),
-    knn: int = 1,
+    knn: int | None = None,
     recall_at: int | Sequence[int] = 1,
     settings: Mapping[str, Any] | None = None,
     tune: bool = False,
@@ -122,6 +122,8 @@ def evaluate(
         per view. One from scikit-learn gets the views side by side.
     y, groups : array, optional
         Replace those of the data set. A group is never on both sides of a split.
+    sample_weight : array, optional
+        How much each row counts in training a head. Test rows all count the same.
     splits : optional
         A scikit-learn splitter, (train rows, test rows) pairs, or a matrix as ``Dataset.splits``.
     train_per_class, train_fraction, folds : optional
@@ -130,8 +132,10 @@ def evaluate(
         By default five draws, or one round of folds.
     metrics : str or list of str
         By default recall, with accuracy for classes or mae for measurements.
-    knn, recall_at : int
-        The neighbours that vote, and the ranks at which recall is counted.
+    knn : int, optional
+        Predicts by a vote of this many training rows, as the papers do, not by each model's head.
+    recall_at : int or list of int
+        The ranks at which recall is counted.
     settings : dict
         Options for every method that has them, raw included.
     tune : bool
@@ -158,7 +162,7 @@ def evaluate(
     drawn = options.train_per_class or (train_fraction, folds, repeats) != (None, None, None)
     if drawn and splits is not None:
         raise ValueError("splits cannot go with train_per_class, train_fraction, folds or repeats")
-    sets = [with_rows(each, y, groups) for each in _data_sets(data)]
+    sets = [with_rows(each, y, groups, sample_weight) for each in _data_sets(data)]
     options.settings, options.tune = to_settings(settings or {}, _view_names(sets)), tune
     for each in sets:
         each.splits = None if drawn else each.splits if splits is None else splits
@@ -182,7 +186,7 @@ def _is_data_set(data: object) -> bool:
 
 def _data_sets(data: Any, name: str = "") -> list[Dataset]:
     if isinstance(data, Dataset):
-        return [Dataset(data.views, data.labels, data.groups, data.splits, name or data.name)]
+        return [replace(data, name=name or data.name)]
     if _is_data_set(data):
         return [Dataset(data[0], data[1], name=name or "data")]
     several = isinstance(data, Mapping) and any(
@@ -203,50 +207,21 @@ def _view_names(sets: list[Dataset]) -> list[str] | None:
     return names[0] if names and names.count(names[0]) == len(names) else None
 
 
-def with_rows(data: Dataset, y: ArrayLike | None, groups: ArrayLike | None) -> Dataset:
-    """A copy with these labels and groups, or else its own, in the order of its rows."""
-
-    def aligned(given: Any, own: Any, what: str) -> NDArray[Any] | None:
-        values = own if given is None else given
-        return None if values is None else _labels.aligned(values, data.views, what)
-
-    y, groups = aligned(y, data.labels, "y"), aligned(groups, data.groups, "groups")
-    return Dataset(data.views, y, groups, data.splits, data.name)
-
-
-def to_native(data: Dataset) -> _core.Dataset:
-    labels, _ = _labels.encode(data.labels, data.views)
-    refuse_non_features(data.views, labels)
-    groups, _ = _labels.encode(data.groups, data.views, "groups")
-    return data.views._as_dataset(labels, groups, _splits(data), data.name)
-
-
-def _splits(data: Dataset) -> list[_core.Split]:
-    splits = data.splits
-    if splits is None:
-        return []
-    if isinstance(splits, np.ndarray):
-        if len(splits) != len(data.views) or not np.isin(splits, (0, 1, 2)).all():
-            raise ValueError("a matrix of splits needs a row per sample, holding only 0, 1 and 2")
-        return _core.splits_from_roles(splits.reshape(len(splits), -1).astype(np.int8, order="C"))
-    if hasattr(splits, "get_n_splits"):
-        splits = splits.split(data.views, data.labels, data.groups)
-    rows = np.arange(len(data.views))
-    try:
-        return [_core.Split(rows[train].tolist(), rows[test].tolist()) for train, test in splits]
-    except IndexError as error:
-        raise ValueError(f"a split names a row that the data lacks: {error}") from None
-
-
 def _candidate(name: str, method: Any, sets: list[Dataset]) -> _core.Candidate:
     if isinstance(method, str):
         return _core.Candidate(method, {}, name)
-    if isinstance(method, Estimator) and type(method) in CLASSES.values():
+    if isinstance(method, Estimator) and type(method) in (Auto, *CLASSES.values()):
         if method.views is not None and any(len(each.views.arrays) == 1 for each in sets):
             raise ValueError(
                 "every method is compared on the same views, so split the matrix first: "
                 f"evaluate(Views.split(X, {method.views!r}), ...)"
             )
+        if isinstance(method, Auto):
+            if method.metric is not None or method.knn is not None:
+                raise ValueError(
+                    "give evaluate itself the metrics and knn, and Auto will aim at them"
+                )
+            return _core.Candidate("auto", method._settings(_view_names(sets)), name)
         given = _core.resolve_settings(method._info.name, method._settings(_view_names(sets)))
         moved = {o.name: given[o.name] for o in method._info.options if given[o.name] != o.default}
         return _core.Candidate(method._info.name, moved, name)

@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 
 from . import _core
 from ._arrays import Floats
+from ._run import warn_of
 
 if TYPE_CHECKING:
     import pandas
@@ -43,17 +44,17 @@ class FittedModel:
 
     @property
     def means_(self) -> list[Floats]:
-        """Per view, each column's training mean."""
-        return [view.mean for view in self._fitted.views]
+        """Per view, each column's training mean, after any ``preprocess``."""
+        return [view.preprocessor.mean for view in self._fitted.views]
 
     @property
     def scales_(self) -> list[Floats]:
         """Per view, the factor for each centred column; 0 for one that was constant."""
-        return [view.scale for view in self._fitted.views]
+        return [view.preprocessor.scale for view in self._fitted.views]
 
     @property
     def weights_(self) -> list[Floats]:
-        """Per view, the projection of ``(X - mean) * scale``; a kernel's has a row per landmark."""
+        """Per view, the projection of ``(X - mean) * scale``; or that of a kernel's features."""
         return [view.weights for view in self._fitted.views]
 
     @property
@@ -80,6 +81,16 @@ class FittedModel:
     def shrinkage_(self) -> list[float]:
         """Per view, the shrinkage that was used; empty where the method has none."""
         return self._fitted.summary.shrinkage
+
+    @property
+    def view_weights_(self) -> dict[str, float]:
+        """By name, each view's share of the kernel; empty where the method learns none."""
+        return dict(zip(self.view_names_, self._fitted.summary.view_weights.tolist(), strict=False))
+
+    @property
+    def chosen_(self) -> dict[str, Any]:
+        """What the method made of options that were left to it, such as the kernel."""
+        return self._fitted.summary.chosen
 
     @property
     def loss_history_(self) -> Floats:
@@ -121,8 +132,12 @@ class FittedModel:
         return np.array(names, dtype=object)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the file that ``load_model``, the ``viewfold`` program and C++ all read."""
+        """Writes the file that ``load_model``, the ``viewfold`` program and C++ all read.
+
+        It holds no training rows unless they were asked for, and then a warning says so.
+        """
         self._fitted.save(path)
+        warn_of(self._fitted.disclosures(), stacklevel=3)
 
     def _position_of(self, view: int | str) -> int:
         names = self.view_names_

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _labels
 from ._arrays import as_matrix, column_names, is_frame
+from ._data import Dataset, with_rows
 from ._views import Views, ViewsLike, ViewSpec, as_views, is_one_matrix, names_in
+
+
+def given_data(
+    X: Dataset | ViewsLike,
+    spec: ViewSpec | None,
+    y: ArrayLike | None,
+    groups: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+) -> Dataset:
+    """All the rows of `X`, whatever splits it has."""
+    data = replace(X, splits=None) if isinstance(X, Dataset) else Dataset(as_views(X, spec))
+    return with_rows(data, y, groups, sample_weight)
 
 
 def training_views(method: _core.MethodInfo, X: ViewsLike, spec: ViewSpec | None) -> Views:
@@ -78,6 +91,8 @@ class Layout:
         )
 
     def views_of(self, X: Any, owner: str) -> Views:
+        if isinstance(X, Dataset):
+            return X.views
         if not is_one_matrix(X):
             return X if isinstance(X, Views) else Views(X)
         X = X if is_frame(X) else as_matrix(X, "X")

@@ -78,6 +78,11 @@ def _native_classes(classes: NDArray[Any]) -> _core.Labels:
     return _core.Labels.from_text([str(label) for label in classes])
 
 
+def name_of(label: Any) -> str:
+    """What the library calls this class."""
+    return _native_classes(np.array([label])).classes[0]
+
+
 def _fits_a_float(label: Any) -> bool:
     if isinstance(label, (int, np.integer)):
         return abs(int(label)) <= _EXACT_IN_FLOAT
@@ -96,7 +101,7 @@ def encode(
 
 def classes_of(labels: _core.Labels, given: NDArray[Any] | None = None) -> NDArray[Any]:
     """The library's classes in its order, taken from `given` where the original ones are known."""
-    if given is not None:
+    if given is not None and labels.classes:
         if given.dtype.kind in "biuf" and len(given) == len(labels.values):
             return given  # both sides sort numbers alike
         native = _native_classes(given)
@@ -122,7 +127,7 @@ def type_to_save(classes: NDArray[Any] | None) -> str:
 
 def saved_classes(model: _core.Model) -> NDArray[Any]:
     """The classes of a model from a file, sorted, in the type that `type_to_save` gave."""
-    classes = classes_of(model.reference_labels)
+    classes = classes_of(model.classes())
     if model.label_type == "integer":
         whole = sorted(map(int, classes))
         return np.array(whole, np.int64 if max(map(abs, whole)) < 2**63 else object)

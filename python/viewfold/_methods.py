@@ -173,6 +173,15 @@ class MvDA(_Shrunk):
     pass
 
 
+@method("multikernel")
+class MultiKernel(Estimator):
+    kernel: Literal["auto", "linear", "gaussian"] = "auto"
+    bandwidth: float | None = None
+    ridge: float | None = None
+    random_features: int | None = None
+    loss: Literal["absolute", "squared"] = "absolute"
+
+
 @method("raw")
 class Raw(Estimator):
     pass

@@ -71,6 +71,8 @@ def estimator_for(model: _core.Model) -> Estimator:
     settings: dict[str, Any] = {
         parameter_name(name): value for name, value in model.settings.items() if value is not None
     }
+    if settings["class_weight"] == "none":
+        del settings["class_weight"]
     return CLASSES[model.method](**settings)
 
 

@@ -4,16 +4,28 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias
 
 import joblib
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from . import _core
+from . import _core, _labels
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Metric: TypeAlias = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "auc",
+    "log_loss",
+    "mae",
+    "r2",
+    "recall",
+    "correlation",
+    "clustering",
+    "time",
+]
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -52,9 +64,9 @@ def run_with(n_jobs: int | None, verbose: int = 0) -> _core.Run:
     return _core.Run(thread_count(n_jobs), _Progress() if verbose else None)
 
 
-def warn_of(problems: list[str]) -> None:
+def warn_of(problems: list[str], stacklevel: int = 4) -> None:
     for problem in problems:
-        warnings.warn(problem, UserWarning, stacklevel=4)
+        warnings.warn(problem, UserWarning, stacklevel=stacklevel)
 
 
 def warn_unless_converged(model: _core.Model) -> None:
@@ -92,8 +104,20 @@ def _by_view(option: str, given: Any, view_names: list[str] | None) -> list[Any]
     return [values[name] for name in names]
 
 
+def _class_weight(weights: Any) -> str:
+    """As on the command line."""
+    if weights is not None and not hasattr(weights, "items"):
+        raise TypeError(f"class_weight must be None, 'balanced' or a dict, not {weights!r}")
+    pairs = [] if weights is None else weights.items()
+    return (
+        ",".join(f"{_labels.name_of(label)}={float(value)!r}" for label, value in pairs) or "none"
+    )
+
+
 def option_value(name: str, value: Any, view_names: list[str] | None) -> Any:
     """`view_names` is None where the data sets differ in their views."""
+    if name == "class_weight" and not isinstance(value, str):
+        return _class_weight(value)
     if hasattr(value, "items"):
         value = _by_view(name, value, view_names)
     if value is None or isinstance(value, str):
@@ -116,3 +140,25 @@ def to_settings(parameters: Mapping[str, Any], view_names: list[str] | None) -> 
 
 def parameter_name(option: str) -> str:
     return "random_state" if option == "seed" else option
+
+
+def tune_options(
+    metric: str | None,
+    grid: Mapping[str, Iterable[Any]] | None,
+    folds: int,
+    repeats: int | None,
+    knn: int | None,
+    recall_at: int,
+    seed: int,
+    view_names: list[str],
+) -> _core.TuneOptions:
+    options = _core.TuneOptions()
+    if metric is not None:
+        options.set_metric(metric)
+    options.folds, options.repeats, options.knn, options.recall_at = folds, repeats, knn, recall_at
+    options.seed = seed
+    options.grid = {
+        name: [option_value(name, value, view_names) for value in values]
+        for name, values in (grid or {}).items()
+    }
+    return options

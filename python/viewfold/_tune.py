@@ -2,39 +2,18 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from . import _core, _labels
-from ._dataset import Dataset
+from ._auto import Auto
+from ._data import Dataset, to_native
 from ._estimator import Estimator
-from ._evaluate import to_native, with_rows
+from ._inputs import given_data
 from ._registry import estimator_for
-from ._run import Seed, option_value, run_with, seed_from, to_settings
-from ._views import ViewsLike, ViewSpec, as_views
-
-
-def tune_options(
-    metric: str | None,
-    grid: Mapping[str, Iterable[Any]] | None,
-    folds: int,
-    repeats: int | None,
-    knn: int,
-    recall_at: int,
-    seed: int,
-    view_names: list[str],
-) -> _core.TuneOptions:
-    options = _core.TuneOptions()
-    if metric is not None:
-        options.set_metric(metric)
-    options.folds, options.repeats, options.knn, options.recall_at = folds, repeats, knn, recall_at
-    options.seed = seed
-    options.grid = {
-        name: [option_value(name, value, view_names) for value in values]
-        for name, values in (grid or {}).items()
-    }
-    return options
+from ._run import Metric, Seed, run_with, seed_from, to_settings, tune_options
+from ._views import ViewsLike, ViewSpec
 
 
 def tune(
@@ -43,11 +22,12 @@ def tune(
     method: str = "auto",
     *,
     groups: ArrayLike | None = None,
-    metric: Literal["accuracy", "mae", "recall", "correlation"] | None = None,
+    sample_weight: ArrayLike | None = None,
+    metric: Metric | None = None,
     grid: Mapping[str, Iterable[Any]] | None = None,
     folds: int = 5,
     repeats: int | None = None,
-    knn: int = 1,
+    knn: int | None = None,
     recall_at: int = 1,
     views: ViewSpec | None = None,
     random_state: Seed = 0,
@@ -63,18 +43,20 @@ def tune(
     Parameters
     ----------
     X : views or Dataset
-    y, groups : array, optional
-        Folds keep each group whole.
+    y, groups, sample_weight : array, optional
+        As for ``fit``. Folds keep each group whole.
     method : str
-        A method's name, or "auto" to choose that too.
+        A method's name, or "auto" to choose that too, which returns an ``Auto``.
     metric : str, optional
         By default accuracy for classes, mae for measurements, and recall without labels.
     grid : dict, optional
         The options to search, and their values. By default, the method's own grid.
     folds, repeats : int
         By default, few rows get more than one round of folds.
-    knn, recall_at : int
-        The neighbours that vote, and the rank at which recall is counted.
+    knn : int, optional
+        Tunes for a vote of this many training rows, which the model then holds.
+    recall_at : int
+        The rank at which recall is counted.
     views, random_state, n_jobs, verbose
         As for the estimators.
     **fixed
@@ -84,8 +66,12 @@ def tune(
         raise TypeError(
             f"method must be a name such as 'cca', with options as keywords: {method!r}"
         )
-    data = with_rows(X if isinstance(X, Dataset) else Dataset(as_views(X, views)), y, groups)
-    data.splits = None
+    if method == "auto" and not grid:
+        auto = Auto(metric=metric, folds=folds, repeats=repeats, knn=knn, recall_at=recall_at)
+        auto.set_params(views=views, random_state=random_state, n_jobs=n_jobs, verbose=verbose)
+        auto.set_params(settings=fixed or None)
+        return auto.fit(X, y, groups=groups, sample_weight=sample_weight)
+    data = given_data(X, views, y, groups, sample_weight)
     seed = seed_from(random_state)
     options = tune_options(metric, grid, folds, repeats, knn, recall_at, seed, data.views.names)
     run = run_with(n_jobs, verbose)

@@ -165,18 +165,6 @@ class Views:
                 view.source_columns = columns
         return native
 
-    def _as_dataset(
-        self,
-        labels: _core.Labels,
-        groups: _core.Labels | None = None,
-        splits: Sequence[_core.Split] = (),
-        name: str = "",
-    ) -> _core.Dataset:
-        # Row numbers say nothing that a message does not, and millions of names would be slow.
-        named = self.index is not None and self.index.dtype.kind in "OUT" and len(self) <= 100_000
-        names = [*map(str, self.index)] if named else []
-        return _core.Dataset(name, self._native(), labels, groups or _core.Labels(), splits, names)
-
     def _join(self, indexes: list[Any]) -> None:
         first = next(at for at, index in enumerate(indexes) if index is not None)
         unnamed = [

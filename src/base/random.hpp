@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -21,6 +22,14 @@ class Random {
 
   /// Uniform on [0, 1).
   double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+
+  /// Mean 0 and variance 1, and close to normal: the sum of four uniform draws of 16 bits.
+  double near_normal() {
+    const std::uint64_t bits = engine_();
+    const std::uint64_t sum =
+        (bits & 0xFFFFU) + ((bits >> 16U) & 0xFFFFU) + ((bits >> 32U) & 0xFFFFU) + (bits >> 48U);
+    return (static_cast<double>(sum) - (2 * 65535.0)) * (std::numbers::sqrt3 / 65536);
+  }
 
   /// Uniform on 0 ... bound - 1.
   Index below(Index bound) {

@@ -113,21 +113,9 @@ void require_finite(const View& view, const std::string& name) {
                                       : fmt::format("{} '{}'", col + 1, view.feature_names[col]));
     }
   };
-  if (const SparseMatrix* matrix = view.sparse()) {
-    for (Index row = 0; row < matrix->rows(); ++row) {
-      for (std::int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; ++at) {
-        check(matrix->values[at], row, matrix->columns[at]);
-      }
-    }
-    return;
+  for (Index row = 0; row < view.rows(); ++row) {
+    for_each_in_row(view, row, [&](Index col, double value) { check(value, row, col); });
   }
-  with_dense(view, [&](const auto& data) {
-    for (Index row = 0; row < data.rows; ++row) {
-      for (Index col = 0; col < data.cols; ++col) {
-        check(data(row, col), row, col);
-      }
-    }
-  });
 }
 
 Eigen::ArrayX<bool> ColumnStats::varies(bool float32) const {
@@ -160,6 +148,10 @@ Vector column_factors(const ColumnStats& stats, Scale scale, double damping, boo
   Vector factors = (deviation.array() > 0).cast<double>();
   if (scale == Scale::feature) {
     factors = (deviation.array() > 0).select(deviation.cwiseInverse(), 0);
+  }
+  if (scale == Scale::soft) {
+    const double floor = deviation.squaredNorm() / (2 * factors.sum());
+    factors.array() *= (deviation.array().square() + floor).rsqrt();
   }
   if (scale != Scale::none) {
     factors /= factors.cwiseProduct(deviation).norm();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "viewfold/options.hpp"
+#include "viewfold/preprocessor.hpp"
 #include "viewfold/view.hpp"
 
 namespace viewfold {
@@ -31,6 +32,7 @@ struct Scaling {
   /// Per view, whether it has rows enough for a shrunk method to take its textbook form, in which
   /// units do not matter. Empty if none has.
   std::vector<bool> textbook;
+  std::vector<Step> steps;  ///< per view, or empty for none
 
   [[nodiscard]] bool is_textbook(std::size_t m) const { return !textbook.empty() && textbook[m]; }
   auto operator<=>(const Scaling&) const = default;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "base/fail.hpp"
 
@@ -50,6 +51,19 @@ std::vector<std::vector<Index>> Labels::members() const {
     rows[codes[row]].push_back(row);
   }
   return rows;
+}
+
+std::vector<std::int32_t> Labels::places_among(const Labels& other) const {
+  std::unordered_map<std::string_view, std::int32_t> known;
+  for (const std::string& name : other.classes) {
+    known.emplace(name, known.size());
+  }
+  std::vector<std::int32_t> places;
+  for (const std::string& name : classes) {
+    const auto found = known.find(name);
+    places.push_back(found == known.end() ? -1 : found->second);
+  }
+  return places;
 }
 
 Labels Labels::take_rows(std::span<const Index> chosen) const {

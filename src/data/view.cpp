@@ -177,20 +177,8 @@ Matrix View::to_dense() const {
   require_memory(8.0 * static_cast<double>(rows()) * static_cast<double>(cols()),
                  "a dense copy of the view");
   Matrix result = Matrix::Zero(rows(), cols());
-  if (const SparseMatrix* matrix = sparse()) {
-    for (Index row = 0; row < rows(); ++row) {
-      for (std::int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; ++at) {
-        result(row, matrix->columns[at]) = matrix->values[at];
-      }
-    }
-  } else if (!absent()) {
-    with_dense(*this, [&](const auto& dense) {
-      for (Index row = 0; row < dense.rows; ++row) {
-        for (Index col = 0; col < dense.cols; ++col) {
-          result(row, col) = dense(row, col);
-        }
-      }
-    });
+  for (Index row = 0; row < result.rows(); ++row) {
+    for_each_in_row(*this, row, [&](Index col, double value) { result(row, col) = value; });
   }
   return result;
 }

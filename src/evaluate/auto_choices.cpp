@@ -69,7 +69,7 @@ std::vector<std::string> methods_behind(std::string_view method) {
   if (method != kAuto) {
     return {std::string(method)};
   }
-  std::vector<std::string> methods;
+  std::vector<std::string> methods{"multikernel"};
   for (const Metric metric : {Metric::accuracy, Metric::mae, Metric::recall}) {
     for (const Choice& choice : auto_choices(metric)) {
       if (!contains(methods, choice.method)) {

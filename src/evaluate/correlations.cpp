@@ -6,6 +6,8 @@
 #include "base/parallel.hpp"
 #include "base/random.hpp"
 #include "data/column_stats.hpp"
+#include "data/preprocess.hpp"
+#include "fit/fitter.hpp"
 #include "viewfold/correlations.hpp"
 #include "viewfold/evaluate.hpp"
 
@@ -67,12 +69,9 @@ Vector held_out_correlations(const Dataset& data, std::string_view method, const
       std::sort(rows->begin(), rows->end());
     }
     Dataset train = data.take_rows(split.train);
-    if (!method_info(method).needs_labels) {
-      train.labels = {};
-    }
-    const Vector own =
-        static_cast<double>(split.test.size()) *
-        correlations(fit(train, method, settings), take_rows(data.views, split.test));
+    const Vector own = static_cast<double>(split.test.size()) *
+                       correlations(Fitter(train).fit(method, settings, Fitter::Detail::described),
+                                    take_rows(data.views, split.test));
     const Index shared = std::min(sum.size(), own.size());
     sum = tested == 0 ? own : Vector(sum.head(shared) + own.head(shared));
     tested += std::ssize(split.test);
@@ -88,8 +87,8 @@ bool is_training_set(const Model& model, const Views& views) {
     if (matched[m].absent()) {
       continue;
     }
-    const ColumnStats stats = ColumnStats::of(matched[m]);
-    const ViewModel& fitted = model.views[m];
+    const Preprocessor& fitted = model.views[m].preprocessor;
+    const ColumnStats stats = ColumnStats::of(after_step(fitted, matched[m]));
     if (stats.count != model.summary.n_samples ||
         (stats.mean - fitted.mean).norm() > kRounding * (stats.greatest - stats.least).norm()) {
       return false;

@@ -3,8 +3,14 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "data/preprocess.hpp"
 #include "evaluate/usage.hpp"
+#include "fit/describe.hpp"
+#include "fit/fitter.hpp"
+#include "heads/linear_head.hpp"
 #include "linalg/products.hpp"
+#include "model/head.hpp"
+#include "training/target.hpp"
 
 namespace viewfold {
 namespace {
@@ -66,20 +72,30 @@ std::vector<Index> widths_of(const Embedding& embedding) {
 
 }  // namespace
 
-Embedded::Embedded(Model model, const Views& train, const Views& test, bool with_train)
+Embedded::Embedded(Model model, const Dataset& train, const Views& test, bool with_train)
     : model_(std::make_shared<const Model>(std::move(model))),
       aligned_(!method_info(model_->method).yardstick) {
-  if (raw_is_better_left_implicit(*model_, train, test)) {
-    implicit_train_ = train;
-    implicit_test_ = test;
+  const auto common = from_settings<CommonOptions>(model_->settings);
+  Views kept = train.views;
+  if (const Index most = common.reference_rows.value_or(0);
+      model_->head.empty() && most > 0 && most < train.labels.size()) {
+    voters_ = reference_sample(train.labels, most, common.seed);
+    kept = take_rows(kept, voters_);
+  }
+  if (raw_is_better_left_implicit(*model_, kept, test)) {
+    for (std::size_t m = 0; m < test.size(); ++m) {
+      implicit_train_.push_back(after_step(model_->views[m].preprocessor, kept[m]));
+      implicit_test_.push_back(after_step(model_->views[m].preprocessor, test[m]));
+    }
     return;
   }
   rows_.test = embed(*model_, test);
-  if (with_train) {
-    rows_.train = embed(*model_, train);
-  }
-  if (model_->method != kRaw) {
+  // The columns of raw, and scores for classes, have no order of merit.
+  if (model_->method != kRaw && !method_info(model_->method).predicts_numbers) {
     width_ = rows_.test.views.front().cols();
+  }
+  if (with_train) {
+    rows_.train = embed(*model_, kept);
   }
 }
 
@@ -95,6 +111,60 @@ Embedded::Embedded(SplitEmbedding embedding, const Split& split, std::size_t vie
   if (test.views.empty() || (aligned_ && test.fused.cols() == test.views.front().cols())) {
     width_ = test.fused.cols();
   }
+}
+
+Predicted Embedded::predict(const Dataset& train, const Dataset& test, Predicting how) const {
+  if (model_ && model_->head.empty()) {
+    how.knn = how.knn.value_or(1);
+  }
+  if (how.knn) {
+    return by_vote(voters_.empty() ? train.labels : train.labels.take_rows(voters_), how);
+  }
+  if (!model_ || cut_) {
+    return by_new_head(train, how);
+  }
+  const auto from = [&](const Views& views) {
+    return how.probabilities && !model_->classes().empty() ? model_->predict_proba(views)
+                                                           : model_->predict(views);
+  };
+  Predicted found{model_->classes(), from(test.views)};
+  for (std::size_t m = 0; how.per_view && m < test.views.size(); ++m) {
+    Views alone(test.views.size());
+    alone[m] = test.views[m];
+    found.views.push_back(from(alone));
+  }
+  return found;
+}
+
+Predicted Embedded::by_vote(const Labels& train, const Predicting& how) const {
+  const NeighbourSets sets = neighbours(std::min(how.knn.value_or(1), train.size()), how.per_view);
+  Predicted found{train, vote(sets.fused, train, how.probabilities)};
+  for (const Neighbours& view : sets.views) {
+    found.views.push_back(vote(view, train, how.probabilities));
+  }
+  return found;
+}
+
+Predicted Embedded::by_new_head(const Dataset& train, const Predicting& how) const {
+  CommonOptions common = from_settings<CommonOptions>(model_ ? model_->settings : Settings());
+  common.target = how.numbers ? Target::numbers : Target::classes;
+  TrainingSet data(train.views, train.labels, {});
+  supervise(data, common, train.groups, train.weights);
+  Parts<Matrix> parts{rows_.train.fused};
+  parts.insert(parts.end(), rows_.train.views.begin(),
+               how.per_view ? rows_.train.views.end() : rows_.train.views.begin());
+  // A supervised embedding of its own training rows would mislead the choice of shrinkage.
+  const bool supervised = model_ && method_info(model_->method).needs_labels;
+  const Head head =
+      train_head(data, parts, supervised ? std::optional(model_->head.shrinkage) : std::nullopt);
+  const auto from = [&](const LinearHead& own, const Matrix& test) {
+    return predictions_from(head, outputs_of(own, test), how.probabilities);
+  };
+  Predicted found{head.classes, from(head.fused, rows_.test.fused)};
+  for (std::size_t m = 0; m < head.views.size(); ++m) {
+    found.views.push_back(from(head.views[m], rows_.test.views[m]));
+  }
+  return found;
 }
 
 NeighbourSets Embedded::neighbours(Index k, bool per_view) const {
@@ -156,6 +226,9 @@ Embedded Embedded::leading(Index components) const {
   Embedded result;
   result.rows_ = {.train = leading(rows_.train, components),
                   .test = leading(rows_.test, components)};
+  result.model_ = model_;
+  result.cut_ = true;
+  result.voters_ = voters_;
   result.aligned_ = aligned_;
   return result;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "evaluate/raw_space.hpp"
@@ -8,17 +9,32 @@
 
 namespace viewfold {
 
+/// Predictions of a split's test rows.
+struct Predicted {
+  Labels classes;  ///< that they index
+  Predictions fused;
+  std::vector<Predictions> views;  ///< from each alone, if that was asked for
+};
+
+/// How predictions are to be made.
+struct Predicting {
+  std::optional<Index> knn;  ///< by a vote of this many rows, and not by a head
+  bool numbers = false;
+  bool per_view = false;
+  bool probabilities = false;
+};
+
 /// Both sides of a split in one candidate's space.
 class Embedded {
  public:
   /// Without `with_train` the training rows are not embedded, and there are no neighbours.
-  Embedded(Model model, const Views& train, const Views& test, bool with_train);
+  Embedded(Model model, const Dataset& train, const Views& test, bool with_train);
 
   /// The user's own embedding, checked against the split.
   Embedded(SplitEmbedding embedding, const Split& split, std::size_t view_count);
 
-  /// The k nearest training rows of each test row.
-  [[nodiscard]] NeighbourSets neighbours(Index k, bool per_view) const;
+  /// A model predicts as it would for its user. Any other embedding gets a head trained on it.
+  [[nodiscard]] Predicted predict(const Dataset& train, const Dataset& test, Predicting how) const;
 
   /// Fused, with a row per test row and a column per training row.
   [[nodiscard]] Matrix squared_distances() const;
@@ -36,9 +52,14 @@ class Embedded {
 
  private:
   Embedded() = default;
+  [[nodiscard]] NeighbourSets neighbours(Index k, bool per_view) const;
+  [[nodiscard]] Predicted by_vote(const Labels& train, const Predicting& how) const;
+  [[nodiscard]] Predicted by_new_head(const Dataset& train, const Predicting& how) const;
   [[nodiscard]] Embedding leading(const Embedding& side, Index components) const;
 
   std::shared_ptr<const Model> model_;  // null for the user's own
+  bool cut_ = false;                    // to its leading components
+  std::vector<Index> voters_;  // the training rows that the model keeps, unless it keeps all
   SplitEmbedding rows_;
   Views implicit_train_;  // in place of rows_, for raw on large views
   Views implicit_test_;

@@ -4,6 +4,7 @@
 #include "evaluate/runner.hpp"
 #include "evaluate/search.hpp"
 #include "evaluate/usage.hpp"
+#include "training/target.hpp"
 
 namespace viewfold {
 namespace {
@@ -15,7 +16,7 @@ void drop_repeats(std::vector<T>& items) {
 }
 
 EvaluateOptions checked(EvaluateOptions options) {
-  require_positive(options.knn, "knn");
+  require_positive(options.knn.value_or(1), "knn");
   if (options.recall_at.empty()) {
     fail("recall_at needs at least one number");
   }
@@ -103,6 +104,9 @@ struct Plan {
 Plan plan(const Dataset& data, const std::vector<Candidate>& candidates, EvaluateOptions options) {
   // Checked whole, so that a message speaks of the user's rows and not of a fold's.
   const std::vector<std::string> warnings = Fitter(data).check();
+  for (const Candidate& candidate : candidates) {
+    check_class_weight(from_settings<CommonOptions>(candidate.settings).class_weight, data.labels);
+  }
   const bool metrics_given = !options.metrics.empty();
   options.metrics = metrics_for(data, options.metrics, !options.train_per_class.empty());
   const Scoring scoring{.metrics = options.metrics};
@@ -122,8 +126,9 @@ Plan plan(const Dataset& data, const std::vector<Candidate>& candidates, Evaluat
     check_room_for_recall(splits, widest);
   }
   for (Split& split : splits) {
-    if (scoring.needs_neighbours() && options.knn > std::ssize(split.train)) {
-      fail("knn is {}, but a split has only {} training rows", options.knn, split.train.size());
+    if (scoring.predicts() && options.knn.value_or(1) > std::ssize(split.train)) {
+      fail("knn is {}, but a split has only {} training rows", options.knn.value_or(1),
+           split.train.size());
     }
     const auto [entry, fresh] = positions.emplace(split.protocol, comparisons.size());
     if (fresh) {

@@ -19,12 +19,16 @@ struct MetricInfo {
 };
 
 // In the order of Metric.
-constexpr std::array<MetricInfo, 6> kMetrics{{{"accuracy", Needs::classes},
-                                              {"mae", Needs::numbers},
-                                              {"recall", Needs::views},
-                                              {"clustering", Needs::classes},
-                                              {"time", Needs::nothing},
-                                              {"correlation", Needs::views}}};
+constexpr std::array<MetricInfo, 10> kMetrics{{{"accuracy", Needs::classes},
+                                               {"mae", Needs::numbers},
+                                               {"recall", Needs::views},
+                                               {"clustering", Needs::classes},
+                                               {"time", Needs::nothing},
+                                               {"correlation", Needs::views},
+                                               {"balanced_accuracy", Needs::classes},
+                                               {"auc", Needs::classes},
+                                               {"log_loss", Needs::classes},
+                                               {"r2", Needs::numbers}}};
 
 void check_metric(const Dataset& data, Metric metric) {
   const Needs needs = needs_of(metric);
@@ -109,6 +113,11 @@ FigureStyle FigureStyle::of(std::string_view figure) {
   static const std::map<std::string_view, FigureStyle> kStyles{
       {"accuracy", {.name = "accuracy", .is_share = true, .is_prediction = true}},
       {"mae", {.name = "MAE", .lower_is_better = true, .is_prediction = true}},
+      {"balanced_accuracy", {.name = "balanced accuracy", .is_share = true, .is_prediction = true}},
+      {"auc", {.name = "AUC", .is_prediction = true, .decimals = 3}},
+      {"log_loss",
+       {.name = "log loss", .lower_is_better = true, .is_prediction = true, .decimals = 3}},
+      {"r2", {.name = "R2", .is_prediction = true, .decimals = 3}},
       {"kmeans_accuracy", {.name = "k-means", .is_share = true}},
       {"nmi", {.name = "NMI", .is_share = true}},
       {"correlation", {.name = "correlation", .decimals = 3}},

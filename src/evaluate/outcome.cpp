@@ -101,12 +101,15 @@ void summarise(Result& result, std::span<const Outcome> outcomes, std::span<cons
       return;
     }
   }
+  Tally tally;
   for (const Outcome& outcome : outcomes) {
+    tally.add(outcome.tally);
     result.dimensions = std::max(result.dimensions, outcome.dimensions);
     if (outcome.tuned) {
       result.tuned.push_back(*outcome.tuned);
     }
   }
+  result.diagnostics = tally.diagnostics(data.labels);
   result.sample = outcomes.front().sample;
   for (const Figure& figure : outcomes.front().figures) {
     const std::vector<const Figure*> own = across(outcomes, figure);

@@ -15,6 +15,7 @@ struct Outcome {
   std::vector<Index> dimensions;  ///< of the figures' curves
   std::optional<Choice> tuned;
   Sample sample;
+  Tally tally;
   std::string error;
 };
 

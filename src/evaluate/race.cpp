@@ -88,8 +88,9 @@ Vector Race::run_fold(std::size_t number, Index fold) {
     folds_[fold] = std::make_unique<Fold>(data_, splits_[fold]);
   }
   Fold& rows = *folds_[fold];
-  const Embedded embedded(rows.fit(trial(number).choice), rows.train.views, rows.test.views,
-                          scoring_.needs_neighbours());
+  Model model = rows.fit(trial(number).choice, scoring_);
+  const bool with_train = scoring_.predicts() && model.head.empty();
+  const Embedded embedded(std::move(model), rows.train, rows.test.views, with_train);
   if (const auto row = static_cast<Index>(number); row < soft_errors_.rows()) {
     soft_errors_(row, fold) = soft_error(embedded, rows.train.labels, rows.test.labels);
   }

@@ -64,7 +64,7 @@ SparseMatrix centred(const SparseMatrix& matrix, const std::vector<std::int32_t>
 /// that `reference` fills, where an offset would drown the distances in rounding.
 class ScaledRows {
  public:
-  ScaledRows(const ViewModel& map, const View& rows, const View& reference)
+  ScaledRows(const Preprocessor& map, const View& rows, const View& reference)
       : map_(map), rows_(rows), norms_(Vector::Zero(rows.rows())) {
     if (rows.is_sparse()) {
       if (const auto full = full_columns(*reference.sparse()); !full.empty()) {
@@ -115,7 +115,7 @@ class ScaledRows {
     }
   }
 
-  const ViewModel& map_;
+  const Preprocessor& map_;
   View rows_;
   ScaledView dense_;
   SparseMatrix by_column_;
@@ -126,7 +126,7 @@ std::vector<ScaledRows> scaled(const Model& raw, const Views& views, const Views
   std::vector<ScaledRows> result;
   result.reserve(views.size());
   for (std::size_t view = 0; view < views.size(); ++view) {
-    result.emplace_back(raw.views[view], views[view], reference[view]);
+    result.emplace_back(raw.views[view].preprocessor, views[view], reference[view]);
   }
   return result;
 }
@@ -220,7 +220,12 @@ NeighbourSets raw_neighbours(const Model& raw, const Views& queries, const Views
 Matrix raw_coordinates(const Model& raw, const Views& rows) {
   const Index n = rows.front().rows();
   if (total_width(rows) <= n) {
-    return raw.transform(rows);
+    std::vector<Matrix> views;
+    for (std::size_t m = 0; m < rows.size(); ++m) {
+      const Preprocessor& own = raw.views[m].preprocessor;
+      views.push_back(ScaledView(rows[m], own.mean, own.scale).load(Range{0, n}));
+    }
+    return raw.fuse(views);
   }
   require_memory(16.0 * static_cast<double>(n) * static_cast<double>(n),
                  "clustering the raw test rows");

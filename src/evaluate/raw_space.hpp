@@ -5,7 +5,7 @@
 #include "graph/neighbours.hpp"
 
 // Raw's embedding is as wide as the data. For sparse and for large wide views, these work from
-// inner products and never form it.
+// inner products and never form it. The rows that they take have been through their steps.
 namespace viewfold {
 
 struct NeighbourSets {

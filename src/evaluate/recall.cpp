@@ -42,23 +42,12 @@ struct Nearest {
 /// storage does not matter.
 std::uint64_t row_hash(const View& view, Index row) {
   std::uint64_t hash = 0;
-  const auto add = [&](Index col, double value) {
+  for_each_in_row(view, row, [&](Index col, double value) {
     if (value != 0) {
       hash = (hash + std::bit_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15;
       hash = (hash ^ (hash >> 32U) ^ static_cast<std::uint64_t>(col)) * 0x9E3779B97F4A7C15;
     }
-  };
-  if (const SparseMatrix* matrix = view.sparse()) {
-    for (std::int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; ++at) {
-      add(matrix->columns[at], matrix->values[at]);
-    }
-  } else {
-    with_dense(view, [&](const auto& data) {
-      for (Index col = 0; col < data.cols; ++col) {
-        add(col, data(row, col));
-      }
-    });
-  }
+  });
   return hash;
 }
 

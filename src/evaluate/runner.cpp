@@ -140,26 +140,30 @@ Outcome Runner::run_method(const Candidate& candidate, Fold& fold, const Split& 
     const Search found = search(fold.train, choice, nested_tuning(options_));
     tuned = choice = found.trials[found.chosen].choice;
   }
-  Model model = fold.fit(choice);
+  Model model = fold.fit(choice, scoring_);
+  const bool with_train = scoring_.predicts() && (model.head.empty() || options_.curves);
   const double seconds = seconds_since(start);
-  Outcome outcome =
-      measure({std::move(model), fold.train.views, fold.test.views, scoring_.needs_neighbours()},
-              fold, split, seconds, first);
+  Outcome outcome = measure({std::move(model), fold.train, fold.test.views, with_train}, fold,
+                            split, seconds, first);
   outcome.tuned = std::move(tuned);
   return outcome;
 }
 
 Outcome Runner::run_callback(const Candidate& candidate, const Split& split, bool first) const {
   const auto start = Clock::now();
-  SplitEmbedding embedding = candidate.embed(position_, split);
+  Split used = split;
+  std::erase_if(used.train,
+                [&](Index row) { return data_.weights.size() > 0 && data_.weights(row) == 0; });
+  SplitEmbedding embedding = candidate.embed(position_, used);
   const double seconds = seconds_since(start);
-  return measure({std::move(embedding), split, data_.views.size()}, Fold(data_, split), split,
+  return measure({std::move(embedding), used, data_.views.size()}, Fold(data_, used), split,
                  seconds, first);
 }
 
 Outcome Runner::measure(const Embedded& embedded, const Fold& fold, const Split& split,
                         double seconds, bool first) const {
-  Outcome outcome{.figures = score(embedded, fold, scoring_)};
+  Outcome outcome;
+  outcome.figures = score(embedded, fold, scoring_, &outcome.tally, data_.labels);
   if (options_.curves && embedded.width() > 0) {
     add_curves(outcome, embedded, fold);
   }
@@ -175,12 +179,14 @@ Outcome Runner::measure(const Embedded& embedded, const Fold& fold, const Split&
 void Runner::add_curves(Outcome& outcome, const Embedded& embedded, const Fold& fold) const {
   Scoring scoring = scoring_;
   std::erase(scoring.metrics, Metric::clustering);
-  if (scoring.needs_neighbours()) {
+  if (scoring.predicts()) {
     std::erase(scoring.metrics, Metric::recall);
   }
   outcome.dimensions = dimensions_up_to(embedded.width(), options_.dimensions);
   for (const Index dimension : outcome.dimensions) {
-    for (const Figure& point : score(embedded.leading(dimension), fold, scoring)) {
+    const bool whole = dimension == embedded.width();
+    for (const Figure& point :
+         score(whole ? embedded : embedded.leading(dimension), fold, scoring)) {
       for (Figure& figure : outcome.figures) {
         if (figure.measures_as(point)) {
           figure.curve.push_back(point.value);

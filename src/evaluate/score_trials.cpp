@@ -8,7 +8,7 @@ TrialScores score_trials(const Dataset& data, const std::string& method,
                          const std::vector<Settings>& trials, const TuneOptions& options,
                          const Control& control) {
   const RunScope scope(control);
-  require_positive(options.knn, "knn");
+  require_positive(options.knn.value_or(1), "knn");
   require_positive(options.recall_at, "recall_at");
   Race race(data, metric_to_tune(data, options), options);
   for (const Settings& settings : trials) {

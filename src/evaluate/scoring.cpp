@@ -14,6 +14,10 @@
 namespace viewfold {
 namespace {
 
+bool needs_probabilities(Metric metric) {
+  return metric == Metric::auc || metric == Metric::log_loss;
+}
+
 Figure mean_figure(std::string metric, Score::Of of, std::string view, Vector rows) {
   const double value = rows.mean();
   return {.metric = std::move(metric),
@@ -23,32 +27,42 @@ Figure mean_figure(std::string metric, Score::Of of, std::string view, Vector ro
           .rows = std::move(rows)};
 }
 
-/// Per test row, whether the vote is right, or how far off the mean is.
-Vector judge(const Predictions& predicted, const Labels& train, const Labels& test, Metric metric) {
-  Vector rows(test.size());
-  for (Index row = 0; row < test.size(); ++row) {
-    rows[row] = metric == Metric::mae
-                    ? std::abs(predicted.means[row] - test.value_of(row))
-                    : static_cast<double>(train.classes[predicted.codes[row]] == test.name_of(row));
-  }
-  return rows;
-}
-
-void add_predictions(std::vector<Figure>& figures, const NeighbourSets& sets, const Labels& train,
-                     const Labels& test, Metric metric, const Scoring& scoring) {
+void add_predictions(std::vector<Figure>& figures, const Predicted& predicted, const Labels& test,
+                     Metric metric, const Scoring& scoring) {
   const std::string name(to_string(metric));
-  if (!sets.views.empty()) {
+  if (!predicted.views.empty()) {
     Vector sum = Vector::Zero(test.size());
-    for (std::size_t view = 0; view < sets.views.size(); ++view) {
+    for (std::size_t view = 0; view < predicted.views.size(); ++view) {
       figures.push_back(mean_figure(name, Score::Of::view, scoring.view_names[view],
-                                    judge(vote(sets.views[view], train), train, test, metric)));
+                                    judge(metric, predicted.views[view], predicted.classes, test)));
       sum += figures.back().rows;
     }
     figures.push_back(
-        mean_figure(name, Score::Of::mean, {}, sum / static_cast<double>(sets.views.size())));
+        mean_figure(name, Score::Of::mean, {}, sum / static_cast<double>(predicted.views.size())));
   }
-  figures.push_back(
-      mean_figure(name, Score::Of::fused, {}, judge(vote(sets.fused, train), train, test, metric)));
+  figures.push_back(mean_figure(name, Score::Of::fused, {},
+                                judge(metric, predicted.fused, predicted.classes, test)));
+}
+
+/// The best guess for this metric from the training labels alone.
+Predictions constant_guess(const Labels& train, Index rows, Metric metric) {
+  Vector shares = Vector::Zero(train.class_count());
+  for (const std::int32_t code : train.codes) {
+    ++shares(code);
+  }
+  shares /= shares.sum();
+  if (needs_of(metric) == Needs::classes) {
+    std::int32_t commonest = 0;
+    shares.maxCoeff(&commonest);
+    return {
+        .codes = std::vector(rows, commonest),
+        .probabilities = shares.transpose().replicate(needs_probabilities(metric) ? rows : 0, 1)};
+  }
+  std::vector<std::int32_t> codes = train.codes;
+  std::ranges::sort(codes);
+  const double mean = shares.dot(Eigen::Map<const Vector>(train.values.data(), shares.size()));
+  return {.means = Vector::Constant(
+              rows, metric == Metric::mae ? train.values[codes[codes.size() / 2]] : mean)};
 }
 
 void add_alignment(std::vector<Figure>& figures, std::span<const Matrix> views, const Dataset& test,
@@ -82,24 +96,16 @@ void add_clustering(std::vector<Figure>& figures, const Embedded& embedded, cons
 }  // namespace
 
 Fold::Fold(const Dataset& data, const Split& split)
-    : train(data.take_rows(split.train)), test(data.take_rows(split.test)) {}
+    : train(with_weight(data.take_rows(split.train))), test(data.take_rows(split.test)) {}
 
-Model Fold::fit(const Choice& choice) {
+Model Fold::fit(const Choice& choice, const Scoring& scoring) {
   if (!fitter_) {
     fitter_.emplace(train);
   }
-  return fitter_->fit(choice.method, choice.settings, Fitter::Detail::embedding_only);
-}
-
-bool is_small(const Dataset& data) {
-  constexpr Index kMostRows = 10000;
-  constexpr Index kMostNumbers = Index{1} << 23;
-  Index numbers = 0;
-  for (const View& view : data.views) {
-    numbers += view.is_sparse() ? std::ssize(view.sparse()->values) + (view.rows() * view.rows())
-                                : view.rows() * view.cols();
-  }
-  return data.views.front().rows() <= kMostRows && numbers <= kMostNumbers;
+  using Detail = Fitter::Detail;
+  const Detail heads = scoring.view_names.size() > 1 ? Detail::heads : Detail::fused_head;
+  return fitter_->fit(choice.method, scoring.completed(choice.settings),
+                      scoring.predicts() ? heads : Detail::embedding_only);
 }
 
 void for_each_index(Index count, bool at_once, const std::function<void(Index)>& task) {
@@ -113,8 +119,23 @@ void for_each_index(Index count, bool at_once, const std::function<void(Index)>&
   }
 }
 
-bool Scoring::needs_neighbours() const {
-  return std::any_of(metrics.begin(), metrics.end(), is_prediction);
+bool Scoring::predicts() const { return std::ranges::any_of(metrics, is_prediction); }
+
+bool Scoring::predicts_numbers() const {
+  return predicts() && std::ranges::all_of(metrics, [](Metric metric) {
+           return !is_prediction(metric) || needs_of(metric) == Needs::numbers;
+         });
+}
+
+Settings Scoring::completed(Settings settings) const {
+  if (knn) {
+    settings["head"] = "knn";
+  }
+  if (const auto given = settings.find("target");
+      predicts() && (given == settings.end() || to_string(given->second) == "auto")) {
+    settings["target"] = predicts_numbers() ? "numbers" : "classes";
+  }
+  return settings;
 }
 
 double soft_error(const Embedded& embedded, const Labels& train, const Labels& test) {
@@ -139,17 +160,27 @@ double soft_error(const Embedded& embedded, const Labels& train, const Labels& t
   return sum / static_cast<double>(test.size());
 }
 
-std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scoring& scoring) {
-  const Labels& train = fold.train.labels;
+std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scoring& scoring,
+                          Tally* tally, const Labels& all) {
   const Labels& test = fold.test.labels;
-  NeighbourSets sets;
-  if (scoring.needs_neighbours()) {
-    sets = embedded.neighbours(std::min(scoring.knn, train.size()), scoring.view_names.size() > 1);
+  Predicted predicted;
+  if (scoring.predicts()) {
+    const bool tallied =
+        tally != nullptr && !scoring.predicts_numbers() && all.class_count() <= Tally::kMostClasses;
+    predicted = embedded.predict(
+        fold.train, fold.test,
+        {.knn = scoring.knn,
+         .numbers = scoring.predicts_numbers(),
+         .per_view = scoring.view_names.size() > 1,
+         .probabilities = tallied || std::ranges::any_of(scoring.metrics, needs_probabilities)});
+    if (tallied && !predicted.fused.codes.empty()) {
+      *tally = Tally(predicted.fused, predicted.classes, test, all);
+    }
   }
   std::vector<Figure> figures;
   for (const Metric metric : scoring.metrics) {
     if (is_prediction(metric)) {
-      add_predictions(figures, sets, train, test, metric, scoring);
+      add_predictions(figures, predicted, test, metric, scoring);
     } else if (needs_of(metric) == Needs::views) {
       add_alignment(figures, embedded.aligned_views(), fold.test, metric, scoring);
     } else if (metric == Metric::clustering) {
@@ -165,18 +196,8 @@ std::vector<Figure> score_constant(const Fold& fold, const Scoring& scoring) {
   std::vector<Figure> figures;
   for (const Metric metric : scoring.metrics) {
     if (is_prediction(metric)) {
-      std::vector<std::int32_t> codes = train.codes;
-      std::sort(codes.begin(), codes.end());
-      Eigen::VectorXi counts = Eigen::VectorXi::Zero(train.class_count());
-      for (const std::int32_t code : codes) {
-        ++counts(code);
-      }
-      const auto commonest = std::max_element(counts.begin(), counts.end()) - counts.begin();
-      const Predictions guess{
-          std::vector(rows, static_cast<std::int32_t>(commonest)),
-          Vector::Constant(rows, train.numeric() ? train.values[codes[codes.size() / 2]] : 0)};
-      figures.push_back(mean_figure(std::string(to_string(metric)), Score::Of::fused, {},
-                                    judge(guess, train, fold.test.labels, metric)));
+      add_predictions(figures, {train, constant_guess(train, rows, metric)}, fold.test.labels,
+                      metric, scoring);
     } else if (needs_of(metric) == Needs::views) {
       const std::vector<Matrix> collapsed(fold.test.views.size(), Matrix::Zero(rows, 1));
       add_alignment(figures, collapsed, fold.test, metric, scoring);

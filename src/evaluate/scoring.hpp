@@ -5,16 +5,32 @@
 #include <vector>
 
 #include "evaluate/embedded.hpp"
+#include "evaluate/judge.hpp"
 #include "fit/fitter.hpp"
 
 namespace viewfold {
+
+struct Scoring {
+  std::vector<Metric> metrics;
+  std::optional<Index> knn;
+  std::vector<Index> recall_at;
+  Index seed = 0;
+  std::vector<std::string> view_names;  ///< empty for fused figures only
+
+  [[nodiscard]] bool predicts() const;
+  /// Whether every metric of predictions is one of numbers.
+  [[nodiscard]] bool predicts_numbers() const;
+  /// `settings`, with the head and the target that these metrics call for unless they are set.
+  [[nodiscard]] Settings completed(Settings settings) const;
+};
 
 /// One split's rows, with what the fits on them share. Use it from one thread at a time.
 class Fold {
  public:
   Fold(const Dataset& data, const Split& split);
 
-  Model fit(const Choice& choice);
+  /// With the heads that `scoring` will ask for.
+  Model fit(const Choice& choice, const Scoring& scoring);
 
   /// Makes the next fit start from nothing.
   void forget() { fitter_.reset(); }
@@ -26,21 +42,8 @@ class Fold {
   std::optional<Fitter> fitter_;
 };
 
-/// Whether several folds of this data may be worked on at once. Large fits use every core anyway.
-bool is_small(const Dataset& data);
-
 /// Runs task(0) ... task(count - 1), at once or in turn.
 void for_each_index(Index count, bool at_once, const std::function<void(Index)>& task);
-
-struct Scoring {
-  std::vector<Metric> metrics;
-  Index knn = 1;
-  std::vector<Index> recall_at;
-  Index seed = 0;
-  std::vector<std::string> view_names;  ///< empty for fused figures only
-
-  [[nodiscard]] bool needs_neighbours() const;
-};
 
 /// One number for one split.
 struct Figure {
@@ -61,7 +64,9 @@ struct Figure {
 double soft_error(const Embedded& embedded, const Labels& train, const Labels& test);
 
 /// The figures that are defined for this embedding, in the order of the metrics.
-std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scoring& scoring);
+/// If `tally` is given, it gets the fused predictions of classes, among `all`.
+std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scoring& scoring,
+                          Tally* tally = nullptr, const Labels& all = {});
 
 /// The same for a guess that never looks at the views: the commonest class, the median, or any
 /// partner at random.

@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "evaluate/race.hpp"
 #include "evaluate/usage.hpp"
+#include "training/target.hpp"
 
 namespace viewfold {
 namespace {
@@ -121,6 +122,12 @@ class Climb {
     }
     record.start = start_;
     record.chosen = holder_;
+    record.reason = holder_ == start_
+                        ? "No other setting led it by more than the noise of the held-out rows."
+                        : fmt::format(
+                              "It had the best {} of the settings that led by more than the noise "
+                              "of the held-out rows.",
+                              record.metric);
     return record;
   }
 
@@ -178,17 +185,23 @@ Metric metric_to_tune(const Dataset& data, const TuneOptions& options) {
 }
 
 Search search(const Dataset& data, const Choice& fixed, const TuneOptions& options) {
-  require_positive(options.knn, "knn");
+  require_positive(options.knn.value_or(1), "knn");
   require_positive(options.recall_at, "recall_at");
   const Metric metric = metric_to_tune(data, options);
+  const bool votes =
+      options.knn || from_settings<CommonOptions>(fixed.settings).head == HeadKind::knn;
+  if (fixed.method == kAuto && !options.grid.empty()) {
+    fail("a grid belongs to one method; name it in place of auto");
+  }
+  if (fixed.method == kAuto && is_prediction(metric) && !votes) {
+    return choose_predictor(data, fixed.settings, metric);
+  }
   Race race(data, metric, options);
   if (fixed.method == kAuto) {
-    if (!options.grid.empty()) {
-      fail("a grid belongs to one method; name it in place of auto");
-    }
-    return search_methods(
-        race, fixed.settings, metric,
-        metric == Metric::accuracy && options.knn == 1 && data.labels.size() <= kMostSoftRows);
+    return search_methods(race, fixed.settings, metric,
+                          metric == Metric::accuracy && options.knn.value_or(1) == 1 &&
+                              !fixed.settings.contains("reference_rows") &&
+                              data.labels.size() <= kMostSoftRows);
   }
   if (needs_of(metric) == Needs::views && method_info(fixed.method).yardstick) {
     fail("{} does not align the views, so it has no {} to tune", fixed.method, to_string(metric));
@@ -221,9 +234,13 @@ Tuned tune(const Dataset& data, std::string_view method, const Settings& fixed,
     fail("{} needs labels", method);
   }
   Fitter(data).check();
-  Search record = search(data, start, options);
+  check_class_weight(from_settings<CommonOptions>(fixed).class_weight, data.labels);
+  TuneOptions aimed = options;
+  aimed.metric = metric_to_tune(data, options);
+  Search record = search(data, start, aimed);
   const Choice& chosen = record.trials[record.chosen].choice;
-  Model model = fit(data, chosen.method, chosen.settings);
+  Model model =
+      fit(data, chosen.method, Scoring{{*aimed.metric}, options.knn}.completed(chosen.settings));
   return {.model = std::move(model), .search = std::move(record)};
 }
 

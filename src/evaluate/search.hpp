@@ -17,7 +17,12 @@ Metric metric_to_tune(const Dataset& data, const TuneOptions& options);
 /// The method itself, or all that "auto" may choose.
 std::vector<std::string> methods_behind(std::string_view method);
 
-/// What "auto" tries for this metric, in the order of preference where they tie.
+/// What "auto" tries for a vote of neighbours or for alignment, in the order of preference where
+/// they tie.
 std::vector<Choice> auto_choices(Metric metric);
+
+/// What "auto" does for a linear head: it compares the heads' own held-out predictions, so each
+/// candidate is fitted once.
+Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metric);
 
 }  // namespace viewfold

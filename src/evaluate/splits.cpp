@@ -14,8 +14,6 @@ namespace {
 
 using Rows = std::vector<Index>;
 
-constexpr std::int8_t kTrain = 1;
-constexpr std::int8_t kTest = 2;
 constexpr Index kDefaultFolds = 5;
 constexpr Index kDefaultDraws = 5;
 constexpr Index kMostSplits = 10000;
@@ -174,8 +172,9 @@ std::string per_class_name(Index count) {
 
 std::vector<Split> per_class_splits(const Dataset& data, const EvaluateOptions& options) {
   if (data.labels.empty() || !data.groups.empty()) {
-    fail("train_per_class {}; use folds or train_fraction instead",
-         data.labels.empty() ? "needs labels" : "cannot keep groups whole");
+    fail("train_per_class {} folds or train_fraction instead",
+         data.labels.empty() ? "needs labels; use"
+                             : "cannot keep groups whole; set groups to none, or use");
   }
   const Population population{.size = data.labels.size(), .strata = data.labels.members()};
   const auto smallest =
@@ -258,7 +257,10 @@ void check_split(const Split& split, std::size_t number, Index size, const Label
   const std::set<std::string> names(trained.classes.begin(), trained.classes.end());
   for (const std::string& name : groups.take_rows(split.test).classes) {
     if (names.contains(name)) {
-      fail("split {} has group '{}' among both its training and its test rows", number, name);
+      fail(
+          "split {} has group '{}' among both its training and its test rows; mend it, or set "
+          "groups to none",
+          number, name);
     }
   }
 }
@@ -297,35 +299,6 @@ std::vector<Split> make_splits(const Dataset& data, const EvaluateOptions& optio
   }
   separate_sizes(splits, data.labels);
   return splits;
-}
-
-std::vector<Split> splits_from_roles(const SplitRoles& roles) {
-  std::vector<Split> splits(roles.cols());
-  for (Index row = 0; row < roles.rows(); ++row) {
-    for (Index col = 0; col < roles.cols(); ++col) {
-      if (const std::int8_t role = roles(row, col); role == kTrain || role == kTest) {
-        (role == kTrain ? splits[col].train : splits[col].test).push_back(row);
-      } else if (role != 0) {
-        fail("row {} of split {} is {}; use 1 to train, 2 to test and 0 to leave a row out",
-             row + 1, col + 1, role);
-      }
-    }
-  }
-  return splits;
-}
-
-SplitRoles roles_of(const std::vector<Split>& splits, Index n_samples) {
-  SplitRoles roles = SplitRoles::Zero(n_samples, std::ssize(splits));
-  for (Index col = 0; col < roles.cols(); ++col) {
-    check_split(splits[col], col + 1, n_samples, {});
-    for (const Index row : splits[col].train) {
-      roles(row, col) = kTrain;
-    }
-    for (const Index row : splits[col].test) {
-      roles(row, col) = kTest;
-    }
-  }
-  return roles;
 }
 
 }  // namespace viewfold

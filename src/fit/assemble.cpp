@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/fail.hpp"
+#include "data/preprocess.hpp"
 #include "fit/describe.hpp"
 #include "linalg/factor.hpp"
 
@@ -15,8 +16,7 @@ ViewModel view_model(TrainingSet& data, std::size_t m, Solution& solution, Matri
   ViewModel view{.name = data.name(m),
                  .feature_names = data.views()[m].feature_names,
                  .source_columns = data.views()[m].source_columns,
-                 .mean = data.view(m).mean(),
-                 .scale = data.view(m).scale(),
+                 .preprocessor = data.preprocessor(m),
                  .weights = std::move(solution.weights[m])};
   if (!view.weights.allFinite()) {
     fail("the fit did not stay finite; the data or an option is too extreme in scale");
@@ -28,11 +28,16 @@ ViewModel view_model(TrainingSet& data, std::size_t m, Solution& solution, Matri
     view.offset = std::move(solution.kernels[m].offset);
     return view;
   }
+  if (!solution.frequencies.empty() && solution.frequencies[m].size() > 0) {
+    const Matrix& own = solution.frequencies[m];
+    view.frequencies = basis.size() > 0 ? product(basis, own) : own;
+    return view;
+  }
   if (basis.size() > 0) {
     view.weights = view.weights.size() > 0 ? product(basis, view.weights) : std::move(basis);
   }
   for (Index col = 0; col < view.weights.rows(); ++col) {
-    if (view.scale(col) == 0) {
+    if (view.preprocessor.scale(col) == 0) {
       view.weights.row(col).setZero();
     }
   }
@@ -46,7 +51,7 @@ double zero_length(const Model& model, TrainingSet& data) {
   for (std::size_t m = 0; m < model.views.size(); ++m) {
     const ViewModel& view = model.views[m];
     const double input =
-        view.landmarks.size() > 0
+        !view.is_linear()
             ? 1
             : std::sqrt(data.column_squares(m).sum() / static_cast<double>(data.rows()));
     const double gain =
@@ -69,7 +74,9 @@ CommonOptions common_options(const Method& method, const Settings& settings) {
 Scaling scaling_for(const Method& method, const Settings& settings, const Views& views, Index rows,
                     const std::function<Index(std::size_t)>& varying_columns) {
   const CommonOptions common = common_options(method, settings);
-  Scaling scaling{common.scale, common.damping.value_or(0)};
+  Scaling scaling{.scale = common.scale,
+                  .damping = common.damping.value_or(0),
+                  .steps = steps_for(common.preprocess, views)};
   const auto shrinkage = settings.find("shrinkage");
   if (shrinkage == settings.end() || shrinkage->second != Value() || common.pca ||
       !method.shrinks_columns(settings)) {
@@ -101,8 +108,10 @@ Scaling scaling_for(const Method& method, const Settings& settings, const Views&
   return scaling;
 }
 
-Model assemble_model(const Method& method, const Settings& settings, TrainingSet& data,
-                     Solution solution, const std::vector<Matrix>& bases, Fitter::Detail detail) {
+Projection assemble_projection(const Method& method, const Settings& settings,
+                               std::shared_ptr<TrainingSet> rows, Solution solution,
+                               const std::vector<Matrix>& bases) {
+  TrainingSet& data = *rows;
   const CommonOptions common = common_options(method, settings);
   const bool learned = solution.weights.front().size() > 0;
   Model model{
@@ -110,13 +119,14 @@ Model assemble_model(const Method& method, const Settings& settings, TrainingSet
       .settings = settings,
       .fusion = common.fusion,
       .unit_rows = common.unit_rows == UnitRows::automatic ? UnitRows::none : common.unit_rows,
+      .head = std::move(solution.head),
       .summary = std::move(solution.summary)};
   model.summary.n_samples = data.rows();
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     model.views.push_back(view_model(data, m, solution, bases.empty() ? Matrix() : bases[m]));
   }
   model.zero_length = zero_length(model, data);
-  if (learned) {
+  if (learned && model.head.empty()) {
     std::vector<Matrix*> weights;
     weights.reserve(model.views.size());
     for (ViewModel& view : model.views) {
@@ -130,18 +140,29 @@ Model assemble_model(const Method& method, const Settings& settings, TrainingSet
   if (is_barely_shrunk(model)) {
     solution.shortcuts.clear();  // weights this large would magnify the difference in rounding
   }
-  if (detail == Fitter::Detail::full) {
-    if (!data.labels().empty() && common.reference_rows > 0) {
-      keep_reference(model, data, solution.shortcuts, common.reference_rows);
-    }
-    if (learned) {
-      describe_scores(model, data, solution.shortcuts);
-    }
+  return {std::move(model), std::move(rows), std::move(solution.shortcuts),
+          std::move(solution.held_out)};
+}
+
+void complete_model(Projection& projection, const Method& method, const HeldOutSource& source,
+                    Fitter::Detail detail) {
+  using Detail = Fitter::Detail;
+  Model& model = projection.model;
+  const CommonOptions common = common_options(method, model.settings);
+  if (detail == Detail::full) {
+    keep_reference(projection, common);
+  }
+  if ((detail == Detail::full || detail == Detail::described) && model.method != "raw") {
+    describe_scores(projection);
     if (method.ordered_by_correlation) {
-      order_by_correlation(model);
+      order_by_correlation(projection);
     }
   }
-  return model;
+  if (common.head == HeadKind::knn) {
+    model.head = {};
+  } else if (detail >= Detail::fused_head && !source.rows.labels.empty() && model.head.empty()) {
+    add_head(projection, source, detail > Detail::fused_head);
+  }
 }
 
 }  // namespace viewfold

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fit/fitter.hpp"
+#include "fit/projection.hpp"
 #include "training/method.hpp"
 
 namespace viewfold {
@@ -13,9 +14,14 @@ CommonOptions common_options(const Method& method, const Settings& settings);
 Scaling scaling_for(const Method& method, const Settings& settings, const Views& views, Index rows,
                     const std::function<Index(std::size_t)>& varying_columns);
 
-/// The model of a solution. `bases` is empty, or per view the principal axes that it was reduced to
+/// The map of a solution. `bases` is empty, or per view the principal axes that it was reduced to
 /// before the method saw it.
-Model assemble_model(const Method& method, const Settings& settings, TrainingSet& data,
-                     Solution solution, const std::vector<Matrix>& bases, Fitter::Detail detail);
+Projection assemble_projection(const Method& method, const Settings& settings,
+                               std::shared_ptr<TrainingSet> rows, Solution solution,
+                               const std::vector<Matrix>& bases);
+
+/// Adds what `detail` asks for to the model.
+void complete_model(Projection& projection, const Method& method, const HeldOutSource& source,
+                    Fitter::Detail detail);
 
 }  // namespace viewfold

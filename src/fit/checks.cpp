@@ -69,6 +69,15 @@ void check_shapes(const Dataset& data) {
   }
   check_labels(data.labels, data.rows(), "label");
   check_labels(data.groups, data.rows(), "group label");
+  if (const Vector& weights = data.weights; weights.size() > 0) {
+    if (weights.size() != data.rows()) {
+      fail("there are {} sample weights for {} rows; give one per row", weights.size(),
+           data.rows());
+    }
+    if (!weights.allFinite() || weights.minCoeff() < 0 || weights.maxCoeff() == 0) {
+      fail("the sample weights must be finite and not negative, and not all zero");
+    }
+  }
   if (!data.sample_names.empty() && std::ssize(data.sample_names) != data.rows()) {
     fail("there are {} sample names for {} rows", data.sample_names.size(), data.rows());
   }
@@ -98,7 +107,7 @@ void check_suits(const MethodInfo& method, const TrainingSet& data) {
     fail("{} needs at least two classes, but every row is of one class, '{}'", method.name,
          data.labels().classes.front());
   }
-  if (data.labels().class_count() == data.rows()) {
+  if (data.labels().class_count() == data.rows() && !method.predicts_numbers) {
     fail(
         "{} needs a class with at least two rows, but every row has its own label; group the "
         "labels into classes, or use a method that needs none",

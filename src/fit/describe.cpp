@@ -53,19 +53,14 @@ ScoreSums sums_from_gram(const Model& model, TrainingSet& data) {
   return sums;
 }
 
-Embedder training_embedder(const Model& model, std::size_t m, const ScaledView& rows,
-                           const Shortcuts& shortcuts) {
-  const auto found = shortcuts.find(m);
-  return found == shortcuts.end() ? Embedder(model, m, rows)
-                                  : Embedder(model, found->second.weights, found->second.rows);
-}
-
-ScoreSums sums_from_rows(const Model& model, TrainingSet& data, const Shortcuts& shortcuts) {
+ScoreSums sums_from_rows(const Projection& projection) {
+  const Model& model = projection.model;
+  TrainingSet& data = *projection.data;
   const Index views = std::ssize(model.views);
   std::vector<Embedder> embedders;
   Index numbers = 0;
   for (Index m = 0; m < views; ++m) {
-    embedders.push_back(training_embedder(model, m, data.view(m), shortcuts));
+    embedders.push_back(projection.embedder(m));
     numbers += model.views[m].weights.size();
   }
   const Index blocks = ceil_div(data.rows(), 1024);
@@ -91,21 +86,12 @@ ScoreSums sums_from_rows(const Model& model, TrainingSet& data, const Shortcuts&
       [](ScoreSums& total, const ScoreSums& part) { total.merge(part); });
 }
 
-bool gram_is_enough(const Model& model, const TrainingSet& data) {
-  // Without shrinkage the weights can be so large that the Gram matrix has too few digits.
-  bool enough =
-      data.has_whole_gram() && model.unit_rows != UnitRows::views && !is_barely_shrunk(model);
-  for (std::size_t m = 0; m < data.view_count(); ++m) {
-    enough = enough && !data.is_wide(m) && model.views[m].landmarks.size() == 0;
-  }
-  return enough || !data.has_rows();
-}
-
 Vector inverse_lengths(const Vector& squares) {
   return (squares.array() > 0).select(squares.array().rsqrt(), 0);
 }
 
-/// A seeded sample of the rows that misses no class if it can help it.
+}  // namespace
+
 std::vector<Index> reference_sample(const Labels& labels, Index most, Index seed) {
   if (most >= labels.size()) {
     return index_run(0, labels.size());
@@ -123,11 +109,12 @@ std::vector<Index> reference_sample(const Labels& labels, Index most, Index seed
   return rows;
 }
 
-}  // namespace
-
-void describe_scores(Model& model, TrainingSet& data, const Shortcuts& shortcuts) {
-  const ScoreSums sums = gram_is_enough(model, data) ? sums_from_gram(model, data)
-                                                     : sums_from_rows(model, data, shortcuts);
+void describe_scores(Projection& projection) {
+  Model& model = projection.model;
+  TrainingSet& data = *projection.data;
+  const bool linear = model.unit_rows != UnitRows::views || !data.has_rows();
+  const ScoreSums sums = linear && projection.gram_is_enough() ? sums_from_gram(model, data)
+                                                               : sums_from_rows(projection);
   const Index views = std::ssize(model.views);
   const auto centred = [&](Index m, Index v) -> Vector {
     return sums.products.row((m * views) + v) -
@@ -150,21 +137,27 @@ void describe_scores(Model& model, TrainingSet& data, const Shortcuts& shortcuts
   model.summary.correlations = (correlations / pairs).cwiseMin(1).cwiseMax(-1);
 }
 
-void keep_reference(Model& model, TrainingSet& data, const Shortcuts& shortcuts, Index most) {
-  const std::vector<Index> rows = reference_sample(data.labels(), most, data.seed());
-  model.reference_labels = data.labels().take_rows(rows);
-  Index first_column = 0;
-  for (std::size_t m = 0; m < data.view_count(); ++m) {
-    ViewModel& view = model.views[m];
-    require_memory(8.0 * static_cast<double>(std::ssize(rows) * view.component_count()),
-                   "keeping rows for predict (the option reference_rows)");
-    ScaledView source = data.view(m);
-    if (const auto& classes = data.class_means()) {
-      source = {Matrix(classes->means.middleCols(first_column, view.feature_count())), view.mean,
-                view.scale};
-    }
-    view.reference = training_embedder(model, m, source, shortcuts).embed(rows);
-    first_column += view.feature_count();
+void keep_reference(Projection& projection, const CommonOptions& common) {
+  // Rows that nobody asked for serve only a vote in this process, so they must be cheap.
+  constexpr Index kUnaskedRows = 10000;
+  constexpr Index kUnaskedNumbers = Index{1} << 26;
+  Model& model = projection.model;
+  const Labels& labels = projection.data->labels();
+  const bool asked = common.reference_rows || common.head == HeadKind::knn;
+  const Index most = common.reference_rows.value_or(asked ? labels.size() : kUnaskedRows);
+  Index numbers = 0;
+  for (const ViewModel& view : model.views) {
+    numbers += std::min(most, labels.size()) * view.component_count();
+  }
+  if (numbers == 0 || (!asked && (numbers > kUnaskedNumbers || !projection.data->has_rows()))) {
+    return;
+  }
+  require_memory(8.0 * static_cast<double>(numbers),
+                 "keeping rows for predict (the option reference_rows)");
+  const std::vector<Index> rows = reference_sample(labels, most, common.seed);
+  model.reference_labels = labels.take_rows(rows);
+  for (std::size_t m = 0; m < model.views.size(); ++m) {
+    model.views[m].reference = projection.embedder(m).embed(rows);
   }
 }
 
@@ -172,12 +165,16 @@ bool is_barely_shrunk(const Model& model) {
   return needs_exact_moments(model.summary.shrinkage) && model.settings.at("shrinkage") != Value();
 }
 
-void order_by_correlation(Model& model) {
+void order_by_correlation(Projection& projection) {
+  Model& model = projection.model;
   Vector& correlations = model.summary.correlations;
   std::vector<Index> order = index_run(0, correlations.size());
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return correlations(a) > correlations(b); });
   correlations = correlations(order).eval();
+  for (auto& [m, shortcut] : projection.shortcuts) {
+    shortcut.weights = shortcut.weights(Eigen::all, order).eval();
+  }
   for (ViewModel& view : model.views) {
     for (Matrix* matrix : {&view.weights, &view.loadings, &view.reference}) {
       if (matrix->size() > 0) {

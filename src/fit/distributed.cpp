@@ -7,6 +7,7 @@
 #include "contrastive/anchored_solver.hpp"
 #include "contrastive/stochastic_solver.hpp"
 #include "data/dense.hpp"
+#include "data/preprocess.hpp"
 #include "fit/checks.hpp"
 #include "fit/partial_state.hpp"
 #include "fit/registry.hpp"
@@ -28,11 +29,15 @@ BlockSum answer(const BlockRequest& request, const Views& rows, const std::vecto
       std::accumulate(sizes.begin(), sizes.end(), Index{0}) != count) {
     fail("these {} rows of {} columns do not match the request or the block sizes", count, width);
   }
+  const std::vector<Step> steps =
+      steps_for(from_settings<CommonOptions>(request.settings).preprocess, rows);
   std::vector<ScaledView> views;
   Index first = 0;
   for (const View& view : rows) {
-    views.emplace_back(view, request.mean.segment(first, view.cols()),
-                       request.scale.segment(first, view.cols()));
+    views.push_back(preprocessed(
+        {request.mean.segment(first, view.cols()), request.scale.segment(first, view.cols()),
+         steps.empty() ? Step::none : steps[views.size()]},
+        view));
     first += view.cols();
   }
   const Blocks blocks(std::move(views), {index_run(0, count), sizes});
@@ -59,6 +64,13 @@ Model fit_mfedch_remotely(const PartialFit& moments, const Settings& settings,
                             ConstBlock weights) {
       BlockRequest request{
           task, resolved, data.rows(), Vector(weights.rows()), joined_scales(views), weights};
+      // A worker's views need not have names.
+      std::string steps;
+      for (std::size_t m = 0; m < data.view_count(); ++m) {
+        steps += fmt::format("{}{}", m > 0 ? "," : "",
+                             kStepNames.at(static_cast<int>(data.preprocessor(m).step)));
+      }
+      request.settings["preprocess"] = steps;
       Index first = 0;
       for (const ScaledView& view : views) {
         request.mean.segment(first, view.cols()) = view.mean();

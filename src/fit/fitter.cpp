@@ -1,7 +1,9 @@
 #include "fit/fitter.hpp"
 
+#include <algorithm>
 #include <map>
 
+#include "data/dense.hpp"
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
 #include "fit/registry.hpp"
@@ -12,11 +14,15 @@
 namespace viewfold {
 
 struct Fitter::State {
-  Dataset data;
-  std::map<Scaling, TrainingSet> scaled;
+  explicit State(Dataset rows) : data(std::move(rows)) {}
 
-  TrainingSet& training_set(const Scaling& scaling) {
-    return scaled.try_emplace(scaling, data.views, data.labels, scaling).first->second;
+  Dataset data;
+  std::map<Scaling, std::shared_ptr<TrainingSet>> scaled;
+  std::map<std::vector<Index>, std::unique_ptr<State>> folds;  // by the rows that they lack
+
+  const std::shared_ptr<TrainingSet>& training_set(const Scaling& scaling) {
+    std::shared_ptr<TrainingSet>& own = scaled[scaling];
+    return own ? own : own = std::make_shared<TrainingSet>(data.views, data.labels, scaling);
   }
 
   // The last solution, which also answers for another fusion, or for fewer components.
@@ -51,54 +57,83 @@ struct Fitter::State {
     last_settings = std::move(others);
     return last_solution;
   }
+
+  Projection project(const Method& method, const Settings& settings) {
+    const CommonOptions common = common_options(method, settings);
+    const auto varying_columns = [&](std::size_t m) {
+      TrainingSet& plain = *training_set({});
+      parallel_for(std::ssize(data.views), [&](Index view) { plain.stats(view); });
+      return plain.stats(m).varies(data.views[m].is_float32()).count();
+    };
+    const std::shared_ptr<TrainingSet>& rows =
+        training_set(scaling_for(method, settings, data.views, data.rows(), varying_columns));
+    check_suits(method.info, *rows);
+    rows->set_seed(common.seed);
+    supervise(*rows, common, data.groups, data.weights);
+    const Reduced none;
+    const Reduced& reduced =
+        common.pca ? rows->cached<Reduced>("pca", {static_cast<double>(*common.pca)},
+                                           [&] { return reduce_by_pca(*rows, *common.pca); })
+                   : none;
+    if (reduced.data) {
+      reduced.data->set_seed(common.seed);
+      reduced.data->supervision = rows->supervision;
+    }
+    return assemble_projection(method, settings, rows,
+                               solve(method, reduced.data ? *reduced.data : *rows, settings),
+                               reduced.bases);
+  }
+
+  /// Small folds are kept, so that a tuning grid shares their work too.
+  Projection project_without(const std::vector<Index>& rows, const Method& method,
+                             const Settings& settings) {
+    if (!is_small(data)) {
+      folds.clear();
+    }
+    std::unique_ptr<State>& fold = folds[rows];
+    if (!fold) {
+      fold = std::make_unique<State>(data.take_rows(all_but(rows, data.rows())));
+    }
+    return fold->project(method, settings);
+  }
 };
 
-Fitter::Fitter(Dataset data) : state_(std::make_unique<State>()) {
+Fitter::Fitter(const Dataset& data) {
   check_shapes(data);
-  state_->data = std::move(data);
+  state_ = std::make_unique<State>(with_weight(data));
 }
 
 Fitter::~Fitter() = default;
 Fitter::Fitter(Fitter&&) noexcept = default;
 Fitter& Fitter::operator=(Fitter&&) noexcept = default;
 
-Model Fitter::fit(std::string_view method_name, const Settings& given, Detail detail) {
+Model Fitter::fit(std::string_view method_name, const Settings& given, Detail detail,
+                  HeldOut* held_out) {
   const RunScope scope({});
   const Method& method = find_method(method_name);
-  const Settings settings = resolve_settings(method_name, given);
-  const CommonOptions common = common_options(method, settings);
-  const Dataset& given_data = state_->data;
-  const auto varying_columns = [&](std::size_t m) {
-    TrainingSet& plain = state_->training_set({});
-    parallel_for(std::ssize(given_data.views), [&](Index view) { plain.stats(view); });
-    return plain.stats(m).varies(given_data.views[m].is_float32()).count();
+  Projection projection = state_->project(method, resolve_settings(method_name, given));
+  const auto refit = [&](const std::vector<Index>& without, const Settings& settings) {
+    return state_->project_without(without, method, settings);
   };
-  TrainingSet& data = state_->training_set(
-      scaling_for(method, settings, given_data.views, given_data.rows(), varying_columns));
-  check_suits(method.info, data);
-  data.set_seed(common.seed);
-  const Reduced none;
-  const Reduced& reduced =
-      common.pca ? data.cached<Reduced>("pca", {static_cast<double>(*common.pca)},
-                                        [&] { return reduce_by_pca(data, *common.pca); })
-                 : none;
-  TrainingSet& seen = reduced.data ? *reduced.data : data;
-  seen.set_seed(common.seed);
-  Model model = assemble_model(method, settings, data, state_->solve(method, seen, settings),
-                               reduced.bases, detail);
+  complete_model(projection, method, {state_->data, refit}, detail);
   if (detail == Detail::full) {
-    model.summary.warnings = outlier_warnings(data, given_data.sample_names);
+    std::vector<std::string>& warnings = projection.model.summary.warnings;
+    std::ranges::move(outlier_warnings(*projection.data, state_->data.sample_names),
+                      std::back_inserter(warnings));
   }
-  return model;
+  if (held_out != nullptr) {
+    *held_out = std::move(projection.held_out);
+  }
+  return std::move(projection.model);
 }
 
 std::vector<std::string> Fitter::check() {
   fit("raw", {}, Detail::embedding_only);
-  return outlier_warnings(state_->training_set({}), state_->data.sample_names);
+  return outlier_warnings(*state_->training_set({}), state_->data.sample_names);
 }
 
 bool Fitter::labels_are_ambiguous() {
-  TrainingSet& data = state_->training_set({});
+  TrainingSet& data = *state_->training_set({});
   return !are_measurements(data.labels(), data.rows()) &&
          (has_trend(data) || !look_like_codes(data));
 }
@@ -106,7 +141,25 @@ bool Fitter::labels_are_ambiguous() {
 Model fit(const Dataset& data, std::string_view method, const Settings& settings,
           const Control& control) {
   const RunScope scope(control);
+  check_class_weight(from_settings<CommonOptions>(settings).class_weight, data.labels);
   return Fitter(data).fit(method, settings);
+}
+
+bool is_small(const Dataset& data) {
+  constexpr Index kMostRows = 10000;
+  constexpr Index kMostNumbers = Index{1} << 23;
+  Index numbers = 0;
+  for (const View& view : data.views) {
+    numbers += view.is_sparse() ? std::ssize(view.sparse()->values) + (view.rows() * view.rows())
+                                : view.rows() * view.cols();
+  }
+  return data.views.front().rows() <= kMostRows && numbers <= kMostNumbers;
+}
+
+Dataset with_weight(const Dataset& data) {
+  std::vector<Index> rows = index_run(0, data.weights.size());
+  const auto dropped = std::erase_if(rows, [&](Index row) { return data.weights(row) == 0; });
+  return dropped > 0 ? data.take_rows(rows) : data;
 }
 
 }  // namespace viewfold

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include "base/fail.hpp"
+#include "data/dense.hpp"
+#include "data/preprocess.hpp"
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
 #include "fit/partial_state.hpp"
 #include "fit/registry.hpp"
+#include "heads/held_out.hpp"
+#include "training/target.hpp"
 
 namespace viewfold {
 namespace {
@@ -36,20 +40,32 @@ ClassMeans class_means(const Views& views, const Labels& labels, const Moments& 
   return result;
 }
 
-ClassMeans merged(const ClassMeans& a, const ClassMeans& b) {
-  if (a.classes.empty() != b.classes.empty() || a.classes.numeric() != b.classes.numeric()) {
+Labels one_after_another(const Labels& a, const Labels& b) {
+  if (a.empty() != b.empty() || a.numeric() != b.numeric()) {
     fail("the pieces disagree on their labels: give all of them numbers, all text, or all none");
   }
+  std::vector<double> numbers;
+  std::vector<std::string> texts;
+  for (const Labels* labels : {&a, &b}) {
+    for (Index row = 0; row < labels->size(); ++row) {
+      a.numeric() ? numbers.push_back(labels->value_of(row))
+                  : texts.push_back(labels->name_of(row));
+    }
+  }
+  return a.numeric() ? Labels::from_numbers(numbers) : Labels::from_text(texts);
+}
+
+View one_after_another(const View& a, const View& b) {
+  Matrix both(a.rows() + b.rows(), a.cols());
+  both << a.to_dense(), b.to_dense();
+  return {std::move(both), a.name};
+}
+
+ClassMeans merged(const ClassMeans& a, const ClassMeans& b) {
   if (a.classes.empty()) {
     return {};
   }
-  const auto joined = [](auto first, const auto& second) {
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-  };
-  const Labels both = a.classes.numeric()
-                          ? Labels::from_numbers(joined(a.classes.values, b.classes.values))
-                          : Labels::from_text(joined(a.classes.classes, b.classes.classes));
+  const Labels both = one_after_another(a.classes, b.classes);
   ClassMeans result{.counts = Vector::Zero(both.class_count()),
                     .means = Matrix::Zero(both.class_count(), a.means.cols())};
   std::vector<Index> entries(both.class_count());
@@ -91,46 +107,109 @@ Views matched_to(const Views& earlier, const Views& later) {
   for (std::size_t m = 0; m < earlier.size(); ++m) {
     shape.views.push_back({.name = view_name(earlier, m),
                            .feature_names = earlier[m].feature_names,
-                           .mean = Vector::Zero(earlier[m].cols())});
+                           .preprocessor = {.mean = Vector::Zero(earlier[m].cols())}});
   }
   return shape.match(later);
 }
 
 }  // namespace
 
-void PartialFit::add(const Views& views, const Labels& labels, const Control& control) {
-  const RunScope scope(control);
-  const Views matched = state_ ? matched_to(state_->views, views) : views;
-  check_shapes({.views = matched, .labels = labels});
-  if (matched.front().rows() == 0) {
-    return;
+RowSums RowSums::of(const Dataset& rows, const std::vector<Step>& steps) {
+  if (rows.rows() == 0) {
+    return {};
+  }
+  Views views = rows.views;
+  for (std::size_t m = 0; m < steps.size(); ++m) {
+    views[m] = after_step({.step = steps[m]}, views[m]);
   }
   // There is no second look at these rows, so their products get all the digits the first time.
-  State piece{.moments = Moments::of(matched, Moments::Precision::float64)};
-  for (std::size_t m = 0; m < matched.size(); ++m) {
-    if (!piece.moments.views[m].finite()) {
-      require_finite(matched[m], view_name(matched, m));
-    }
-    piece.views.push_back(matched[m].take_rows({}));
+  RowSums sums{Moments::of(views, Moments::Precision::float64)};
+  sums.classes = class_means(views, rows.labels, sums.moments);
+  return sums;
+}
+
+void RowSums::merge(const RowSums& other) {
+  if (other.moments.count() > 0) {
+    classes = moments.count() > 0 ? merged(classes, other.classes) : other.classes;
+    moments.merge(other.moments);
   }
-  piece.classes = class_means(matched, labels, piece.moments);
-  PartialFit other;
+}
+
+void PartialFit::State::trim_sample() {
+  const std::vector<Index> kept = first_drawn(positions, sample.labels.empty() ? 0 : kMostHeldOut);
+  // In blocks, so that a large piece is never copied whole.
+  const std::vector<Index> others = all_but(kept, sample.rows());
+  const Index blocks = ceil_div(std::ssize(others), 16384);
+  for (Index block = 0; !kept.empty() && block < blocks; ++block) {
+    const Range part = even_part(std::ssize(others), blocks, block);
+    rest.merge(
+        RowSums::of(sample.take_rows(std::span(others).subspan(part.first, part.count)), steps));
+  }
+  if (kept.empty()) {
+    rest.merge(RowSums::of(sample, steps));
+  }
+  sample = sample.take_rows(kept);
+  const std::vector<Index> before = std::exchange(positions, {});
+  for (const Index row : kept) {
+    positions.push_back(before[row]);
+  }
+}
+
+void PartialFit::add(const Views& views, const Labels& labels, const Control& control) {
+  const RunScope scope(control);
+  State piece{
+      .sample = {.views = state_ ? matched_to(state_->views, views) : views, .labels = labels}};
+  check_shapes(piece.sample);
+  if (piece.sample.rows() == 0) {
+    return;
+  }
+  for (std::size_t m = 0; m < piece.sample.views.size(); ++m) {
+    View& view = piece.sample.views[m];
+    piece.views.push_back(view.take_rows({}));
+    view.name = view_name(piece.sample.views, m);
+    if (!ColumnStats::of(view).finite()) {
+      require_finite(view, view.name);
+    }
+  }
+  piece.steps = steps_for(from_settings<CommonOptions>({{"preprocess", preprocess_}}).preprocess,
+                          piece.views);
+  if (std::ranges::any_of(piece.steps, is_learned)) {
+    fail("clr and tf-idf need all the rows at once; in pieces, preprocess can be sqrt or log");
+  }
+  PartialFit other(preprocess_, first_row_ + rows());
+  piece.positions = index_run(other.first_row_, piece.sample.rows());
+  piece.trim_sample();
   other.state_ = std::make_shared<const State>(std::move(piece));
   merge(other);
 }
 
 void PartialFit::merge(const PartialFit& other) {
   if (!state_ || !other.state_) {
-    state_ = state_ ? state_ : other.state_;
+    *this = other.state_ ? other : *this;
     return;
   }
-  check_same_columns(state_->views, other.state_->views);
-  State total{state_->views, state_->moments, merged(state_->classes, other.state_->classes)};
-  total.moments.merge(other.state_->moments);
+  const RunScope scope({});
+  const State& later = *other.state_;
+  check_same_columns(state_->views, later.views);
+  if (state_->steps != later.steps) {
+    fail("the pieces disagree on preprocess");
+  }
+  State total = *state_;
+  total.sample.labels = one_after_another(total.sample.labels, later.sample.labels);
+  for (std::size_t m = 0; m < later.views.size(); ++m) {
+    total.sample.views[m] = one_after_another(total.sample.views[m], later.sample.views[m]);
+  }
+  for (const Index position : later.positions) {
+    total.positions.push_back(position - other.first_row_ + first_row_ + rows());
+  }
+  total.rest.merge(later.rest);
+  total.trim_sample();
   state_ = std::make_shared<const State>(std::move(total));
 }
 
-Index PartialFit::rows() const { return state_ ? state_->moments.count() : 0; }
+Index PartialFit::rows() const {
+  return state_ ? state_->rest.moments.count() + state_->sample.rows() : 0;
+}
 
 const PartialFit::State& PartialFit::state() const {
   if (!state_) {
@@ -163,14 +242,27 @@ Model PartialFit::State::fit(const Method& method, const Settings& given,
   if (common.pca) {
     fail("the pca option needs all the rows at once; leave it unset when fitting in pieces");
   }
-  const auto varying_columns = [&](std::size_t m) {
-    return moments.views[m].varies(views[m].is_float32()).count();
+  if (steps_for(common.preprocess, views) != steps) {
+    fail("preprocess must be the same for the fit as it was for the pieces");
+  }
+  const auto project = [&](const std::vector<Index>& without, const Settings& own) {
+    RowSums sums = rest;
+    sums.merge(RowSums::of(sample.take_rows(all_but(without, sample.rows())), steps));
+    const auto varying_columns = [&](std::size_t m) {
+      return sums.moments.views[m].varies(views[m].is_float32()).count();
+    };
+    Scaling scaling = scaling_for(method, own, views, sums.moments.count(), varying_columns);
+    auto data = std::make_shared<TrainingSet>(views, std::move(sums.moments),
+                                              std::move(sums.classes), std::move(scaling));
+    check_suits(method.info, *data);
+    data->set_seed(common.seed);
+    supervise(*data, common_options(method, own), {}, {});
+    return assemble_projection(method, own, data, solve(*data, own), {});
   };
-  TrainingSet data(views, moments, classes,
-                   scaling_for(method, settings, views, moments.count(), varying_columns));
-  check_suits(method.info, data);
-  data.set_seed(common.seed);
-  return assemble_model(method, settings, data, solve(data, settings), {}, Fitter::Detail::full);
+  Projection projection = project({}, settings);
+  check_class_weight(common.class_weight, projection.data->labels());
+  complete_model(projection, method, {sample, project}, Fitter::Detail::full);
+  return std::move(projection.model);
 }
 
 }  // namespace viewfold

@@ -2,7 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.hpp"
-#include "data/dense.hpp"
+#include "data/preprocess.hpp"
+#include "fit/checks.hpp"
 #include "fit/partial_state.hpp"
 
 namespace viewfold {
@@ -29,17 +30,31 @@ Matrix unpacked(const Json& json, Index rows, Index cols) {
   return numbers;
 }
 
+Json labels_json(const Labels& labels) { return {labels.codes, labels.classes, labels.values}; }
+
+Labels labels_from(const Json& json) {
+  Labels labels;
+  json.at(0).get_to(labels.codes);
+  json.at(1).get_to(labels.classes);
+  json.at(2).get_to(labels.values);
+  return labels;
+}
+
 PartialFit::State state_from(const Json& json) {
   PartialFit::State state;
   const auto rows = json.at("rows").get<Index>();
+  json.at("positions").get_to(state.positions);
   Index width = 0;
   for (const Json& view : json.at("views")) {
     const auto cols = view.at("cols").get<Index>();
     const auto column = [&](const char* name) -> Vector {
       return unpacked(view.at(name), cols, 1);
     };
-    state.moments.views.push_back(
-        {rows, column("mean"), column("squares"), column("least"), column("greatest")});
+    if (rows > 0) {
+      state.rest.moments.views.push_back(
+          {rows, column("mean"), column("squares"), column("least"), column("greatest")});
+    }
+    state.sample.views.emplace_back(unpacked(view.at("sample"), std::ssize(state.positions), cols));
     View& named = state.views.emplace_back(view.at("float32").get<bool>() ? View(MatrixF(0, cols))
                                                                           : View(Matrix(0, cols)));
     view.at("name").get_to(named.name);
@@ -47,15 +62,21 @@ PartialFit::State state_from(const Json& json) {
     view.at("source_columns").get_to(named.source_columns);
     width += cols;
   }
-  state.moments.products = unpacked(json.at("products"), width, width);
-  Labels& classes = state.classes.classes;
-  json.at("classes").get_to(classes.classes);
-  json.at("values").get_to(classes.values);
-  const std::vector<Index> codes = index_run(0, classes.class_count());
-  classes.codes.assign(codes.begin(), codes.end());
-  state.classes.counts = unpacked(json.at("counts"), classes.size(), 1);
-  state.classes.means = unpacked(json.at("means"), classes.size(), width);
-  if (rows < 1 || width < 1 || (classes.numeric() && classes.values.size() != codes.size())) {
+  state.sample.labels = labels_from(json.at("labels"));
+  check_shapes(state.sample);
+  state.steps = steps_for(
+      from_settings<CommonOptions>({{"preprocess", json.at("preprocess").get<std::string>()}})
+          .preprocess,
+      state.views);
+  if (rows > 0) {
+    ClassMeans& classes = state.rest.classes;
+    state.rest.moments.products = unpacked(json.at("products"), width, width);
+    classes.classes = labels_from(json.at("classes"));
+    classes.counts = unpacked(json.at("counts"), classes.classes.class_count(), 1);
+    classes.means = unpacked(json.at("means"), classes.counts.size(), width);
+    check_shapes({.views = {classes.means}, .labels = classes.classes});
+  }
+  if (rows < 0 || rows + state.sample.rows() < 1) {
     fail("the saved moments are damaged");
   }
   return state;
@@ -64,28 +85,31 @@ PartialFit::State state_from(const Json& json) {
 }  // namespace
 
 std::string PartialFit::to_bytes() const {
-  if (!state_) {
-    return {};
-  }
-  const ClassMeans& classes = state_->classes;
-  Json json = {{"rows", rows()},
-               {"products", packed(state_->moments.products)},
-               {"classes", classes.classes.classes},
-               {"values", classes.classes.values},
-               {"counts", packed(classes.counts)},
-               {"means", packed(classes.means)}};
-  for (std::size_t m = 0; m < state_->views.size(); ++m) {
+  Json json = {{"preprocess", preprocess_}, {"first_row", first_row_}};
+  for (std::size_t m = 0; state_ && m < state_->views.size(); ++m) {
     const View& view = state_->views[m];
-    const ColumnStats& stats = state_->moments.views[m];
+    const Moments& moments = state_->rest.moments;
+    const ColumnStats stats = moments.count() > 0 ? moments.views[m] : ColumnStats();
     json["views"].push_back({{"name", view.name},
                              {"feature_names", view.feature_names},
                              {"source_columns", view.source_columns},
                              {"cols", view.cols()},
                              {"float32", view.is_float32()},
+                             {"sample", packed(state_->sample.views[m].to_dense())},
                              {"mean", packed(stats.mean)},
                              {"squares", packed(stats.squares)},
                              {"least", packed(stats.least)},
                              {"greatest", packed(stats.greatest)}});
+  }
+  if (state_) {
+    const RowSums& rest = state_->rest;
+    json.update({{"rows", rest.moments.count()},
+                 {"products", packed(rest.moments.products)},
+                 {"classes", labels_json(rest.classes.classes)},
+                 {"counts", packed(rest.classes.counts)},
+                 {"means", packed(rest.classes.means)},
+                 {"positions", state_->positions},
+                 {"labels", labels_json(state_->sample.labels)}});
   }
   std::string bytes;
   Json::to_cbor(json, bytes);
@@ -95,8 +119,11 @@ std::string PartialFit::to_bytes() const {
 PartialFit PartialFit::from_bytes(std::string_view bytes) {
   PartialFit result;
   try {
-    if (!bytes.empty()) {
-      result.state_ = std::make_shared<const State>(state_from(Json::from_cbor(bytes)));
+    const Json json = Json::from_cbor(bytes);
+    result =
+        PartialFit(json.at("preprocess").get<std::string>(), json.at("first_row").get<Index>());
+    if (json.contains("views")) {
+      result.state_ = std::make_shared<const State>(state_from(json));
     }
   } catch (const Json::exception& error) {
     fail("the saved moments are damaged: {}", error.what());

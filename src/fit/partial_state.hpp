@@ -5,10 +5,27 @@
 
 namespace viewfold {
 
-struct PartialFit::State {
-  Views views;  ///< names and widths, with no rows
+/// All that a method from moments needs of some rows, after their steps.
+struct RowSums {
   Moments moments;
   ClassMeans classes;
+
+  static RowSums of(const Dataset& rows, const std::vector<Step>& steps);
+
+  void merge(const RowSums& other);
+};
+
+struct PartialFit::State {
+  Views views;  ///< names and widths, with no rows
+  std::vector<Step> steps;
+  /// The rows that the head may hold out, in the order of drawing. They are kept apart from `rest`
+  /// because taking rows out of moments would lose digits.
+  Dataset sample;
+  std::vector<Index> positions;  ///< of those rows, among all that are or will be merged
+  RowSums rest;
+
+  /// Moves the rows that are drawn last from `sample` to `rest`.
+  void trim_sample();
 
   /// Fits with `solve` in place of the method's own solver.
   [[nodiscard]] Model fit(const Method& method, const Settings& given,

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "viewfold/methods/dclmp.hpp"
 #include "viewfold/methods/mfedch.hpp"
+#include "viewfold/methods/multikernel.hpp"
 #include "viewfold/methods/supervised.hpp"
 #include "viewfold/methods/unsupervised.hpp"
 #include "viewfold/methods/yardsticks.hpp"
@@ -36,6 +37,7 @@ const std::vector<Method>& registry() {
       CdcaOptions::method(),
       GmldaOptions::method(),
       MvdaOptions::method(),
+      MultiKernelOptions::method(),
       RawOptions::method(),
       PcaOptions::method(),
       LdaOptions::method(),

@@ -34,6 +34,6 @@ ClassNeighbours nearest_by_class(const ScaledView& rows, const Labels& labels, I
 
 /// The majority class of each row's neighbours, a tie going to the class that is nearer, and
 /// their mean label when labels are numbers. `labels` belong to the reference rows.
-Predictions vote(const Neighbours& neighbours, const Labels& labels);
+Predictions vote(const Neighbours& neighbours, const Labels& labels, bool with_shares = false);
 
 }  // namespace viewfold

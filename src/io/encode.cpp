@@ -134,8 +134,8 @@ Labels to_labels(const Values& values) {
   return labels;
 }
 
-SplitMatrix to_splits(const Values& values) {
-  SplitMatrix splits(sample_count(values.rows), std::ssize(values.texts) + values.numbers.cols());
+SplitRoles to_splits(const Values& values) {
+  SplitRoles splits(sample_count(values.rows), std::ssize(values.texts) + values.numbers.cols());
   for (Index split = 0; split < splits.cols(); ++split) {
     for (Index sample = 0; sample < splits.rows(); ++sample) {
       const Index row = row_of(values.rows, sample);

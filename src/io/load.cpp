@@ -169,7 +169,7 @@ std::vector<Values> read_copies(Loading& loading, const std::vector<Annotation>&
 /// Equal if they group the samples alike, whatever the classes are called.
 bool agree(const Labels& first, const Labels& second) { return first.codes == second.codes; }
 
-bool agree(const SplitMatrix& first, const SplitMatrix& second) {
+bool agree(const SplitRoles& first, const SplitRoles& second) {
   return first.cols() == second.cols() && first == second;
 }
 
@@ -192,8 +192,8 @@ Result encode(Loading& loading, std::string_view what, const std::vector<Values>
   return result;
 }
 
-Dataset load_all(const Model* model, const std::vector<std::string>& specs,
-                 const LoadOptions& options, const Control& control) {
+Loaded load_all(const Model* model, const std::vector<std::string>& specs,
+                const LoadOptions& options, const Control& control) {
   const RunScope scope(control);
   Loading loading{.options = options, .model = model};
   read_views(loading, specs);
@@ -215,7 +215,8 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
     }
   }
 
-  Dataset data{.sample_names = join(loading, parts)};
+  Loaded data;
+  data.sample_names = join(loading, parts);
   data.labels = encode(loading, "labels", labels, to_labels);
   const std::vector<std::string>& classes = data.labels.classes;
   if (!data.labels.numeric() && classes.size() > 2 && classes.size() == data.sample_names.size() &&
@@ -223,7 +224,7 @@ Dataset load_all(const Model* model, const std::vector<std::string>& specs,
     fail("{} holds the sample names, not labels", labels.front().rows.origin);
   }
   data.groups = encode(loading, "groups", groups, to_labels);
-  data.splits = encode(loading, "splits", splits, to_splits);
+  data.splits = splits_from_roles(encode(loading, "splits", splits, to_splits));
   if (Labels found = find_groups(loading, parts, data.labels); !found.empty()) {
     data.groups = std::move(found);
   }
@@ -297,13 +298,13 @@ std::string Loading::spell(std::string_view option, std::string_view value) cons
   return io::spell(options.spelling, option, value);
 }
 
-Dataset load(const std::vector<std::string>& specs, const LoadOptions& options,
-             const Control& control) {
+Loaded load(const std::vector<std::string>& specs, const LoadOptions& options,
+            const Control& control) {
   return load_all(nullptr, specs, options, control);
 }
 
-Dataset load_for(const Model& model, const std::vector<std::string>& specs,
-                 const LoadOptions& options, const Control& control) {
+Loaded load_for(const Model& model, const std::vector<std::string>& specs,
+                const LoadOptions& options, const Control& control) {
   return load_all(&model, specs, options, control);
 }
 

@@ -110,7 +110,7 @@ Values read_annotation(Loading& loading, const Annotation& annotation, bool one_
 std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts);
 
 Labels to_labels(const Values& values);
-SplitMatrix to_splits(const Values& values);
+SplitRoles to_splits(const Values& values);
 
 /// A repeating identifier, unless an option says otherwise; empty if there is none.
 Labels find_groups(Loading& loading, const std::vector<Rows*>& parts, const Labels& labels);

@@ -149,46 +149,61 @@ void check_output_path(const fs::path& path) {
   }
 }
 
-void write_predictions(const fs::path& path, const Predictions& predictions,
-                       const Labels& reference_labels,
+void write_predictions(const fs::path& path, const Predictions& predictions, const Labels& classes,
                        const std::vector<std::string>& sample_names) {
-  const Index rows = std::ssize(predictions.codes);
+  const bool by_class = !classes.empty();
+  const Index rows = by_class ? std::ssize(predictions.codes) : predictions.means.size();
   check_names(sample_names, rows);
-  const bool with_means = reference_labels.numeric() && predictions.means.size() == rows;
-  const auto class_of = [&](Index row) -> const std::string& {
-    return reference_labels.classes.at(predictions.codes[row]);
-  };
+  const bool with_means = classes.numeric() && predictions.means.size() == rows;
+  const Matrix& chances = predictions.probabilities;
+  const Index shown = chances.rows() == rows ? chances.cols() : 0;
   if (is_table(output_of(path))) {
     std::vector<std::string> columns{"predicted", "mean"};
     columns.resize(with_means ? 2 : 1);
+    for (Index code = 0; code < shown; ++code) {
+      columns.push_back("p_" + classes.classes.at(code));
+    }
     TableFile table(path, columns, sample_names);
     table.append(rows, [&](std::string& text, Index row, char delimiter) {
-      text.append(csv_field(class_of(row))).push_back(delimiter);
-      if (with_means) {
-        append_number(text, predictions.means[row]);
+      if (by_class) {
+        text.append(csv_field(classes.classes.at(predictions.codes[row]))).push_back(delimiter);
+      }
+      for (Index col = with_means || !by_class ? -1 : 0; col < shown; ++col) {
+        append_number(text, col < 0 ? predictions.means[row] : chances(row, col));
         text += delimiter;
       }
     });
     table.commit();
     return;
   }
-  std::vector<std::string> classes;
+  std::vector<std::string> names;
   std::vector<double> values;
   for (Index row = 0; row < rows; ++row) {
-    reference_labels.numeric()
-        ? values.push_back(reference_labels.values.at(predictions.codes[row]))
-        : classes.push_back(class_of(row));
+    if (by_class && !classes.numeric()) {
+      names.push_back(classes.classes.at(predictions.codes[row]));
+    } else {
+      values.push_back(by_class ? classes.values.at(predictions.codes[row])
+                                : predictions.means[row]);
+    }
   }
-  archive::NamedArrays arrays{{"predicted", reference_labels.numeric()
-                                                ? archive::array_of(values)
-                                                : archive::text_array(classes)}};
+  const bool as_text = by_class && !classes.numeric();
+  archive::NamedArrays arrays{
+      {"predicted", as_text ? archive::text_array(names) : archive::array_of(values)}};
   if (with_means) {
     arrays.emplace_back("mean", archive::array_of(predictions.means));
+  }
+  if (shown > 0) {
+    if (path.extension() == ".npy") {
+      fail("{} can hold one array, so probabilities need a table, .npz or .mat", path.string());
+    }
+    arrays.emplace_back("probabilities", archive::array_of(chances));
+    arrays.emplace_back("classes", as_text ? archive::text_array(classes.classes)
+                                           : archive::array_of(classes.values));
   }
   write_arrays(path, std::move(arrays), sample_names);
 }
 
-void write_splits(const fs::path& path, const SplitMatrix& splits,
+void write_splits(const fs::path& path, const SplitRoles& splits,
                   const std::vector<std::string>& sample_names) {
   check_names(sample_names, splits.rows());
   if (splits.size() == 0) {
@@ -213,5 +228,22 @@ void write_splits(const fs::path& path, const SplitMatrix& splits,
 }
 
 void write_text(const fs::path& path, std::string_view text) { archive::write_file(path, text); }
+
+void check_writable(const std::filesystem::path& path) {
+  std::error_code ignored;
+  // Opening a pipe and closing it again would end it for the reader.
+  if (!std::filesystem::is_other(path, ignored)) {
+    const archive::AtomicFile trial(path);
+  }
+}
+
+void protect_inputs(const std::filesystem::path& output,
+                    const std::vector<std::filesystem::path>& inputs) {
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code ignored; std::filesystem::equivalent(output, input, ignored)) {
+      fail("{} is an input, so it cannot be an output too; choose another name", output.string());
+    }
+  }
+}
 
 }  // namespace viewfold::io

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "linalg/simd_targets.hpp"
 
@@ -185,6 +186,29 @@ void exp_of_negative(double* x, Size size) {
   }
 }
 
+template <class D>
+HWY_INLINE void cos_and_sin_lanes(D tag, double* x, double* sines) {
+  // Highway's functions hold only for moderate angles, and a far row can give any.
+  const auto turn = hn::Set(tag, 2 * std::numbers::pi);
+  auto angle = hn::LoadU(tag, x);
+  angle = hn::NegMulAdd(hn::Round(hn::Div(angle, turn)), turn, angle);
+  angle = hn::Min(hn::Max(angle, hn::Neg(turn)), turn);
+  hn::StoreU(hn::Sin(tag, angle), tag, sines);
+  hn::StoreU(hn::Cos(tag, angle), tag, x);
+}
+
+void cos_and_sin(double* x, double* sines, Size size) {
+  const hn::ScalableTag<double> tag;
+  const auto lanes = static_cast<Size>(hn::Lanes(tag));
+  Size at = 0;
+  for (; at + lanes <= size; at += lanes) {
+    cos_and_sin_lanes(tag, x + at, sines + at);
+  }
+  for (; at < size; ++at) {
+    cos_and_sin_lanes(hn::CappedTag<double, 1>(), x + at, sines + at);
+  }
+}
+
 double city_block(const double* a, const double* b, Size size) {
   const hn::ScalableTag<double> tag;
   const auto lanes = static_cast<Size>(hn::Lanes(tag));
@@ -313,6 +337,7 @@ HWY_EXPORT(scatter_d);
 HWY_EXPORT(add_to_totals_f);
 HWY_EXPORT(add_to_totals_d);
 HWY_EXPORT(exp_of_negative);
+HWY_EXPORT(cos_and_sin);
 HWY_EXPORT(city_block);
 HWY_EXPORT(add_symmetric_rows);
 HWY_EXPORT(add_rows_f);
@@ -354,6 +379,9 @@ double city_block(const double* a, const double* b, Size size) {
 void add_symmetric_rows(const double* lower, Size stride, Size first, Size end, const double* x,
                         double* y) {
   HWY_DYNAMIC_DISPATCH(add_symmetric_rows)(lower, stride, first, end, x, y);
+}
+void cos_and_sin(double* x, double* sines, Size size) {
+  HWY_DYNAMIC_DISPATCH(cos_and_sin)(x, sines, size);
 }
 void exp_of_negative(double* x, Size size) { HWY_DYNAMIC_DISPATCH(exp_of_negative)(x, size); }
 void add_rows(const WeightedRows<float>& mix, const double* mean, const double* scale, Size size,

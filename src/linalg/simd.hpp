@@ -67,4 +67,7 @@ double city_block(const double* a, const double* b, Size size);
 /// x = exp(min(x, 0))
 void exp_of_negative(double* x, Size size);
 
+/// sines = sin(x), and then x = cos(x)
+void cos_and_sin(double* x, double* sines, Size size);
+
 }  // namespace viewfold::simd

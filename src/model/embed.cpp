@@ -1,5 +1,6 @@
 #include "model/embed.hpp"
 
+#include "base/fail.hpp"
 #include "linalg/products.hpp"
 
 namespace viewfold {
@@ -20,6 +21,8 @@ Embedder::Embedder(const Model& model, std::size_t view, ScaledView rows)
   if (const ViewModel& own = model.views[view]; own.landmarks.size() > 0) {
     kernel_.emplace(rows_, own.basis, own.landmarks, own.bandwidth);
     kernel_offset_ = &own.offset;
+  } else if (own.frequencies.size() > 0) {
+    frequencies_ = &own.frequencies;
   }
 }
 
@@ -31,6 +34,11 @@ void Embedder::embed(RowSet rows, Block out) const {
       block.rowwise() -= kernel_offset_->transpose();
       multiply<double>(block, Op::plain, *weights_, Op::plain,
                        out.middleRows(part.first, part.count));
+    });
+  } else if (frequencies_ != nullptr) {
+    parallel_ranges(rows.size(), kFourierRows, [&](Range part) {
+      multiply<double>(fourier_features(rows_, rows.part(part), *frequencies_), Op::plain,
+                       *weights_, Op::plain, out.middleRows(part.first, part.count));
     });
   } else if (single_weights_.size() > 0) {
     MatrixF single(out.rows(), out.cols());
@@ -48,6 +56,17 @@ Matrix Embedder::embed(RowSet rows) const {
   Matrix out(rows.size(), weights_->size() == 0 ? rows_.cols() : weights_->cols());
   embed(rows, out);
   return out;
+}
+
+void check_embedded(const Model& model, const Views& matched, bool finite) {
+  for (std::size_t m = 0; m < matched.size(); ++m) {
+    if (!finite || !model.views[m].is_linear()) {
+      require_finite(matched[m], model.views[m].name);
+    }
+  }
+  if (!finite) {
+    fail("the data is so far from the training rows that its embedding overflows");
+  }
 }
 
 }  // namespace viewfold

@@ -8,12 +8,18 @@
 
 namespace viewfold {
 
-/// Applies one view's part of a model to rows that were scaled by its mean and scale.
+/// Applies one view's part of a model to rows that have been preprocessed.
 class Embedder {
  public:
   Embedder(const Model& model, std::size_t view, ScaledView rows);
   /// For rows that `weights`, in place of the view's own map, take to its scores.
   Embedder(const Model& model, const Matrix& weights, ScaledView rows);
+
+  /// Leaves out the scaling of rows to length 1, as a head does.
+  Embedder& without_unit_rows() {
+    unit_rows_ = false;
+    return *this;
+  }
 
   void embed(RowSet rows, Block out) const;
   [[nodiscard]] Matrix embed(RowSet rows) const;
@@ -25,7 +31,11 @@ class Embedder {
   ScaledView rows_;
   std::optional<LandmarkKernel> kernel_;
   const Vector* kernel_offset_ = nullptr;
+  const Matrix* frequencies_ = nullptr;
   MatrixF single_weights_;  // set when the products are to run in float32
 };
+
+/// Refuses matched views that hold NaN or infinity. `finite` says whether their embedding was.
+void check_embedded(const Model& model, const Views& matched, bool finite);
 
 }  // namespace viewfold

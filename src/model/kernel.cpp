@@ -76,4 +76,14 @@ void LandmarkKernel::visit(RowSet rows, const std::function<void(Range, Matrix&)
       });
 }
 
+Matrix fourier_features(const ScaledView& view, RowSet rows, const Matrix& frequencies) {
+  const Index count = frequencies.cols();
+  Matrix features(rows.size(), 2 * count);
+  view.project<double>(rows, frequencies, features.leftCols(count));
+  for (auto row : features.rowwise()) {
+    simd::cos_and_sin(row.data(), row.data() + count, count);
+  }
+  return features;
+}
+
 }  // namespace viewfold

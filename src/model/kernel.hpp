@@ -30,4 +30,12 @@ class LandmarkKernel {
   Vector along_offset_;  // per landmark; set when the rows are multiplied as they are stored
 };
 
+/// Rows whose random features are worth forming at once.
+inline constexpr Index kFourierRows = 128;
+
+/// [cos(Z frequencies), sin(Z frequencies)] for some rows. With normal frequencies of variance
+/// 2 / bandwidth, their inner products estimate the kernel times the number of frequencies (Rahimi
+/// and Recht 2007).
+Matrix fourier_features(const ScaledView& view, RowSet rows, const Matrix& frequencies);
+
 }  // namespace viewfold

@@ -30,9 +30,19 @@ void check_kernel(const ViewModel& view) {
           "weights need a row per landmark");
 }
 
+void check_preprocessor(const Preprocessor& own) {
+  require(own.mean.size() > 0 && own.scale.size() == own.mean.size(),
+          "mean and scale need a value per feature");
+  require(own.idf.size() == (own.step >= Step::tfidf ? own.mean.size() : 0),
+          "idf needs a value per feature, and tf-idf");
+  require(own.step != Step::clr || own.pseudocount > 0, "clr needs a positive pseudocount");
+  require(own.mean.allFinite() && own.scale.allFinite() && own.idf.allFinite(),
+          "it holds NaN or infinity");
+}
+
 void check_view(const ViewModel& view, Index reference_rows) {
   const Index features = view.feature_count();
-  require(features > 0 && view.scale.size() == features, "mean and scale need a value per feature");
+  check_preprocessor(view.preprocessor);
   require(view.feature_names.empty() || std::ssize(view.feature_names) == features,
           "feature_names needs a name per feature");
   require(view.source_columns.empty() || (std::ssize(view.source_columns) == features &&
@@ -40,6 +50,11 @@ void check_view(const ViewModel& view, Index reference_rows) {
           "source_columns needs a position per feature");
   if (view.landmarks.size() > 0) {
     check_kernel(view);
+    require(view.frequencies.size() == 0, "frequencies cannot go with landmarks");
+  } else if (view.frequencies.size() > 0) {
+    require(view.frequencies.rows() == features && view.weights.cols() > 0 &&
+                view.weights.rows() == 2 * view.frequencies.cols(),
+            "frequencies need a row per feature, and weights two rows per frequency");
   } else {
     require(view.basis.size() == 0 && view.offset.size() == 0, "basis and offset need landmarks");
     require(view.weights.size() == 0 || view.weights.rows() == features,
@@ -50,10 +65,9 @@ void check_view(const ViewModel& view, Index reference_rows) {
           "reference needs a row per label and a column per component");
   require(view.loadings.size() == 0 || has_shape(view.loadings, features, view.component_count()),
           "loadings need a row per feature and a column per component");
-  require(view.mean.allFinite() && view.scale.allFinite() && view.weights.allFinite() &&
-              view.basis.allFinite() && view.landmarks.allFinite() && view.offset.allFinite() &&
-              view.reference.allFinite() && view.loadings.allFinite() &&
-              std::isfinite(view.bandwidth),
+  require(view.frequencies.allFinite() && view.weights.allFinite() && view.basis.allFinite() &&
+              view.landmarks.allFinite() && view.offset.allFinite() && view.reference.allFinite() &&
+              view.loadings.allFinite() && std::isfinite(view.bandwidth),
           "it holds NaN or infinity");
 }
 
@@ -67,6 +81,40 @@ void check_labels(const Labels& labels) {
   const Eigen::Map<const Vector> values(labels.values.data(), std::ssize(labels.values));
   require(!labels.numeric() || (values.size() == labels.class_count() && values.allFinite()),
           "numeric labels need a finite value per class");
+}
+
+void check_linear_head(const LinearHead& head, Index inputs, Index outputs) {
+  require(head.weights.size() == 0 ? inputs == outputs : has_shape(head.weights, inputs, outputs),
+          "a head's weights need a row per component and a column per output");
+  require(head.bias.size() == outputs, "a head's bias needs a value per output");
+  require(head.weights.allFinite() && head.bias.allFinite() && std::isfinite(head.gain),
+          "a head holds NaN or infinity");
+}
+
+void check_head(const Model& model) {
+  const Head& head = model.head;
+  const Index outputs = head.baseline.size();
+  check_labels(head.classes);
+  require(outputs == (head.classes.empty() ? std::max<Index>(head.levels.size() - 1, 1)
+                                           : head.classes.class_count()) &&
+              head.levels.size() != 1,
+          "the head's baseline needs a value per class, or per gap between its levels");
+  require(head.baseline.allFinite() && head.levels.allFinite() && head.redundancy >= 0 &&
+              head.redundancy <= 1,
+          "the head holds a number out of range");
+  require(head.views.size() == (model.views.size() > 1 ? model.views.size() : 0),
+          "the head needs a part for each view");
+  Index fused = 0;
+  for (std::size_t m = 0; m < model.views.size(); ++m) {
+    const Index width = model.views[m].component_count();
+    fused = width + (model.fusion == Fusion::concat ? fused : 0);
+    if (!head.views.empty()) {
+      check_linear_head(head.views[m], width, outputs);
+    }
+  }
+  require(head.fused.weights.size() > 0 || model.fusion == Fusion::sum,
+          "a head on joined views needs weights");
+  check_linear_head(head.fused, fused, outputs);
 }
 
 }  // namespace
@@ -84,10 +132,16 @@ void check_model(const Model& model) {
               "views that are summed need the same number of components");
     });
   }
+  if (!model.head.empty()) {
+    check_head(model);
+  }
   const Summary& summary = model.summary;
   require(summary.n_samples >= 0 && summary.evaluations >= 0, "a count in the summary is negative");
   require(summary.shrinkage.empty() || summary.shrinkage.size() == model.views.size(),
           "shrinkage needs a value per view");
+  require(
+      summary.view_weights.size() == 0 || summary.view_weights.size() == std::ssize(model.views),
+      "view_weights needs a value per view");
 }
 
 }  // namespace viewfold::archive

@@ -9,6 +9,7 @@
 
 #include "archive/npz.hpp"
 #include "archive/text.hpp"
+#include "data/preprocess.hpp"
 #include "model/termination.hpp"
 
 namespace viewfold {
@@ -17,30 +18,47 @@ namespace {
 using archive::Array;
 using Json = nlohmann::json;
 
-constexpr std::int64_t kFormat = 1;
+constexpr std::int64_t kFormat = 2;
 constexpr std::array<std::string_view, 4> kUnitRows{"none", "none", "views", "fused"};
 constexpr Index kMostContainers = 100'000;
 constexpr std::size_t kLongestJson = std::size_t{1} << 27;
 
 /// Calls `visit(name, field)` for each array of doubles. The same list saves and loads.
 template <class AnyModel, class Visit>
-void for_each_array(AnyModel& model, Visit visit) {
+void for_each_array(AnyModel& model, Index format, Visit visit) {
   for (std::size_t position = 0; position < model.views.size(); ++position) {
     auto& view = model.views[position];
     const std::string prefix = fmt::format("view{}_", position);
-    visit(prefix + "mean", view.mean);
-    visit(prefix + "scale", view.scale);
+    visit(prefix + "mean", view.preprocessor.mean);
+    visit(prefix + "scale", view.preprocessor.scale);
     visit(prefix + "weights", view.weights);
     visit(prefix + "basis", view.basis);
     visit(prefix + "landmarks", view.landmarks);
     visit(prefix + "offset", view.offset);
     visit(prefix + "reference", view.reference);
     visit(prefix + "loadings", view.loadings);
+    if (format > 1) {
+      visit(prefix + "idf", view.preprocessor.idf);
+      visit(prefix + "frequencies", view.frequencies);
+    }
+    if (position < model.head.views.size()) {
+      visit(prefix + "head_weights", model.head.views[position].weights);
+      visit(prefix + "head_bias", model.head.views[position].bias);
+    }
   }
   visit("class_values", model.reference_labels.values);
   visit("correlations", model.summary.correlations);
   visit("shrinkage", model.summary.shrinkage);
   visit("loss_history", model.summary.loss_history);
+  if (format > 1) {
+    visit("held_out_correlations", model.summary.held_out_correlations);
+    visit("view_weights", model.summary.view_weights);
+    visit("head_weights", model.head.fused.weights);
+    visit("head_bias", model.head.fused.bias);
+    visit("head_baseline", model.head.baseline);
+    visit("head_levels", model.head.levels);
+    visit("head_class_values", model.head.classes.values);
+  }
 }
 
 struct SettingToJson {
@@ -73,10 +91,38 @@ Value setting_from(const Json& json) {
   }
 }
 
+Json settings_json(const Settings& settings) {
+  Json json = Json::object();
+  for (const auto& [name, value] : settings) {
+    json[name] = std::visit(SettingToJson{}, value);
+  }
+  return json;
+}
+
+Settings settings_from(const Json& json) {
+  Settings settings;
+  for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) {
+    settings[name] = setting_from(value);
+  }
+  return settings;
+}
+
+Json head_json(const Head& head) {
+  Json json = {{"classes", head.classes.classes}, {"gain", head.fused.gain},
+               {"view_gains", Json::array()},     {"redundancy", head.redundancy},
+               {"shrinkage", head.shrinkage},     {"lone_classes", head.lone_classes}};
+  for (const LinearHead& view : head.views) {
+    json["view_gains"].push_back(view.gain);
+  }
+  return json;
+}
+
 std::string describe(const Model& model) {
   Json json = {{"format", kFormat},
                {"method", model.method},
-               {"settings", Json::object()},
+               {"settings", settings_json(model.settings)},
+               {"chosen", settings_json(model.summary.chosen)},
+               {"head", model.head.empty() ? Json() : head_json(model.head)},
                {"fusion", model.fusion == Fusion::sum ? "sum" : "concat"},
                {"unit_rows", kUnitRows.at(static_cast<std::size_t>(model.unit_rows))},
                {"zero_length", model.zero_length},
@@ -87,13 +133,13 @@ std::string describe(const Model& model) {
   if (!model.label_type.empty()) {
     json["label_type"] = model.label_type;
   }
-  for (const auto& [name, value] : model.settings) {
-    json["settings"][name] = std::visit(SettingToJson{}, value);
-  }
   for (const ViewModel& view : model.views) {
-    json["views"].push_back({{"name", view.name},
-                             {"feature_names", view.feature_names},
-                             {"bandwidth", view.bandwidth}});
+    json["views"].push_back(
+        {{"name", view.name},
+         {"feature_names", view.feature_names},
+         {"preprocess", kStepNames.at(static_cast<std::size_t>(view.preprocessor.step))},
+         {"pseudocount", view.preprocessor.pseudocount},
+         {"bandwidth", view.bandwidth}});
     if (!view.source_columns.empty()) {
       json["views"].back()["source_columns"] = view.source_columns;
     }
@@ -145,8 +191,8 @@ Json parse_description(const archive::NpzReader& file) {
   const std::string text = array.texts().front();
   check_structure(text);
   Json json = Json::parse(text);
-  if (const Index format = count_from(json.at("format")); format != kFormat) {
-    fail("it is in model format {}, and this Viewfold reads format {}{}", format, kFormat,
+  if (const Index format = count_from(json.at("format")); format < 1 || format > kFormat) {
+    fail("it is in model format {}, and this Viewfold reads formats 1 to {}{}", format, kFormat,
          format > kFormat ? "; upgrade Viewfold to open it" : "");
   }
   return json;
@@ -165,16 +211,16 @@ void migrate_positions(ViewModel& view) {
       return;
     }
   }
-  view.source_columns = std::move(columns);
-  view.feature_names.clear();
+  if (!columns.empty()) {
+    view.source_columns = std::move(columns);
+    view.feature_names.clear();
+  }
 }
 
 Model model_from(const Json& json, const archive::NpzReader& file) {
   Model model;
   json.at("method").get_to(model.method);
-  for (const auto& [name, value] : json.at("settings").get_ref<const Json::object_t&>()) {
-    model.settings[name] = setting_from(value);
-  }
+  model.settings = settings_from(json.at("settings"));
   const auto fusion = json.at("fusion").get<std::string>();
   if (fusion != "sum" && fusion != "concat") {
     fail("its fusion is {}, not sum or concat", archive::shown(fusion));
@@ -208,11 +254,54 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
       for (const Json& column : described.at("source_columns")) {
         view.source_columns.push_back(count_from(column));
       }
-    } else {
-      migrate_positions(view);
     }
   }
   return model;
+}
+
+void read_format_2(const Json& json, Model& model) {
+  model.summary.chosen = settings_from(json.at("chosen"));
+  for (std::size_t m = 0; m < model.views.size(); ++m) {
+    const Json& described = json.at("views").at(m);
+    const auto step = described.at("preprocess").get<std::string>();
+    const auto* known = std::ranges::find(kStepNames, step);
+    if (known == kStepNames.end()) {
+      fail("a view's preprocess is {}, which this Viewfold lacks", archive::shown(step));
+    }
+    model.views[m].preprocessor.step = static_cast<Step>(known - kStepNames.begin());
+    described.at("pseudocount").get_to(model.views[m].preprocessor.pseudocount);
+  }
+  const Json& described = json.at("head");
+  if (described.is_null()) {
+    return;
+  }
+  Head& head = model.head;
+  described.at("classes").get_to(head.classes.classes);
+  for (std::int32_t code = 0; code < head.classes.class_count(); ++code) {
+    head.classes.codes.push_back(code);
+  }
+  described.at("gain").get_to(head.fused.gain);
+  for (const double gain : described.at("view_gains").get<std::vector<double>>()) {
+    head.views.push_back({.gain = gain});
+  }
+  described.at("redundancy").get_to(head.redundancy);
+  described.at("shrinkage").get_to(head.shrinkage);
+  head.lone_classes = count_from(described.at("lone_classes"));
+}
+
+/// Format 1 had no steps and no head: its models predict by their reference rows.
+void migrate_format_1(Model& model) {
+  model.settings.merge(Settings{
+      {"preprocess", "none"}, {"head", "knn"}, {"target", "auto"}, {"class_weight", "none"}});
+  for (ViewModel& view : model.views) {
+    migrate_positions(view);
+  }
+}
+
+/// Whether the reference rows are the model's only way to predict, or were asked for by name.
+bool saves_reference(const Model& model) {
+  const auto asked = model.settings.find("reference_rows");
+  return model.head.empty() || (asked != model.settings.end() && asked->second != Value());
 }
 
 Array read_array(const archive::NpzReader& file, const std::string& name, std::size_t dimensions) {
@@ -247,16 +336,17 @@ void read_into(const archive::NpzReader& file, const std::string& name, std::vec
 Model read_model(const archive::Bytes& bytes) {
   const archive::NpzReader file(bytes);
   Model model;
+  Index format = 0;
   try {
-    model = model_from(parse_description(file), file);
+    const Json json = parse_description(file);
+    format = json.at("format").get<Index>();
+    model = model_from(json, file);
+    format == 1 ? migrate_format_1(model) : read_format_2(json, model);
   } catch (const Json::exception& error) {
     fail("its description is damaged: {}", archive::shown(error.what()));
   }
-  for_each_array(model,
+  for_each_array(model, format,
                  [&](const std::string& name, auto& field) { read_into(file, name, field); });
-  if (file.contains("held_out_correlations")) {
-    read_into(file, "held_out_correlations", model.summary.held_out_correlations);
-  }
   read_into(file, "reference_codes", model.reference_labels.codes);
   archive::check_model(model);
   return model;
@@ -264,7 +354,34 @@ Model read_model(const archive::Bytes& bytes) {
 
 }  // namespace
 
+std::vector<std::string> Model::disclosures() const {
+  std::vector<std::string> lines;
+  if (saves_reference(*this) && !reference_labels.empty()) {
+    lines.push_back(fmt::format(
+        "the file holds {} embedded training rows with their labels, for a vote of neighbours, and "
+        "the data may be recoverable from them",
+        reference_labels.size()));
+  }
+  if (views.front().landmarks.size() > 0) {
+    lines.emplace_back("the file holds training rows, as the kernel's landmarks");
+  }
+  if (head.lone_classes > 0) {
+    lines.push_back(fmt::format(
+        "{} of the classes had one training row, which the file's weights for that class reflect",
+        head.lone_classes));
+  }
+  return lines;
+}
+
 std::string Model::to_bytes() const {
+  if (!saves_reference(*this) && !reference_labels.empty()) {
+    Model bare = *this;
+    bare.reference_labels = {};
+    for (ViewModel& view : bare.views) {
+      view.reference = {};
+    }
+    return bare.to_bytes();
+  }
   const std::string description = archive::within("cannot save the model", [&] {
     archive::check_model(*this);
     std::string text = describe(*this);
@@ -276,10 +393,9 @@ std::string Model::to_bytes() const {
   arrays.emplace_back(
       archive::kModelMember,
       Array{.kind = 'S', .item_bytes = std::ssize(description), .bytes = {.data = description}});
-  for_each_array(*this, [&](const std::string& name, const auto& field) {
+  for_each_array(*this, kFormat, [&](const std::string& name, const auto& field) {
     arrays.emplace_back(name, archive::array_of(field));
   });
-  arrays.emplace_back("held_out_correlations", archive::array_of(summary.held_out_correlations));
   arrays.emplace_back("reference_codes",
                       Array{.kind = 'i',
                             .item_bytes = sizeof(std::int32_t),

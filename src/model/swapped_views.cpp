@@ -5,16 +5,18 @@
 #include <numbers>
 
 #include "data/column_stats.hpp"
+#include "data/preprocess.hpp"
 #include "model/match.hpp"
+#include "viewfold/error.hpp"
 
 namespace viewfold {
 namespace {
 
 constexpr Index kSampledRows = 64;
 
-ColumnStats sample_stats(const View& view) {
+View sampled(const View& view) {
   if (view.rows() <= kSampledRows) {
-    return ColumnStats::of(view);
+    return view;
   }
   // Steps of the golden ratio spread evenly, and fall in with no period of the rows.
   std::vector<Index> rows(kSampledRows);
@@ -22,11 +24,11 @@ ColumnStats sample_stats(const View& view) {
     const double share = std::fmod(static_cast<double>(step) * std::numbers::phi, 1);
     rows[step] = static_cast<Index>(share * static_cast<double>(view.rows()));
   }
-  return ColumnStats::of(view.take_rows(rows));
+  return view.take_rows(rows);
 }
 
 /// Whether the scaled training rows had a total variance of 1.
-bool knows_spread(const Model& model, const ViewModel& view) {
+bool knows_spread(const Model& model, const Preprocessor& view) {
   const auto scale = model.settings.find("scale");
   return (scale == model.settings.end() || scale->second != Value(std::string("none"))) &&
          !(view.scale.array() == 0 || view.scale.array() == 1).all();
@@ -34,8 +36,14 @@ bool knows_spread(const Model& model, const ViewModel& view) {
 
 /// The squared shift of the mean, in training variances, plus the squared log ratio of the standard
 /// deviations. About 1 / rows for rows like the training ones, and NaN where nothing can be said.
-double misfit(const Model& model, const ColumnStats& sample, const ViewModel& view) {
+double misfit(const Model& model, const View& rows, const Preprocessor& view) {
   constexpr Index kRowsForSpread = 8;
+  ColumnStats sample;
+  try {
+    sample = ColumnStats::of(after_step(view, rows));
+  } catch (const InputError&) {
+    return std::nan("");  // the transform will name the value, by its own row
+  }
   const double shift = (sample.mean - view.mean).cwiseProduct(view.scale).squaredNorm();
   const double variance =
       sample.count < kRowsForSpread
@@ -55,19 +63,20 @@ std::optional<std::pair<Index, Index>> find_swap(const Model& model, const Views
   for (const Index at : positions) {
     const View& given = data[at];
     const auto could_be = [&](Index place) {
-      return model.views[place].scale.size() == given.cols();
+      return model.views[place].preprocessor.scale.size() == given.cols();
     };
     const bool alone = moves.empty() && at == positions.back();
     if (alone || given.rows() == 0 || !could_be(at) ||
         std::ranges::count_if(positions, could_be) < 2) {
       continue;
     }
-    const ColumnStats sample = sample_stats(given);
+    const View sample = sampled(given);
     // Half a standard deviation of drift, and five standard errors of the sample's mean.
-    const double excess =
-        misfit(model, sample, model.views[at]) - 0.25 - (25 / static_cast<double>(sample.count));
+    const double excess = misfit(model, sample, model.views[at].preprocessor) - 0.25 -
+                          (25 / static_cast<double>(sample.rows()));
     for (const Index place : positions) {
-      if (excess > 0 && could_be(place) && excess > 4 * misfit(model, sample, model.views[place])) {
+      if (excess > 0 && could_be(place) &&
+          excess > 4 * misfit(model, sample, model.views[place].preprocessor)) {
         moves.emplace_back(at, place);
       }
     }

@@ -2,8 +2,8 @@
 #include <atomic>
 
 #include "base/fail.hpp"
-#include "data/column_stats.hpp"
 #include "data/dense.hpp"
+#include "data/preprocess.hpp"
 #include "linalg/large.hpp"
 #include "linalg/products.hpp"
 #include "model/embed.hpp"
@@ -37,7 +37,7 @@ void embed_all(const Model& model, const Views& matched,
   std::vector<Embedder> embedders;
   for (const Destination& to : destinations) {
     const ViewModel& view = model.views[to.view];
-    embedders.emplace_back(model, to.view, ScaledView(matched[to.view], view.mean, view.scale));
+    embedders.emplace_back(model, to.view, preprocessed(view.preprocessor, matched[to.view]));
   }
   // NaN and infinity in a dense row carry through a linear map, so there the output, which is
   // smaller, is checked in place of the input.
@@ -59,14 +59,7 @@ void embed_all(const Model& model, const Views& matched,
     }
     stage.advance(rows.count);
   });
-  for (const Destination& to : destinations) {
-    if (!finite || model.views[to.view].landmarks.size() > 0) {
-      require_finite(matched[to.view], model.views[to.view].name);
-    }
-  }
-  if (!finite) {
-    fail("the data is so far from the training rows that its embedding overflows");
-  }
+  check_embedded(model, matched, finite);
 }
 
 void finish_fused(const Model& model, Matrix& fused) {

@@ -106,6 +106,13 @@ Json result_json(const Result& result) {
   json["scores"] = list_of(result.scores, score_json);
   json["dimensions"] = result.dimensions;
   json["tuned"] = list_of(result.tuned, choice_json);
+  Json& diagnostics = json["diagnostics"];
+  if (const Diagnostics& found = result.diagnostics; !found.classes.empty()) {
+    diagnostics["classes"] = found.classes;
+    diagnostics["confusion"] = json_of(found.confusion);
+    diagnostics["roc"] = json_of(found.roc);
+    diagnostics["calibration"] = json_of(found.calibration);
+  }
   Json& sample = json["sample"];
   if (!result.sample.rows.empty()) {
     sample["rows"] = result.sample.rows;
@@ -155,7 +162,7 @@ std::string to_json(const Evaluation& evaluation) {
   Json json;
   json["schema"] = kSchema;
   json["version"] = version();
-  json["knn"] = evaluation.options.knn;
+  json["knn"] = evaluation.options.knn ? Json(*evaluation.options.knn) : Json();
   json["seed"] = evaluation.options.seed;
   json["legend"] = legend(evaluation);
   json["comparisons"] = list_of(evaluation.comparisons, comparison_json);
@@ -169,6 +176,7 @@ std::string to_json(const Search& search) {
   json["folds"] = search.folds;
   json["start"] = search.start;
   json["chosen"] = search.chosen;
+  json["reason"] = search.reason;
   json["trials"] = list_of(search.trials, trial_json);
   return json_text(json);
 }
@@ -201,7 +209,9 @@ std::string to_json(const Model& model, bool loadings) {
   json["method"] = model.method;
   json["settings"] = json_of(model.settings);
   json["n_samples"] = summary.n_samples;
-  json["classes"] = model.reference_labels.classes;
+  json["chosen"] = json_of(summary.chosen);
+  json["classes"] = model.classes().classes;
+  json["view_weights"] = std::vector(summary.view_weights.begin(), summary.view_weights.end());
   json["correlations"] = std::vector(summary.correlations.begin(), summary.correlations.end());
   json["held_out_correlations"] =
       std::vector(summary.held_out_correlations.begin(), summary.held_out_correlations.end());

@@ -224,7 +224,10 @@ std::vector<std::string> legend(const Evaluation& evaluation) {
       "partner."};
   if (predicts) {
     notes.push_back(
-        fmt::format("Predictions are {}-NN, on the fused embedding unless by view.", options.knn));
+        options.knn
+            ? fmt::format("Predictions are {}-NN, on the fused embedding unless by view.",
+                          *options.knn)
+            : "Predictions are those of each model's own head, from all the views unless by view.");
   }
   if (tested) {
     notes.emplace_back(
@@ -274,10 +277,14 @@ std::string to_markdown(const Search& search) {
     }
   }
   table.notes = {
-      fmt::format("{} settings on {} folds: {} dropped early and {} refused.", search.trials.size(),
-                  search.folds, search.trials.size() - finished.size() - refused, refused),
-      "A setting replaces an earlier one only if it leads by more than the noise.",
+      search.reason,
       "These figures made the choice, so they flatter it. Nested evaluation gives a fair one."};
+  if (search.folds > 1 || refused > 0) {
+    table.notes.insert(table.notes.begin(),
+                       fmt::format("{} settings on {} folds: {} dropped early and {} refused.",
+                                   search.trials.size(), search.folds,
+                                   search.trials.size() - finished.size() - refused, refused));
+  }
   return to_markdown(std::vector{table});
 }
 

@@ -25,12 +25,21 @@ struct Shortcut {
 };
 using Shortcuts = std::map<std::size_t, Shortcut>;
 
+/// What a head said of training rows that it had not seen.
+struct HeldOut {
+  std::vector<Index> rows;
+  Predictions predictions;  ///< with probabilities, for classes
+};
+
 /// What a method hands back; the rest of the Model is made the same way for all of them.
 struct Solution {
   std::vector<Matrix> weights;  ///< per view, on the scaled columns or on the landmarks
   std::vector<KernelMap> kernels;
   Summary summary;
   Shortcuts shortcuts;
+  std::vector<Matrix> frequencies;  ///< per view, where the weights are on random features
+  Head head;                        ///< only from a method whose embedding is its prediction
+  HeldOut held_out;                 ///< of that head
 
   /// Adds the next view's weights, given on the columns of its compact form.
   void add_compact(TrainingSet& data, Matrix compact_weights);

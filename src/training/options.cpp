@@ -7,6 +7,8 @@
 #include <cmath>
 
 #include "base/fail.hpp"
+#include "data/preprocess.hpp"
+#include "training/target.hpp"
 
 namespace viewfold {
 namespace {
@@ -73,6 +75,9 @@ std::optional<Value> converted(const OptionInfo& option, const Value& value) {
   if (option.optional && text == "auto") {
     return Value{};
   }
+  if (option.type == OptionType::text) {
+    return option.has_form(text) ? std::optional<Value>(text) : std::nullopt;
+  }
   if (option.type == OptionType::flag) {
     if (text == "true" || text == "True" || text == "1") {
       return true;
@@ -112,6 +117,9 @@ std::string to_string(const Value& value) {
 }
 
 std::string OptionInfo::accepted() const {
+  if (type == OptionType::text) {
+    return form;
+  }
   if (type == OptionType::flag) {
     return "true or false";
   }
@@ -167,6 +175,17 @@ OptionTable& OptionTable::add(std::string name, PerView& field, std::string help
   return append({std::move(name), OptionType::real_per_view, std::move(help),
                  field.empty() ? Value() : Value(field), true},
                 [&field](const Value& value) { field = numbers_in(value); });
+}
+
+OptionTable& OptionTable::add(std::string name, std::string& field, std::string form,
+                              bool (*has_form)(std::string_view), std::string help) {
+  return append({.name = std::move(name),
+                 .type = OptionType::text,
+                 .help = std::move(help),
+                 .default_value = field,
+                 .form = std::move(form),
+                 .has_form = has_form},
+                store_in<std::string>(field));
 }
 
 OptionTable& OptionTable::add_choice(std::string name, std::size_t current,
@@ -226,10 +245,11 @@ void OptionTable::assign(const Settings& settings) const {
 }
 
 void CommonOptions::declare(OptionTable& table) {
-  table.add("scale", scale, {"auto", "view", "feature", "none"},
+  table.add("scale", scale, {"auto", "view", "feature", "none", "soft"},
             "After centring: view divides a view by its root-mean-square row length; feature "
-            "first gives each column unit variance; none does nothing more. auto is view, but "
-            "feature where the largest column deviation is over 100 times the median.");
+            "first gives each column unit variance; soft goes half-way to that; none does nothing "
+            "more. auto is view, but feature where the largest column deviation is over 100 times "
+            "the median, or where shrinkage=auto is 0.");
   table
       .add("damping", damping,
            "Quietens the loudest columns after scaling: each is divided by 1 + this times its "
@@ -241,10 +261,24 @@ void CommonOptions::declare(OptionTable& table) {
             "as cosines. auto is views for mfedch and none otherwise.");
   table.add("pca", pca, "First reduce each view to at most this many principal components.")
       .at_least(1);
+  table.add("preprocess", preprocess,
+            "one of none, sqrt, log, clr, tfidf, sqrt_tfidf; one per view; or VIEW=STEP for some",
+            is_list_of_steps,
+            "Changes each view's values before centring: the square root, log(1 + x), the centred "
+            "log-ratio, or tf-idf with unit rows.");
+  table.add("head", head, {"linear", "knn"},
+            "How the model predicts: by a trained and calibrated linear map, or by the nearest "
+            "embedded training rows, which the model file then holds.");
+  table.add("target", target, {"auto", "classes", "numbers"},
+            "What numeric labels stand for. auto is numbers for fractions, and for whole numbers "
+            "that seldom repeat or that the rows follow in order.");
+  table.add("class_weight", class_weight, "none, balanced, or CLASS=WEIGHT for some classes",
+            is_class_weight,
+            "How much each class counts in the head. balanced makes all count the same.");
   table
       .add("reference_rows", reference_rows,
-           "The most embedded training rows, with their labels, that the model keeps for "
-           "predict. 0 keeps none.")
+           "The most embedded training rows, with their labels, that the model file holds for a "
+           "vote of neighbours. auto is all for head=knn, and otherwise none.")
       .at_least(0);
   table.add("seed", seed, "Seed of every random choice.").at_least(0);
 }

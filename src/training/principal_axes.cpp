@@ -153,7 +153,7 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
 Matrix view_axes(const TrainingSet& data, std::size_t m, Index count) {
   View named = data.views()[m];
   named.name = data.name(m);
-  TrainingSet alone({named}, {}, {data.scaling().scale, data.scaling().damping});
+  TrainingSet alone({named}, {}, data.scaling_of(m));
   Solution solution;
   add_working(solution, alone, std::move(principal_axes(alone, count).axes.front()));
   Matrix axes = std::move(solution.weights.front());

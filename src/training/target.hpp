@@ -2,7 +2,7 @@
 
 #include "training/training_set.hpp"
 
-// Whether numeric labels stand for classes or for measurements.
+// What the labels stand for, and how much each class counts.
 namespace viewfold {
 
 /// Fractions, or whole numbers that seldom repeat among this many rows.
@@ -13,5 +13,15 @@ bool look_like_codes(const TrainingSet& data);
 
 /// Whether the rows change steadily with a label of many values, as they would not with a code.
 bool has_trend(TrainingSet& data);
+
+/// Whether `text` has the form of the option class_weight.
+bool is_class_weight(std::string_view text);
+
+/// Refuses a class_weight that names a class which the labels lack.
+void check_class_weight(std::string_view text, const Labels& labels);
+
+/// Sets `data.supervision` for a fit with these options. Groups and weights may be empty.
+void supervise(TrainingSet& data, const CommonOptions& common, const Labels& groups,
+               const Vector& weights);
 
 }  // namespace viewfold

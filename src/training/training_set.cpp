@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "data/preprocess.hpp"
 #include "linalg/factor.hpp"
 
 namespace viewfold {
@@ -54,9 +55,16 @@ TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
       labels_(std::move(labels)),
       scaling_(std::move(scaling)),
       rows_(views_.front().rows()),
+      preprocessors_(views_.size()),
       stats_(views_.size()),
       scaled_(views_.size()),
-      wide_(views_.size()) {}
+      wide_(views_.size()) {
+  for (std::size_t m = 0; m < scaling_.steps.size(); ++m) {
+    views_[m].name = name(m);
+    preprocessors_[m] = learn_step(scaling_.steps[m], views_[m]);
+    views_[m] = after_step(preprocessors_[m], views_[m]);
+  }
+}
 
 TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling)
     : TrainingSet(std::move(views), class_means.classes, std::move(scaling)) {
@@ -79,10 +87,38 @@ const ScaledView& TrainingSet::view(std::size_t m) {
   if (!stats(m).finite()) {
     require_finite(views_[m], name(m));
   }
-  const bool unit_free = scaling_.scale == Scale::automatic && scaling_.is_textbook(m);
-  return scaled.emplace(views_[m], stats(m).mean,
-                        column_factors(stats(m), unit_free ? Scale::feature : scaling_.scale,
-                                       scaling_.damping, views_[m].is_float32(), name(m)));
+  Preprocessor& own = preprocessors_[m];
+  own.mean = stats(m).mean;
+  own.scale = column_factors(stats(m), scaling_of(m).scale, scaling_.damping,
+                             views_[m].is_float32(), name(m));
+  return scaled.emplace(views_[m], own.mean, own.scale);
+}
+
+const Preprocessor& TrainingSet::preprocessor(std::size_t m) {
+  view(m);
+  return preprocessors_[m];
+}
+
+Scaling TrainingSet::scaling_of(std::size_t m) const {
+  Scaling own{scaling_.scale, scaling_.damping};
+  if (own.scale == Scale::automatic && scaling_.is_textbook(m)) {
+    own.scale = Scale::feature;
+  }
+  // tf-idf has weighed the columns already, and scaling them would undo it.
+  if (preprocessors_[m].idf.size() > 0 &&
+      (own.scale == Scale::automatic || own.scale == Scale::soft)) {
+    own.scale = Scale::view;
+  }
+  return own;
+}
+
+ScaledView TrainingSet::rows_or_means(std::size_t m) {
+  if (!class_means_) {
+    return view(m);
+  }
+  const Range own = compact_columns()[m];
+  return {Matrix(class_means_->means.middleCols(own.first, own.count)), view(m).mean(),
+          view(m).scale()};
 }
 
 Vector TrainingSet::column_squares(std::size_t m) {
@@ -167,11 +203,8 @@ Vector TrainingSet::class_counts() const {
 Matrix TrainingSet::class_sums(std::size_t m, const ScaledView& rows) {
   Matrix sums;
   if (class_means_) {
-    const Range own = compact_columns()[m];
-    sums =
-        class_means_->counts.asDiagonal() *
-        (class_means_->means.middleCols(own.first, own.count).rowwise() - rows.mean().transpose()) *
-        rows.scale().asDiagonal();
+    const ScaledView means = rows_or_means(m);
+    sums = class_means_->counts.asDiagonal() * means.load(means.all_rows());
   } else {
     sums = rows.combine(class_membership(labels_), {0, labels_.class_count()});
   }

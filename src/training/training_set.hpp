@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,6 +20,14 @@ struct ClassMeans {
   Matrix means;  ///< over the concatenated views
 };
 
+/// What the fit in progress is to predict, besides the labels themselves.
+struct Supervision {
+  bool numbers = false;  ///< whether the labels are measurements
+  Labels groups;         ///< empty, or per row
+  Vector weights;        ///< empty, or per row
+  Vector class_weights;  ///< empty, or per class
+};
+
 /// The rows that a method learns from, centred and scaled, and whatever has been derived from them
 /// so far. Everything is computed on first use, so a method pays only for what it reads.
 class TrainingSet {
@@ -30,6 +39,7 @@ class TrainingSet {
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] std::size_t view_count() const { return views_.size(); }
+  /// After their steps.
   [[nodiscard]] const Views& views() const { return views_; }
   [[nodiscard]] const Labels& labels() const { return labels_; }
   [[nodiscard]] std::string name(std::size_t m) const { return view_name(views_, m); }
@@ -37,9 +47,15 @@ class TrainingSet {
   [[nodiscard]] bool has_rows() const { return !class_means_; }
   [[nodiscard]] const std::optional<ClassMeans>& class_means() const { return class_means_; }
 
-  /// In the data's own units.
+  /// After the view's step, and before scaling.
   const ColumnStats& stats(std::size_t m);
   const ScaledView& view(std::size_t m);
+  /// What takes the given rows of a view to view(m).
+  const Preprocessor& preprocessor(std::size_t m);
+  /// The scaling of one view, for a training set of its own.
+  [[nodiscard]] Scaling scaling_of(std::size_t m) const;
+  /// view(m), or if there are no rows the class means, scaled likewise.
+  ScaledView rows_or_means(std::size_t m);
   /// Per scaled column, the sum of squares.
   Vector column_squares(std::size_t m);
   /// The columns that are not constant.
@@ -75,17 +91,20 @@ class TrainingSet {
   [[nodiscard]] Index seed() const { return seed_; }
   void set_seed(Index seed) { seed_ = seed; }
 
+  Supervision supervision;
+
   /// What `make` returns, kept under `name` until it is asked for with another `key`. This is how
-  /// a tuning grid shares graphs and factorisations.
+  /// a tuning grid shares graphs and factorisations. Name and key must hold every option that
+  /// `make` reads; registry_test.cpp tries each against a fresh fit.
   template <class T, class Make>
   const T& cached(const std::string& name, const std::vector<double>& key, Make make) {
     Cached& slot = cache_[name];
-    if (!slot.value || slot.key != key) {
+    if (!slot.value.has_value() || slot.key != key) {
       slot.value.reset();
-      slot.value = std::make_shared<T>(make());
+      slot.value = std::make_shared<const T>(make());
       slot.key = key;
     }
-    return *static_cast<const T*>(slot.value.get());
+    return *std::any_cast<const std::shared_ptr<const T>&>(slot.value);
   }
 
  private:
@@ -96,7 +115,7 @@ class TrainingSet {
   };
   struct Cached {
     std::vector<double> key;
-    std::shared_ptr<void> value;
+    std::any value;
   };
 
   const WideBasis& wide_basis(std::size_t m);
@@ -108,6 +127,7 @@ class TrainingSet {
   Index rows_;
   Index seed_ = 0;
   std::optional<ClassMeans> class_means_;
+  std::vector<Preprocessor> preprocessors_;
   std::vector<std::optional<ColumnStats>> stats_;
   std::vector<std::optional<ScaledView>> scaled_;
   std::vector<std::optional<WideBasis>> wide_;

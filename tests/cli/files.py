@@ -64,7 +64,7 @@ def shapes(cli, *words):
 
 def contents(cli, folder, *words):
     """The views side by side, and the labels, as they went into a model that learns nothing."""
-    cli("fit --method raw --set scale=none -o raw.npz", *words)
+    cli("fit --method raw --set scale=none --head knn -o raw.npz", *words)
     cli("transform raw.npz -o centred.npy", *words)
     with np.load(folder / "raw.npz") as model:
         about = json.loads(model["viewfold_model"].item())

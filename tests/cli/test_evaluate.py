@@ -50,7 +50,7 @@ def embedded(cli, folder, views, train, method):
 
 
 def test_raw_accuracy_and_error_match_scikit_learn(cli, toy, tmp_path):
-    raw = results(cli, f"{TOY} -m raw --train-per-class 5 --save-splits s.npy")["raw"]
+    raw = results(cli, f"{TOY} -m raw --train-per-class 5 --knn 1 --save-splits s.npy")["raw"]
     errors = results(cli, f"{TOY} -m raw --splits s.npy --metric mae --knn 3")["raw"]
     for at, (train, test) in enumerate(saved_splits(tmp_path / "s.npy")):
         views = scaled(toy.views, train)
@@ -75,7 +75,9 @@ def test_raw_accuracy_and_error_match_scikit_learn(cli, toy, tmp_path):
 
 
 def test_recall_and_curves_match_numpy_on_a_model_of_the_training_rows(cli, toy, tmp_path):
-    line = f"{TOY} -m cca --train-fraction 0.5 --repeats 1 --recall-at 1,5 --save-splits s.npy"
+    line = (
+        f"{TOY} -m cca --train-fraction 0.5 --repeats 1 --recall-at 1,5 --knn 1 --save-splits s.npy"
+    )
     cca = results(cli, line)["cca"]
     ((train, test),) = saved_splits(tmp_path / "s.npy")
     views = embedded(cli, tmp_path, toy.views, train, "cca")
@@ -210,7 +212,7 @@ def test_a_copy_of_the_labels_in_another_table_is_no_feature(cli, toy, tmp_path,
     write("stage.csv", "stage", [toy.labels])
     write("words.csv", "stage", [np.array(["none", "early", "mid", "late"])[toy.labels]])
     data = f"a.csv b.csv c.csv --labels {labels}"
-    assert "a copy of" in cli(f"fit {data} -m cca -o m.npz").stderr
+    assert "a copy of" in cli(f"fit {data} -m cca --head knn -o m.npz").stderr
     views = json.loads(cli("inspect m.npz --json --loadings").stdout)["views"]
     assert {view["name"]: view["feature_names"] for view in views} == {
         "a": ["p", "q"],

@@ -64,7 +64,7 @@ def test_transform_streams_and_counts_rows_from_the_start_of_the_file(cli, tmp_p
 
 def test_predict_is_the_nearest_neighbour_on_the_same_views(cli, toy, tmp_path):
     np.save(tmp_path / "new.npy", toy.views[1] + np.random.default_rng(1).normal(size=(80, 9)))
-    cli("fit a.npy b.npy --labels y.npy -m cdclmp -o m.npz")
+    cli("fit a.npy b.npy --labels y.npy -m cdclmp --head knn -o m.npz")
     cli("transform m.npz b=b.npy -o known.npy")
     cli("transform m.npz b=new.npy -o asked.npy")
     nearest = KNeighborsClassifier(1).fit(np.load(tmp_path / "known.npy"), toy.labels)

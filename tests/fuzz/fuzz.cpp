@@ -57,10 +57,9 @@ io::LoadOptions options_from(unsigned bits) {
           .join = (bits & 64) != 0 ? io::Join::inner : io::Join::exact};
 }
 
-void check(const io::Dataset& data) {
+void check(const io::Loaded& data) {
   expect(!data.views.empty() && data.rows() > 0);
-  for (const Index count :
-       {data.labels.size(), data.splits.rows(), std::ssize(data.sample_names)}) {
+  for (const Index count : {data.labels.size(), std::ssize(data.sample_names)}) {
     expect(count == 0 || count == data.rows());
   }
   for (const View& view : data.views) {

@@ -17,8 +17,10 @@ from scipy.spatial.distance import pdist
 
 SAMPLE_LOSSES = typing.get_args(vf.MFEDCH.__annotations__["sample_loss"])
 SHORT = {"max_iter": 4}
+OPTIONS = {vf.MFEDCH: SHORT, vf.MultiKernel: {"kernel": "linear"}}
 METHODS = [
-    *((cls, SHORT if cls is vf.MFEDCH else {}) for cls in CLASSES),
+    *((cls, OPTIONS.get(cls, {})) for cls in CLASSES),
+    (vf.MultiKernel, {"kernel": "gaussian", "random_features": 64}),
     (vf.MFEDCH, {**SHORT, "solver": "paper", "scale": "view"}),
     *((vf.MFEDCH, {**SHORT, "sample_loss": loss}) for loss in SAMPLE_LOSSES[1:]),
 ]
@@ -89,7 +91,11 @@ class Program(Python):
 
 def name_of(case):
     cls, options = case
-    return options.get("solver") or options.get("sample_loss") or cls._info.name
+    return (
+        options.get("solver")
+        or options.get("sample_loss")
+        or cls._info.name + options.get("kernel", "")
+    )
 
 
 @pytest.fixture(params=METHODS, ids=name_of)
@@ -119,7 +125,11 @@ def assert_same_distances(found, expected, tolerance=1e-6):
 
 
 def is_linear(method):
-    return method.cls not in (vf.Raw, vf.KernelCCA, vf.KMSA)
+    return method.cls not in (vf.Raw, vf.KernelCCA, vf.KMSA) and not is_random(method)
+
+
+def is_random(method):
+    return "random_features" in method.options
 
 
 def test_constant_columns_get_no_weight(method):
@@ -149,8 +159,8 @@ def test_more_columns_than_rows(method):
 
 
 def test_too_many_components_is_an_error_that_states_the_bound(method):
-    if method.cls is vf.Raw:
-        pytest.skip("raw has no components")
+    if method.cls in (vf.Raw, vf.MultiKernel):
+        pytest.skip("it has no n_components")
     with pytest.raises(ValueError, match=r"at most \d+") as refusal:
         method.fit([A, B], n_components=500)
     bound = int(re.search(r"at most (\d+)", str(refusal.value))[1])
@@ -169,8 +179,8 @@ def test_one_column_and_one_row(method):
 
 
 def test_a_view_narrower_than_the_components(method):
-    if method.cls is vf.Raw:
-        pytest.skip("raw has no components")
+    if method.cls in (vf.Raw, vf.MultiKernel):
+        pytest.skip("it has no n_components")
     views = [A[:, :2], B]
     # These pair a direction of one view with one of the other, and there are only two.
     paired = ("cca", "pls", "lpcca", "alpcca", "dcca", "ldcca", "mpecca", "dca")
@@ -204,6 +214,8 @@ def test_the_units_and_origin_of_a_view_do_not_matter(method):
 
 
 def test_the_order_of_views_and_columns_does_not_matter(method):
+    if is_random(method):
+        pytest.skip("the random frequencies go by position")
     expected = method.embed([A, B])
     assert_same_distances(method.embed([B, A]), expected)
     assert_same_distances(method.embed([A[:, ::-1], np.roll(B, 4, axis=1)]), expected)
@@ -251,7 +263,9 @@ def test_views_that_cannot_be_fitted(method):
     ("y", "message"), [(np.ones(48), "two classes"), (np.arange(48), "its own label")]
 )
 def test_labels_that_teach_nothing(method, y, message):
-    if method.info.needs_labels:
+    if method.info.predicts_numbers and len(set(y)) > 1:
+        method.embed([A, B], y)
+    elif method.info.needs_labels:
         with pytest.raises(ValueError, match=message):
             method.fit([A, B], y)
     else:
@@ -288,6 +302,8 @@ def test_a_wide_sparse_view_is_never_made_dense(method, little_memory):
     wide = sparse.csr_array((b.ravel(), (rows, columns * 50_000)), shape=(1000, 450_000))
     if method.cls is vf.Raw:  # whose embedding is the view itself
         options = {"reference_rows": 0}
+    elif method.cls is vf.MultiKernel:
+        options = {"random_features": 4} if is_random(method) else {}
     else:
         options = {"n_components": 1} | ({} if is_linear(method) else {"landmarks": 3})
     if method.cls is vf.MFEDCH:
@@ -301,6 +317,8 @@ def test_a_size_that_cannot_fit_is_refused_with_the_estimate(method, little_memo
     options = {"landmarks": rows} if method.cls in (vf.KernelCCA, vf.KMSA) else {}
     if method.cls in (vf.MFEDCH, vf.PCA):  # which need no square matrix, only their weights
         options = {"n_components": rows // 2}
+    if is_random(method):
+        options = {"random_features": rows}
     y = np.arange(rows) % (rows // 2 if method.cls is vf.DCA else 4)  # it holds only class means
     with pytest.raises(ValueError, match=r"needs about [\d.]+ GiB of memory"):
         method.fit([sparse.eye_array(rows, format="csr")] * 2, y, **options)

@@ -44,7 +44,7 @@ def test_absent_views_and_prediction_on_the_same_views():
     distances = cdist((zb + zc)[60:], (zb + zc)[:60])
     for given in ([None, b[60:], c[60:]], {"c": c[60:], "b": b[60:]}):
         assert_allclose(model.transform(given), (zb + zc)[60:], atol=1e-12)
-        assert_array_equal(model.predict(given), y[distances.argmin(axis=1)])
+        assert_array_equal(model.predict(given, 1), y[distances.argmin(axis=1)])
         assert_allclose(model.predict_mean(given, 3), y[distances.argsort()[:, :3]].mean(axis=1))
     assert_allclose(model.transform(b), zb)
     with pytest.raises(ValueError, match="more than one"):

@@ -40,7 +40,7 @@ class PerView:
 def test_scores_agree_with_scikit_learn_on_the_same_splits():
     folds = StratifiedKFold(3, shuffle=True, random_state=0)
     methods = {"ours": vf.CCA(2), "own": PerView(), "theirs": PCA(2)}
-    found = fused_accuracy(vf.evaluate(VIEWS, methods, y=Y, splits=folds))
+    found = fused_accuracy(vf.evaluate(VIEWS, methods, y=Y, splits=folds, knn=1))
 
     def expected(step, X):
         return cross_val_score(make_pipeline(step, KNeighborsClassifier(1)), X, Y, cv=folds)
@@ -109,9 +109,11 @@ def test_tune_returns_an_estimator_that_refits_to_the_same_model(method):
     y = np.array([True, False])[Y % 2]
     model = vf.tune(np.hstack(VIEWS), y, method, views=[6, 9])
     assert_allclose(clone(model).fit_transform(VIEWS, y), model.transform(VIEWS), atol=1e-9)
-    assert_array_equal(model.predict(np.hstack(VIEWS)), y, strict=True)
-    assert model.search_["trials"][model.search_["chosen"]]["method"] == model._info.name
-    assert not hasattr(model.fit(VIEWS, y), "search_")
+    assert_array_equal(model.predict(np.hstack(VIEWS), n_neighbors=1), y, strict=True)
+    best = model.best_estimator_ if method == "auto" else model
+    assert model.search_["trials"][model.search_["chosen"]]["method"] == best._info.name
+    assert_allclose(clone(best).fit(VIEWS, y).predict_proba(VIEWS), model.predict_proba(VIEWS))
+    assert not hasattr(best.fit(VIEWS, y), "search_")
 
 
 def test_tune_with_a_grid_fixed_options_and_no_labels():

@@ -84,7 +84,7 @@ def test_frames_and_labels_are_joined_by_index():
     frames, y = make_frames()
     expected = vf.CDCLMP().fit(frames, y).transform(frames)
     shuffled = [frames[0], frames[1].sample(frac=1, random_state=0)]
-    model = vf.CDCLMP().fit(shuffled, y.sample(frac=1, random_state=1))
+    model = vf.CDCLMP(head="knn").fit(shuffled, y.sample(frac=1, random_state=1))
     assert_allclose(model.transform(shuffled), expected, atol=1e-9)
     assert model.score(shuffled, y[::-1]) == 1
 
@@ -116,7 +116,7 @@ def test_a_fresh_index_beside_a_shuffled_one_is_ambiguous():
     (a, b), y = make_views()
     a, b, y = pd.DataFrame(a), pd.DataFrame(b), pd.Series(y)
     mixed_a, mixed_b, mixed_y = (each.sample(frac=1, random_state=0) for each in (a, b, y))
-    model = vf.CDCLMP().fit([a, b], y)
+    model = vf.CDCLMP(head="knn").fit([a, b], y)
     for call in (
         lambda: embed([a, b], mixed_y),
         lambda: embed([mixed_a, mixed_b], y),
@@ -237,9 +237,12 @@ def test_indexes_that_cannot_be_joined():
     ],
     ids=lambda classes: str(classes.dtype),
 )
-def test_predictions_keep_the_labels_type(classes, tmp_path):
+@pytest.mark.filterwarnings("ignore:the file holds")
+@pytest.mark.parametrize("head", ["linear", "knn"])
+def test_predictions_keep_the_labels_type(classes, head, tmp_path):
     views, codes = make_views()
-    model = vf.CCA().fit(views, classes[codes])
+    views = [view + 50 * np.eye(4, view.shape[1])[codes] for view in views]  # far apart
+    model = vf.CCA(head=head, target="classes").fit(views, classes[codes])
     assert_array_equal(model.predict(views), classes[codes], strict=True)
     assert_array_equal(model.classes_, np.unique(classes), strict=True)
     if classes.dtype.kind != "S":  # bytes are saved as text
@@ -253,7 +256,7 @@ def test_labels_in_pandas_types():
     views, codes = make_views()
     names = pd.Series(np.array(list("dcba"))[codes])
     for y in (names, names.astype("category"), pd.Series(codes, dtype="Int64")):
-        assert vf.CCA().fit(views, y).predict(views).tolist() == y.tolist()
+        assert vf.CCA().fit(views, y).predict(views, n_neighbors=1).tolist() == y.tolist()
 
 
 @pytest.mark.parametrize("missing", [None, np.nan, pd.NA])

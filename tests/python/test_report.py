@@ -46,7 +46,7 @@ def test_the_page_is_self_contained_and_names_stay_text(tmp_path):
     page = Page((tmp_path / "results.html").read_text())
     assert "script" not in page.tags
     assert ODD in page.text
-    assert len(page.sources) == 3
+    assert len(page.sources) == 6
     for source in page.sources:
         svg = ElementTree.fromstring(base64.b64decode(source.split("svg+xml;base64,")[1]))
         assert ODD[:-1] in "".join(svg.itertext())

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from test_formulas import assert_same_but_for_signs
 
-LEARNED = [cls for cls in CLASSES if cls is not vf.Raw]
+LEARNED = [cls for cls in CLASSES if cls not in (vf.Raw, vf.MultiKernel)]
 
 
 def sparse_views(rows, widths, share):
@@ -59,10 +59,11 @@ def test_a_few_principal_axes_of_sparse_views(spectrum):
     )
 
 
+@pytest.mark.filterwarnings("ignore:the file holds")
 @pytest.mark.parametrize("cls", LEARNED)
 def test_a_wide_fit_describes_the_scores_that_transform_gives(cls, tmp_path):
     views, labels = make_views(widths=(70, 9))
-    model = cls(n_components=2).fit(views, labels)
+    model = cls(n_components=2, reference_rows=100).fit(views, labels)
     first, second = model.transform_views(views)
     expected = np.corrcoef(first.T, second.T).diagonal(2)
     np.testing.assert_allclose(model.correlations_, expected, atol=1e-9)

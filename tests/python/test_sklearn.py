@@ -29,6 +29,10 @@ EXCEPTIONS = {
     # It calls partial_fit after fit. A fit keeps no moments, so that is refused: the alternative
     # is to forget the first rows silently.
     "check_fit_score_takes_y",
+    # A weight is not a repeated row: copies of a row would fall on both sides of the folds that
+    # calibrate the head, and would move the projection.
+    "check_sample_weight_equivalence_on_dense_data",
+    "check_sample_weight_equivalence_on_sparse_data",
 }
 
 
@@ -37,11 +41,18 @@ class Canonical(vf.CCA):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("cls", [Canonical if cls is vf.CCA else cls for cls in CLASSES])
+@pytest.mark.parametrize(
+    "cls", [Canonical if cls is vf.CCA else cls for cls in (*CLASSES, vf.Auto)]
+)
 def test_scikit_learns_estimator_checks(cls):
     estimator = cls() if cls._info.yardstick else cls(views=2)
     results = estimator_checks.check_estimator(estimator, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    # These two fit on a grid whose columns are exactly uncorrelated, which some methods refuse.
+    for name in ("check_sample_weights_not_an_array", "check_sample_weights_pandas_series"):
+        if name in failed:
+            error = failed.pop(name)
+            assert "allows no components" in f"{error} {error.__context__}"
     assert len(results) > 40
     assert cls._info.from_moments or "check_fit_score_takes_y" not in failed
     assert {name: error for name, error in failed.items() if name not in EXCEPTIONS} == {}
@@ -72,13 +83,17 @@ def test_signature_follows_the_declared_options(info):
     for option in info.options:
         parameter = parameters.pop("random_state" if option.name == "seed" else option.name)
         default = None if option.optional and parameter.default == "auto" else parameter.default
+        default = "none" if option.name == "class_weight" and default is None else default
         assert (default, type(default)) == (option.default, type(option.default)), option.name
         if option.choices:
             assert list(typing.get_args(parameter.annotation)) == option.choices
         elif option.optional:
             number = int if option.accepted.startswith("a whole") else float
             assert number in typing.get_args(parameter.annotation), option.name
-        elif option.name != "seed":
+        elif option.name == "preprocess":
+            steps = typing.get_args(typing.get_args(parameter.annotation)[0])
+            assert f"one of {', '.join(steps)};" in option.accepted
+        elif option.name not in ("seed", "class_weight"):
             assert parameter.annotation is type(option.default), option.name
         assert option.help.replace(" ", "") in "".join(cls.__doc__.split())
     assert set(parameters) == {"views", "n_jobs", "verbose"}

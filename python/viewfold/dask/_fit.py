@@ -9,6 +9,7 @@ import dask.array as da
 import numpy as np
 
 from .. import _core, _labels
+from .._auto import Auto
 from .._estimator import Estimator
 from .._run import run_with, warn_unless_converged
 from .._views import Views
@@ -23,9 +24,11 @@ def fit(estimator: E, views: ArraysLike, y: Any = None) -> E:
     """Fits `estimator` in place, with the result of its own ``fit``, and returns it.
 
     It must be MFEDCH or have ``partial_fit``. Each task runs on ``n_jobs`` threads, one by default,
-    since Dask already runs a task per core. The model predicts by the nearest class mean.
+    since Dask already runs a task per core.
     """
     info = estimator._info
+    if isinstance(estimator, Auto):
+        raise TypeError("Auto needs all the rows in one place; name a method")
     if not info.from_moments and info.name != "mfedch":
         able = ", ".join(["mfedch", *(m.name for m in _core.methods() if m.from_moments)])
         raise ValueError(
@@ -37,7 +40,7 @@ def fit(estimator: E, views: ArraysLike, y: Any = None) -> E:
     settings = _core.resolve_settings(info.name, estimator._settings(data.names))
     if any(array is None for array in data.arrays):
         raise ValueError("a view is absent; fitting needs every view")
-    moments, classes = _moments(data, y, n_jobs)
+    moments, classes = _moments(data, y, str(settings["preprocess"]), n_jobs)
     run = run_with(estimator.n_jobs, estimator.verbose)
     if info.from_moments:
         return estimator._adopt(moments.fit(info.name, settings, run), classes)
@@ -81,7 +84,7 @@ def _embed(estimator: Estimator, arrays: list[Any], names: list[str]) -> Any:
     return np.asarray(estimator.transform(Views(arrays, names)))
 
 
-def _moments(data: Chunked, y: Any, n_jobs: int) -> Moments:
+def _moments(data: Chunked, y: Any, preprocess: str, n_jobs: int) -> Moments:
     labels: Any = [None] * len(data.sizes)
     if y is not None:
         y = as_column(y)
@@ -92,18 +95,22 @@ def _moments(data: Chunked, y: Any, n_jobs: int) -> Moments:
         labels = y.rechunk((data.sizes,)).to_delayed()
     firsts = np.cumsum([0, *data.sizes[:-1]]).tolist()
     parts = [
-        dask.delayed(_chunk_moments)(piece, data.names, own, first, n_jobs)
+        dask.delayed(_chunk_moments)(piece, data.names, own, preprocess, first, n_jobs)
         for piece, own, first in zip(data.pieces(), labels, firsts, strict=True)
     ]
     total: Moments = reduced(parts, _merged)
     return total
 
 
-def _chunk_moments(arrays: list[Any], names: list[str], y: Any, first: int, n_jobs: int) -> Moments:
+def _chunk_moments(
+    arrays: list[Any], names: list[str], y: Any, preprocess: str, first: int, n_jobs: int
+) -> Moments:
     try:
         views = Views(arrays, names)
         labels, classes = _labels.encode(y, views)
-        return _core.PartialFit().added(views._native(), labels, run_with(n_jobs)), classes
+        return _core.PartialFit(preprocess, first).added(
+            views._native(), labels, run_with(n_jobs)
+        ), classes
     except ValueError as error:
         raise ValueError(f"in the chunk after the first {first} rows: {error}") from None
 

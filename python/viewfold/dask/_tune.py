@@ -11,11 +11,9 @@ import dask
 from sklearn.base import clone
 
 from .. import _core, _labels
-from .._dataset import Dataset
+from .._data import Dataset, to_native, with_rows
 from .._estimator import Estimator
-from .._evaluate import to_native, with_rows
-from .._run import parameter_name, run_with, seed_from
-from .._tune import tune_options
+from .._run import parameter_name, run_with, seed_from, tune_options
 from .._views import Views
 from ._chunks import ArraysLike, Chunked, as_column
 
@@ -30,7 +28,7 @@ def tune(
     metric: str | None = None,
     folds: int = 5,
     repeats: int | None = None,
-    knn: int = 1,
+    knn: int | None = None,
     recall_at: int = 1,
     tasks: int = 64,
 ) -> Estimator:
@@ -91,6 +89,7 @@ class _Job:
         model, search = _core.tune(to_native(data), method, self.fixed, options, run)
         best: Estimator = clone(self.estimator)
         best.set_params(**{parameter_name(name): model.settings[name] for name in options.grid})
+        best.set_params(head=model.settings["head"])
         best._adopt(model, None if data.labels is None else _labels.distinct(data.labels)[0])
         best.search_ = json.loads(search)
         return best

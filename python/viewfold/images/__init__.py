@@ -12,7 +12,7 @@ import joblib
 import numpy as np
 
 from .. import _core
-from .._dataset import Dataset
+from .._data import Dataset
 from .._run import thread_count
 from .._views import Views
 from . import _features

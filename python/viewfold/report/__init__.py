@@ -54,6 +54,9 @@ def _section(comparison: dict[str, Any]) -> dict[str, Any]:
         "notes": [*comparison.get("notes", []), *_tables.given_options(results)],
         "differences": _figures.differences(results, main[0]) if main else None,
         "curves": _figures.curves(results, main[0]) if main else None,
+        "roc": _figures.roc(results),
+        "calibration": _figures.calibration(results),
+        "confusion": _figures.confusion(results),
         "embeddings": _figures.embeddings(results),
     }
 

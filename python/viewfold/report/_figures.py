@@ -14,6 +14,8 @@ from ._tables import Json, Kind, judgement
 
 _COLOURS = {"better": "#1a7f4b", "worse": "#b3362b"}
 _PANELS_ACROSS = 5
+_LEAST_IN_BIN = 20
+_MOST_WRITTEN = 20
 
 
 def _url(figure: Figure) -> str:
@@ -69,6 +71,60 @@ def curves(results: list[Json], kind: Kind) -> str | None:
     ax.set_xticks([tick for tick in ticks if ax.get_xlim()[0] <= tick <= ax.get_xlim()[1]])
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     tidy(ax, "dimensions", kind.style.heading)
+    return _url(figure)
+
+
+def _diagnosed(results: list[Json]) -> list[tuple[int, Json]]:
+    return [(at, result) for at, result in enumerate(results) if result.get("diagnostics")]
+
+
+def _against_diagonal(results: list[Json], key: str, x: str, y: str, marker: str) -> str | None:
+    if not (diagnosed := _diagnosed(results)):
+        return None
+    figure = Figure((5.2, max(3.4, 0.22 * len(results))), layout="constrained")
+    ax = figure.subplots()
+    ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8)
+    for at, result in diagnosed:
+        points = np.array(result["diagnostics"][key], dtype=float)
+        if key == "calibration":  # the accuracy of a few rows is mostly noise
+            points = points[points[:, 2] >= min(_LEAST_IN_BIN, points[:, 2].max())]
+        colour = style(at - 1)["color"] if at else "black"
+        ax.plot(*points.T[:2], marker=marker, color=colour, lw=1.2, label=plain(result["name"]))
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    tidy(ax, x, y)
+    return _url(figure)
+
+
+def roc(results: list[Json]) -> str | None:
+    return _against_diagonal(results, "roc", "false positive rate", "true positive rate", "")
+
+
+def calibration(results: list[Json]) -> str | None:
+    """How often the predicted class is right, against the probability that it was given."""
+    return _against_diagonal(results, "calibration", "predicted probability", "accuracy", ".")
+
+
+def confusion(results: list[Json]) -> str | None:
+    """Of the method with the most right answers."""
+    if not (diagnosed := _diagnosed(results)):
+        return None
+    best = max((r for _, r in diagnosed), key=lambda r: np.trace(r["diagnostics"]["confusion"]))
+    counts, names = np.array(best["diagnostics"]["confusion"]), best["diagnostics"]["classes"]
+    side = np.clip(0.36 * len(names) + 1, 3.2, 7)
+    figure = Figure((side + 0.4, side), layout="constrained")
+    ax = figure.subplots()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    if len(names) <= _MOST_WRITTEN:
+        for row, column in np.argwhere(counts):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            text = f"{counts[row, column]:.0f}"
+            ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
+    ticks = range(0, len(names), -(-len(names) // _MOST_WRITTEN))
+    shown = [plain(names[tick])[:24] for tick in ticks]
+    ax.set_xticks(ticks, shown, rotation=90 if max(map(len, shown)) > 3 else 0)
+    ax.set_yticks(ticks, shown)
+    ax.set(xlabel="predicted", ylabel="true", title=plain(best["name"]))
     return _url(figure)
 
 

@@ -7,6 +7,7 @@
 
 #include "archive/npz.hpp"
 #include "scratch_folder.hpp"
+#include "viewfold/fit.hpp"
 #include "viewfold/model.hpp"
 
 namespace viewfold {
@@ -29,15 +30,13 @@ Model full_model() {
           .zero_length = 1e-11,
           .views = {{.name = "gène \"a\"",
                      .feature_names = {"=1+1", "<script>", "x\ny["},
-                     .mean = Vector::Random(3),
-                     .scale = Vector::Random(3),
+                     .preprocessor = {Vector::Random(3), Vector::Random(3)},
                      .weights = Matrix::Random(3, 2),
                      .reference = Matrix::Random(3, 2),
                      .loadings = Matrix::Random(3, 2)},
                     {.name = "b",
                      .source_columns = {7, 0, 2, 5},
-                     .mean = Vector::Random(4),
-                     .scale = Vector::Random(4),
+                     .preprocessor = {Vector::Random(4), Vector::Random(4)},
                      .weights = Matrix::Random(5, 2),
                      .basis = Matrix::Random(4, 3),
                      .landmarks = Matrix::Random(5, 3),
@@ -101,9 +100,8 @@ TEST_F(ModelFile, KeepsEveryField) {
     const ViewModel& b = model.views[at];
     EXPECT_TRUE(a.name == b.name && a.feature_names == b.feature_names &&
                 a.source_columns == b.source_columns && a.bandwidth == b.bandwidth);
-    for (const auto field : {&ViewModel::mean, &ViewModel::scale, &ViewModel::offset}) {
-      EXPECT_TRUE(same(a.*field, b.*field));
-    }
+    EXPECT_TRUE(same(a.preprocessor.mean, b.preprocessor.mean) &&
+                same(a.preprocessor.scale, b.preprocessor.scale) && same(a.offset, b.offset));
     for (const auto field : {&ViewModel::weights, &ViewModel::basis, &ViewModel::landmarks,
                              &ViewModel::reference, &ViewModel::loadings}) {
       EXPECT_TRUE(same(a.*field, b.*field));
@@ -165,12 +163,35 @@ TEST_F(ModelFile, PartsThatDoNotFitAreRefused) {
   EXPECT_TRUE(
       refused(with_array(bytes, "reference_codes", archive::array_of(codes)), "not a class"));
   EXPECT_TRUE(refused(with_array(bytes, "reference_codes", archive::array_of(gaps)), "whole"));
-  EXPECT_TRUE(refused(with_text(bytes, "\"format\":1", "\"format\":2"), "upgrade Viewfold"));
+  EXPECT_TRUE(refused(with_text(bytes, "\"format\":2", "\"format\":3"), "upgrade Viewfold"));
   EXPECT_TRUE(refused(with_text(bytes, "\"concat\"", "\"mean\""), "fusion"));
   EXPECT_TRUE(refused(with_text(bytes, "true", std::string(200'000, '[')), "limit"));
   EXPECT_TRUE(refused(with_text(bytes, "\"made-up\"", "5"), "damaged"));
   EXPECT_TRUE(
       refused(archive::npz_bytes({{"x", archive::array_of(matrix)}}), "not a Viewfold model"));
+}
+
+TEST_F(ModelFile, AHeadOrAStepThatDoesNotFitIsRefused) {
+  const Views views{Matrix(Matrix::Random(12, 3)), Matrix(Matrix::Random(12, 4))};
+  const Labels labels =
+      Labels::from_numbers(std::vector<double>{0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, 2});
+  const std::string bytes =
+      fit(views, labels, "multikernel",
+          {{"kernel", "gaussian"}, {"random_features", 8}, {"preprocess", "tfidf"}})
+          .to_bytes();
+  EXPECT_EQ(Model::from_bytes(bytes).to_bytes(), bytes);
+  const Matrix matrix = Matrix::Ones(7, 7);
+  const Vector vector = Vector::Ones(7);
+  const auto refused = [&](const std::string& name, const archive::Array& array) {
+    return refuses([&] { Model::from_bytes(with_array(bytes, name, array)); }, "need");
+  };
+  for (const std::string name : {"head_weights", "view1_head_weights", "view0_frequencies"}) {
+    EXPECT_TRUE(refused(name, archive::array_of(matrix))) << name;
+  }
+  for (const std::string name : {"head_bias", "head_baseline", "head_class_values",
+                                 "view0_head_bias", "view1_idf", "view_weights"}) {
+    EXPECT_TRUE(refused(name, archive::array_of(vector))) << name;
+  }
 }
 
 TEST_F(ModelFile, AKillOrAFullDiskLeavesTheEarlierFile) {

@@ -30,8 +30,9 @@ Dataset needle() {
 }
 
 TEST(Evaluate, PutsRawFirstAndFindsARealGain) {
-  const Evaluation found = evaluate(
-      {needle()}, {{.method = "lda", .settings = {{"shrinkage", 0.0}}}, {.method = "raw"}});
+  const Evaluation found =
+      evaluate({needle()}, {{.method = "lda", .settings = {{"shrinkage", 0.0}}}, {.method = "raw"}},
+               {.knn = 1});
   const std::vector<Result>& results = found.comparisons.at(0).results;
   ASSERT_EQ(results.size(), 2);
   EXPECT_EQ(results[0].name, "raw");
@@ -59,11 +60,11 @@ TEST(Evaluate, ScoresTheUsersEmbeddingLikeOurOwnOnTheCallingThread) {
   const auto embed = [&, caller = std::this_thread::get_id()](std::size_t at, const Split& split) {
     EXPECT_EQ(std::this_thread::get_id(), caller);
     const Views train = take_rows(sets[at].views, split.train);
-    const Model model = fit(train, {}, "cca");
+    const Model model = fit(train, {}, "pls");
     return SplitEmbedding{{model.transform_views(train)},
                           {model.transform_views(take_rows(sets[at].views, split.test))}};
   };
-  const Evaluation found = evaluate(sets, {{.method = "cca"}, {.embed = embed}}, {.curves = true});
+  const Evaluation found = evaluate(sets, {{.method = "pls"}, {.embed = embed}}, {.curves = true});
   ASSERT_EQ(found.comparisons.size(), 2);
   for (const Comparison& comparison : found.comparisons) {
     const std::vector<Score>& ours = comparison.results[1].scores;

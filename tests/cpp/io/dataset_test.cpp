@@ -22,7 +22,8 @@ class Datasets : public ScratchFolder {
   static Names paired(const Names& model_names, const Names& specs) {
     Model model;
     for (const std::string& name : model_names) {
-      model.views.push_back({.name = name, .mean = Vector::Zero(name == "wide" ? 3 : 2)});
+      model.views.push_back(
+          {.name = name, .preprocessor = {.mean = Vector::Zero(name == "wide" ? 3 : 2)}});
     }
     for (const std::string& spec : specs) {
       put(spec.substr(spec.find('=') + 1), spec == "three.csv" ? "5,1,2\n" : "5,1\n");
@@ -36,7 +37,7 @@ class Datasets : public ScratchFolder {
 };
 
 TEST_F(Datasets, RowsAreJoinedByName) {
-  const Dataset data =
+  const Loaded data =
       load({four(), "mine=" + put("b.csv", "id,y\nZoe\u0301,40\nB,20\nA,10\nC,30\n")},
            {.labels = put("l.csv", "kind,mouse\nu,C\nv,Zoé\nu,A\nv,B\n")});
   EXPECT_EQ(data.sample_names, (Names{"A", "B", "C", "Zoé"}));
@@ -48,8 +49,8 @@ TEST_F(Datasets, RowsAreJoinedByName) {
 }
 
 TEST_F(Datasets, KeysUnderAnUnknownNameStillJoin) {
-  Dataset data = load({put("a.csv", "mouse,x\n11,1\n12,2\n13,3\n"),
-                       put("b.csv", "mouse,y\n13,30\n11,10\n12,20\n")});
+  Loaded data = load({put("a.csv", "mouse,x\n11,1\n12,2\n13,3\n"),
+                      put("b.csv", "mouse,y\n13,30\n11,10\n12,20\n")});
   EXPECT_EQ(first_column(data.views[1]), (std::vector<double>{10, 20, 30}));
   data = load({put("a.csv", "x,tube\n1,a\n2,b\n3,c\n4,d\n5,e\n6,f\n7,g\n"),
                put("b.csv", "y,tube\n7,g\n6,f\n5,e\n4,d\n3,c\n2,b\n1,a\n")});
@@ -59,7 +60,7 @@ TEST_F(Datasets, KeysUnderAnUnknownNameStillJoin) {
 TEST_F(Datasets, MissingSamplesAreListedOrDropped) {
   const Names specs{four(), put("b.csv", "id,y\nC,30\nE,50\nA,10\n")};
   EXPECT_TRUE(refuses([&] { load(specs); }, "b.csv lacks 2 sample(s) of a.csv: \"B\", \"Zoé\""));
-  const Dataset data =
+  const Loaded data =
       load(specs, {.labels = put("l.csv", "id,k\nA,1\nB,NA\nC,2\n"), .join = Join::inner});
   EXPECT_EQ(data.sample_names, (Names{"A", "C"}));
   EXPECT_EQ(first_column(data.views[1]), (std::vector<double>{10, 30}));
@@ -112,17 +113,18 @@ TEST_F(Datasets, ARowOfLabelsIsCountedWithoutTheTitlesAboveIt) {
 }
 
 TEST_F(Datasets, SplitsReadBackFromEveryFormat) {
-  const SplitMatrix splits{{1, 2}, {2, 0}, {1, 1}, {0, 2}};
+  const SplitRoles splits{{1, 2}, {2, 0}, {1, 1}, {0, 2}};
   for (const std::string name : {"s.csv", "s.tsv", "s.npz", "s.mat"}) {
     write_splits(name, splits.colwise().reverse(), {"Zoé", "C", "B", "A"});
-    EXPECT_TRUE(load({four()}, {.splits = name}).splits == splits) << name;
+    EXPECT_TRUE(roles_of(load({four()}, {.splits = name}).splits, 4) == splits) << name;
   }
   for (const std::string name : {"s.csv", "s.npy"}) {
     write_splits(name, splits);
-    EXPECT_TRUE(load({four()}, {.splits = name}).splits == splits) << name;
+    EXPECT_TRUE(roles_of(load({four()}, {.splits = name}).splits, 4) == splits) << name;
   }
-  EXPECT_TRUE(load({four()}, {.splits = put("w.csv", "train\ntest\nTrain\nunused\n")}).splits ==
-              splits.col(0));
+  EXPECT_TRUE(
+      roles_of(load({four()}, {.splits = put("w.csv", "train\ntest\nTrain\nunused\n")}).splits,
+               4) == splits.col(0));
   EXPECT_TRUE(refuses([] { load({four()}, {.splits = put("w.csv", "0\n1\n0\n1\n")}); }, "no test"));
   EXPECT_TRUE(refuses([] { load({four()}, {.splits = put("w.csv", "1\n2\n3\n1\n")}); }, "\"3\""));
 }
@@ -150,7 +152,7 @@ TEST_F(Datasets, EmbeddingsAndAwkwardNamesReadBack) {
     writer.append(std::vector<Matrix>{values.bottomRows(3)});
     EXPECT_FALSE(std::filesystem::exists(name));
     writer.finish();
-    const Dataset data = load({name});
+    const Loaded data = load({name});
     EXPECT_TRUE(data.views[0].to_dense() == values) << name;
     EXPECT_EQ(data.sample_names, name == "e.npy" ? Names() : names) << name;
   }

@@ -12,12 +12,12 @@ using Names = std::vector<std::string>;
 
 class Tables : public ScratchFolder {
  protected:
-  static Dataset read(std::string_view text, const LoadOptions& options = {},
-                      const std::string& columns = {}) {
+  static Loaded read(std::string_view text, const LoadOptions& options = {},
+                     const std::string& columns = {}) {
     return load({put("t.csv", text) + columns}, options);
   }
 
-  static bool holds(const Dataset& data, const Matrix& expected) {
+  static bool holds(const Loaded& data, const Matrix& expected) {
     const Matrix found = data.views.at(0).to_dense();
     return found.rows() == expected.rows() && found.cols() == expected.cols() && found == expected;
   }
@@ -47,7 +47,7 @@ TEST_F(Tables, EveryOrdinaryFormReadsAsTheCleanFile) {
            "sample,a,b,patient_id,Class\nA,1200.5,-2,7,1\nB,0.25,4,8,1\nC,5,6.5,9,2\n",
        }) {
     SCOPED_TRACE(text);
-    Dataset data;
+    Loaded data;
     ASSERT_NO_THROW(data = read(text));
     EXPECT_TRUE(holds(data, Matrix{{1200.5, -2}, {0.25, 4}, {5, 6.5}}));
     EXPECT_EQ(data.sample_names, (Names{"A", "B", "C"}));
@@ -111,7 +111,7 @@ TEST_F(Tables, ANumericHeaderAndALastColumnOfLabelsNeedFlags) {
   EXPECT_TRUE(refuses([&] { read(text); }, "--header yes"));
   EXPECT_TRUE(refuses([&] { read(text, {.spelling = Spelling::python}); }, "header=True"));
   EXPECT_TRUE(refuses([&] { read(text, {.header = true}); }, "--labels last"));
-  const Dataset data = read(text, {.labels = "last", .header = true});
+  const Loaded data = read(text, {.labels = "last", .header = true});
   EXPECT_TRUE(holds(data, Matrix{{5, 1, 9}, {2, 7, 3}, {4, 4, 1}}));
   EXPECT_EQ(data.labels.codes, (std::vector{0, 1, 0}));
   EXPECT_EQ(read(text, {.header = false}).rows(), 4);
@@ -132,7 +132,7 @@ TEST_F(Tables, ColumnsAreChosenByNameOrPosition) {
 }
 
 TEST_F(Tables, SamplesMayBeColumns) {
-  const Dataset data = read("gene,A,B\ng1,1,2\ng2,3,4\ng3,5,7\n", {.transpose = true}, ":g2-g3");
+  const Loaded data = read("gene,A,B\ng1,1,2\ng2,3,4\ng3,5,7\n", {.transpose = true}, ":g2-g3");
   EXPECT_TRUE(holds(data, Matrix{{3, 5}, {4, 7}}));
   EXPECT_EQ(data.sample_names, (Names{"A", "B"}));
 }
@@ -148,7 +148,7 @@ TEST_F(Tables, LargeFilesReadExactlyWhereverTheBlocksAreCut) {
       }
       text += fmt::format("s{},{},{},{}\r\n", row, note, expected(row, 0), expected(row, 1));
     }
-    const Dataset data = read(text);
+    const Loaded data = read(text);
     EXPECT_TRUE(holds(data, expected));
     EXPECT_EQ(data.sample_names.back(), "s79999");
     if (note == "plain") {

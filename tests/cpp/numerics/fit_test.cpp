@@ -172,8 +172,8 @@ TEST(Fit, GivesNoWeightToAColumnThatVariesOnlyByRounding) {
   for (const Model& model :
        {fit(views, {}, RawOptions{}), PartialFit::from_bytes(pieces.to_bytes()).fit("raw")}) {
     for (const ViewModel& view : model.views) {
-      EXPECT_EQ(view.scale(0), 0);
-      EXPECT_GT(view.scale(2), 0);
+      EXPECT_EQ(view.preprocessor.scale(0), 0);
+      EXPECT_GT(view.preprocessor.scale(2), 0);
     }
   }
 }

@@ -1,4 +1,6 @@
 
+#include <array>
+
 #include "fit/fitter.hpp"
 #include "linalg/products.hpp"
 #include "samples.hpp"
@@ -21,7 +23,10 @@ struct Variant {
 std::vector<Variant> variants() {
   std::vector<Variant> all;
   for (const MethodInfo& info : methods()) {
-    all.push_back({info.name, {}, info.name});
+    // Few random features keep the sanitizers' run short.
+    all.push_back({info.name,
+                   info.name == "multikernel" ? Settings{{"random_features", 64}} : Settings{},
+                   info.name});
   }
   for (const std::string loss :
        {"simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"}) {
@@ -30,6 +35,9 @@ std::vector<Variant> variants() {
   all.push_back({"mfedch", {{"solver", "paper"}, {"max_iter", 3}}, "mfedch_paper"});
   all.push_back({"mfedch", {{"batch_size", 10}, {"max_iter", 3}}, "mfedch_blocks"});
   all.push_back({"kcca", {{"landmarks", 12}, {"pca", 4}}, "kcca_nystrom"});
+  all.push_back({"multikernel",
+                 {{"kernel", "gaussian"}, {"random_features", 64}, {"pca", 5}},
+                 "multikernel_gaussian"});
   all.push_back({"raw", {{"pca", 5}}, "raw_pca"});
   return all;
 }
@@ -42,6 +50,10 @@ class Contract : public ::testing::TestWithParam<Variant> {
                              const Control& control = {}) const {
     more.merge(Settings(GetParam().settings));
     return fit(data, labels, GetParam().method, more, control);
+  }
+
+  static bool has_option(const std::string& name) {
+    return resolve_settings(GetParam().method, {}).contains(name);
   }
 
   // One view is tall and one is wide, so that both routes run.
@@ -122,7 +134,7 @@ TEST_P(Contract, RefusesBadOptionsAndBadData) {
       EXPECT_EQ(option.checked(to_string(value)), value) << option.name;
     }
   }
-  if (GetParam().method != "raw") {
+  if (has_option("n_components")) {
     EXPECT_TRUE(refuses([&] { (void)fitted(train, {{"n_components", 500}}); }, "allows at most"));
   }
   Matrix broken = train[1].to_dense();
@@ -147,9 +159,11 @@ TEST_P(Contract, TakesThreeViewsOrSaysThatItCannot) {
 TEST_P(Contract, FitsInPiecesOrSaysThatItCannot) {
   const Views tall = related_views(kRows, {6, 5}, 3, 1);
   PartialFit pieces;
+  std::vector<Index> order;
   for (const std::vector<Index>& rows :
        {std::vector<Index>{1, 4}, {0}, {2,  3,  5,  6,  7,  8,  9,  10, 11, 12, 13,
                                         14, 15, 16, 17, 18, 19, 20, 21, 22, 23}}) {
+    order.insert(order.end(), rows.begin(), rows.end());
     PartialFit piece;
     piece.add(take_rows(tall, rows), labels.take_rows(rows));
     pieces.merge(PartialFit::from_bytes(piece.to_bytes()));
@@ -161,7 +175,11 @@ TEST_P(Contract, FitsInPiecesOrSaysThatItCannot) {
   }
   const Model model = fit_pieces();
   EXPECT_TRUE(close(model.transform(tall), fitted(tall).transform(tall), 1e-9));
-  EXPECT_EQ(model.reference_labels.classes, labels.classes);
+  EXPECT_EQ(model.classes().classes, labels.classes);
+  const Model whole =
+      fit(take_rows(tall, order), labels.take_rows(order), GetParam().method, GetParam().settings);
+  EXPECT_TRUE(close(model.predict_proba(tall).probabilities,
+                    whole.predict_proba(tall).probabilities, 1e-6));
 }
 
 TEST_P(Contract, IsNotChangedByWhatItsFitterDidBefore) {
@@ -169,11 +187,54 @@ TEST_P(Contract, IsNotChangedByWhatItsFitterDidBefore) {
   Settings settings = GetParam().settings;
   (void)fitter.fit("cdclmp", {{"n_neighbors", 2}});
   (void)fitter.fit(GetParam().method, settings);
-  if (GetParam().method != "raw") {
+  if (has_option("n_components")) {
     settings["n_components"] = 1;
   }
   EXPECT_TRUE(close(fitter.fit(GetParam().method, settings).transform(test),
                     fitted(train, settings).transform(test), 1e-8));
+}
+
+/// A value of the option that is neither its default nor near it.
+Value another_value(const OptionInfo& option) {
+  static const Settings kChosen{
+      {"preprocess", "sqrt"}, {"class_weight", "0=3"}, {"n_components", 1}, {"pca", 3},
+      {"landmarks", 9},       {"batch_size", 10},      {"shrinkage", 0.05}, {"target", "numbers"},
+      {"max_iter", 1}};
+  if (kChosen.contains(option.name)) {
+    return kChosen.at(option.name);
+  }
+  if (option.type == OptionType::choice || option.type == OptionType::flag) {
+    return option.choices.empty() ? Value(option.default_value == Value(false))
+                                  : Value(option.choices.back());
+  }
+  return option.type == OptionType::integer || option.lowest > 0.7 ? Value(3) : Value(0.7);
+}
+
+TEST_P(Contract, SharesNothingStaleWhenAnyOneOptionChanges) {
+  Settings base = GetParam().settings;
+  base.emplace("head", "knn");  // the head's folds have Fitters of their own
+  if (has_option("max_iter")) {
+    base.emplace("max_iter", 2);
+  }
+  Fitter fitter({.views = train, .labels = labels});
+  for (const OptionInfo& option : method_info(GetParam().method).options) {
+    Settings changed = base;
+    changed[option.name] = option.name == "head" ? Value("linear") : another_value(option);
+    if (option.name == "class_weight") {
+      changed["head"] = "linear";
+    }
+    (void)fitter.fit(GetParam().method, base);
+    std::array<Model, 2> models;
+    const std::string shared = refusal([&] { models[0] = fitter.fit(GetParam().method, changed); });
+    const std::string fresh =
+        refusal([&] { models[1] = fit(train, labels, GetParam().method, changed); });
+    ASSERT_EQ(shared, fresh) << option.name;
+    if (fresh.empty()) {
+      EXPECT_TRUE(close(models[0].transform(test), models[1].transform(test), 1e-7)) << option.name;
+      EXPECT_TRUE(close(models[0].predict(test).means, models[1].predict(test).means, 1e-6))
+          << option.name;
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Registry, Contract, ::testing::ValuesIn(variants()),

@@ -2,47 +2,19 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from . import _core, _labels
 from ._arrays import from_native
+from ._data import Dataset
 from ._estimator import Estimator
 from ._run import run_with
-from ._views import Views, as_views
+from ._views import Views
 
 File: TypeAlias = str | os.PathLike[str]
-
-
-@dataclass(eq=False)
-class Dataset:
-    """Views with what belongs to their rows. ``load`` returns one, and ``evaluate`` takes them.
-
-    Attributes
-    ----------
-    views : Views
-        A list or dict of matrices is converted.
-    labels, groups : array or None
-        One per row. A group is never on both sides of a split.
-    splits : array or None
-        A column per split: 1 trains, 2 tests and 0 is left out.
-    name : str
-    notes : list of str
-        What was understood of the files, and what was ignored.
-    """
-
-    views: Views
-    labels: Any = None
-    groups: Any = None
-    splits: Any = None
-    name: str = "data"
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.views = as_views(self.views)
 
 
 def load(

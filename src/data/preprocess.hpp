@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "data/scaled_view.hpp"
+#include "viewfold/preprocessor.hpp"
+
+namespace viewfold {
+
+/// In the order of Step.
+inline constexpr std::array<std::string_view, 6> kStepNames{"none", "sqrt",  "log",
+                                                            "clr",  "tfidf", "sqrt_tfidf"};
+
+/// Whether `text` is a step, a list of them, or a list of VIEW=STEP.
+bool is_list_of_steps(std::string_view text);
+
+/// That list as a step per view, or nothing if all are `none`.
+std::vector<Step> steps_for(std::string_view text, const Views& views);
+
+/// Whether the step has anything to learn from the training rows.
+constexpr bool is_learned(Step step) { return step >= Step::clr; }
+
+/// The step and what it learns, without a mean or a scale.
+Preprocessor learn_step(Step step, const View& view);
+
+/// Per column, the rows that are not zero.
+Vector nonzero_counts(const View& view);
+
+/// step(view): the view itself for `none`, and otherwise a copy.
+View after_step(const Preprocessor& preprocessor, const View& view);
+
+/// The whole preprocessor, applied to any rows.
+inline ScaledView preprocessed(const Preprocessor& preprocessor, const View& view) {
+  return {after_step(preprocessor, view), preprocessor.mean, preprocessor.scale};
+}
+
+}  // namespace viewfold

@@ -1,0 +1,86 @@
+#include "heads/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "model/head.hpp"
+
+namespace viewfold {
+namespace {
+
+Calibration least_squares(const Matrix& scores, const Truth& truth) {
+  const double squares = scores.rowwise().squaredNorm().dot(truth.weights);
+  const double along = scores.cwiseProduct(truth.targets).rowwise().sum().dot(truth.weights);
+  const double gain = squares > 0 ? std::max(along / squares, 0.0) : 1;
+  return {gain, (truth.targets - (gain * scores)).rowwise().squaredNorm().dot(truth.weights) /
+                    truth.weights.sum()};
+}
+
+// The log loss is convex in the gain, so Newton's method inside a bracket finds its minimum. As in
+// Platt's scaling, 1 / (rows + 2) of each label is given to the classes at large, so that a few
+// rows without an error do not pass for certainty.
+Calibration temperature(const Matrix& scores, const Vector& baseline, const Truth& truth) {
+  constexpr int kMostSteps = 40;
+  constexpr double kTolerance = 1e-8;
+  constexpr double kLeastGain = 1e-6;  // over the scores' spread: keeps the order of the classes
+  const Vector weights = truth.weights / truth.weights.sum();
+  const double doubt = 1 / static_cast<double>((weights.array() > 0).count() + 2);
+  const Vector at_large = scores.lazyProduct(baseline.array().exp().matrix());
+  const Vector own =
+      Vector::NullaryExpr(scores.rows(), [&](Index row) { return scores(row, truth.codes[row]); });
+  const double target = (((1 - doubt) * own) + (doubt * at_large)).dot(weights);
+  const double spread = std::sqrt((scores.colwise() - at_large).array().square().mean());
+  const bool informative = target > at_large.dot(weights);
+  double gain = spread > 0 ? (informative ? 1 : kLeastGain) / spread : 1;
+  double low = 0;
+  double high = std::numeric_limits<double>::infinity();
+  for (int step = 0;; ++step) {
+    Matrix chances = (gain * scores).rowwise() + baseline.transpose();
+    const Vector normalisers = softmax_rows(chances);
+    const Vector means = chances.cwiseProduct(scores).rowwise().sum();
+    const double slope = means.dot(weights) - target;
+    const double curvature =
+        chances.cwiseProduct((scores.colwise() - means).cwiseAbs2()).rowwise().sum().dot(weights);
+    (slope > 0 ? high : low) = gain;
+    double next = std::clamp(gain - (slope / curvature), gain / 8, gain * 8);
+    if (!informative || step == kMostSteps || !(std::abs(next - gain) > kTolerance * gain)) {
+      return {gain, (normalisers - (gain * own) - baseline(truth.codes)).dot(weights)};
+    }
+    gain = next > low && next < high ? next : std::sqrt(low * high);
+  }
+}
+
+}  // namespace
+
+Calibration calibrate(const Matrix& scores, const Vector& baseline, const Truth& truth) {
+  if (!(truth.weights.sum() > 0)) {
+    return {};
+  }
+  return truth.codes.empty() ? least_squares(scores, truth) : temperature(scores, baseline, truth);
+}
+
+void calibrate_views(Head& head, const std::vector<Matrix>& scores, const Truth& truth) {
+  if (head.views.empty()) {
+    return;
+  }
+  Matrix sum = Matrix::Zero(scores.front().rows(), scores.front().cols());
+  for (std::size_t m = 0; m < scores.size(); ++m) {
+    head.views[m].gain = calibrate(scores[m], head.baseline, truth).gain;
+    sum += head.views[m].gain * scores[m];
+  }
+  // If all V views pool best over 1 + (V - 1) r, then k of them are taken to over 1 + (k - 1) r.
+  const double pooled = 1 / calibrate(sum, head.baseline, truth).gain;
+  head.redundancy = std::clamp((pooled - 1) / static_cast<double>(scores.size() - 1), 0.0, 1.0);
+}
+
+Head head_for_classes(const TrainingSet& data, const Vector& totals) {
+  Head head{.classes = data.labels(), .baseline = (totals / totals.sum()).array().log()};
+  head.classes.codes.resize(totals.size());
+  std::iota(head.classes.codes.begin(), head.classes.codes.end(), 0);
+  head.lone_classes = (data.class_counts().array() == 1).count();
+  return head;
+}
+
+}  // namespace viewfold

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "training/training_set.hpp"
+#include "viewfold/model.hpp"
+
+// Scales a head's outputs so that they are right on rows that it has not seen.
+namespace viewfold {
+
+/// What the held-out rows really are.
+struct Truth {
+  std::vector<std::int32_t> codes;  ///< per row, for classes
+  Matrix targets;                   ///< per row and output, less the baseline, for numbers
+  Vector weights;                   ///< per row; 0 for one whose class nothing else could teach
+};
+
+struct Calibration {
+  double gain = 1;
+  double loss = 0;  ///< the mean log loss, or squared error, at that gain
+};
+
+/// Temperature scaling for classes, and least squares for numbers. `scores` have a row for each
+/// row of `truth`.
+Calibration calibrate(const Matrix& scores, const Vector& baseline, const Truth& truth);
+
+/// Sets the gain of each of `head.views`, and the redundancy, from their held-out scores.
+void calibrate_views(Head& head, const std::vector<Matrix>& scores, const Truth& truth);
+
+/// A head with only its classes and baseline. `totals` are the weights of the classes' rows.
+Head head_for_classes(const TrainingSet& data, const Vector& totals);
+
+}  // namespace viewfold

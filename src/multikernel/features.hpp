@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "data/scaled_view.hpp"
+
+namespace viewfold {
+
+/// One view's features: its own columns, or random Fourier features of them.
+struct FeatureMap {
+  ScaledView view;
+  Matrix frequencies;  ///< empty for the linear kernel
+
+  [[nodiscard]] Index width() const {
+    return frequencies.size() > 0 ? 2 * frequencies.cols() : view.cols();
+  }
+
+  /// out = the features of these rows
+  template <class T>
+  void load(RowSet rows, BlockOf<T> out) const;
+
+  /// The features' inner products among these rows.
+  [[nodiscard]] Matrix kernel(const std::vector<Index>& rows) const;
+
+  /// features^T scores, over all the rows.
+  [[nodiscard]] Matrix back_projection(const Matrix& scores) const;
+};
+
+/// Whether products of this many multiply-adds on random features are worth taking in float32.
+constexpr bool is_large_product(double work) { return work > 5e8; }
+
+/// Centres a kernel's features on their weighted mean, and scales row i by roots(i), the root of
+/// its weight. Returns the weighted mean of the diagonal.
+double centre_kernel(Matrix& kernel, const Vector& roots);
+
+}  // namespace viewfold
