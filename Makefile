@@ -12,7 +12,7 @@ PEER_PYTHON ?= .cache/peers-mkl/bin/python .cache/peers-openblas/bin/python
 
 .NOTPARALLEL:
 .PHONY: all program package wheel venv demo bench reproduce test test-cpp test-python \
-	test-install test-minimums test-sanitize test-arm lint lint-format lint-tidy lint-python format docs clean \
+	test-install test-minimums test-sanitize test-arm lint lint-format lint-includes lint-tidy lint-python format docs clean \
 	configure-tests
 
 all: package program
@@ -84,7 +84,7 @@ reproduce: package
 	$(if $(DATA),,$(error give DATA=FOLDER; docs/reproducing.md lists what it may hold))
 	$(PYTHON) -m experiments "$(DATA)" $(if $(ONLY),--only $(ONLY))
 
-test: lint-format lint-python test-cpp test-python test-install test-sanitize lint-tidy
+test: lint-format lint-includes lint-python test-cpp test-python test-install test-sanitize lint-tidy
 
 configure-tests:
 	@scripts/install-packages build test
@@ -132,11 +132,14 @@ test-arm: .cache/arm/unpacked
 	$(BUILD) build-arm -j $(JOBS) --target numerics_tests
 	qemu-aarch64 -L .cache/arm build-arm/tests/cpp/numerics_tests
 
-lint: lint-format lint-python lint-tidy
+lint: lint-format lint-includes lint-python lint-tidy
 
 lint-format:
 	@scripts/install-packages lint
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
+
+lint-includes: venv
+	$(PYTHON) scripts/check_includes.py
 
 lint-tidy: package configure-tests
 	@scripts/install-packages lint

@@ -90,7 +90,9 @@ class Auto(Estimator):
     def best_estimator_(self) -> Estimator:
         best = estimator_for(self._fitted)
         best.set_params(views=self.views, n_jobs=self.n_jobs)
-        vars(best).update({k: v for k, v in vars(self).items() if k[0] == "_" or k[-1] == "_"})
+        for name, value in vars(self).items():
+            if name.startswith("_") or name.endswith("_"):
+                setattr(best, name, value)
         return best
 
     def _settings(self, view_names: list[str] | None) -> dict[str, Any]:

@@ -110,7 +110,8 @@ def test_the_weights_tell_a_useful_view_from_noise():
     noise = np.random.default_rng(1).normal(size=(200, 30))
     weights = vf.MultiKernel().fit({"a": a, "noise": noise, "b": b}, y).view_weights_
     assert sum(weights.values()) == pytest.approx(1)
-    assert weights["noise"] < 0.05 < 0.25 < min(weights["a"], weights["b"])
+    assert weights["noise"] < 0.05
+    assert min(weights["a"], weights["b"]) > 0.25
 
 
 def test_a_curved_boundary_gets_the_gaussian_kernel():

@@ -48,11 +48,10 @@ def test_scikit_learns_estimator_checks(cls):
     estimator = cls() if cls._info.yardstick else cls(views=2)
     results = estimator_checks.check_estimator(estimator, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    # These two fit on a grid whose columns are exactly uncorrelated, which some methods refuse.
-    for name in ("check_sample_weights_not_an_array", "check_sample_weights_pandas_series"):
-        if name in failed:
-            error = failed.pop(name)
-            assert "allows no components" in f"{error} {error.__context__}"
+    # Several checks of weights fit on a grid of exactly uncorrelated columns, which some refuse.
+    for name in [name for name in failed if name.startswith("check_sample_weights_")]:
+        error = failed.pop(name)
+        assert "allows no components" in f"{error} {error.__context__}"
     assert len(results) > 40
     assert cls._info.from_moments or "check_fit_score_takes_y" not in failed
     assert {name: error for name, error in failed.items() if name not in EXCEPTIONS} == {}
