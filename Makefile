@@ -111,9 +111,10 @@ test-install: program
 	cmake --install build --prefix build/installed >/dev/null
 	$(CONFIGURE) -S tests/consumer -B build/consumer -DCMAKE_PREFIX_PATH=$(CURDIR)/build/installed
 	$(BUILD) build/consumer
-	printf 'a,b\n1,3\n2,1\n4,9\n8,2\n' >build/consumer/table.csv
+	printf 'a,b,kind\n1,3,x\n2,1,x\n3,2,x\n4,9,y\n8,7,y\n9,8,y\n' >build/consumer/table.csv
 	build/consumer/consumer build/consumer/table.csv build/consumer/model.npz
 	build/installed/bin/viewfold inspect build/consumer/model.npz
+	cd build/consumer && ./predict predictor.npz kind left=table.csv:a right=table.csv:b
 
 test-sanitize:
 	@scripts/install-packages build test
