@@ -53,7 +53,8 @@ function(viewfold_library target exported_name)
 endfunction()
 
 viewfold_library(viewfold viewfold
-  base linalg data graph archive model training heads spectral contrastive multikernel fit evaluate report)
+  base linalg data graph archive model training heads spectral contrastive multikernel fit retrieval
+  evaluate report)
 target_compile_definitions(viewfold PRIVATE VIEWFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(viewfold
   PUBLIC Eigen3::Eigen

@@ -66,16 +66,17 @@ demo: all $(MFEAT)/mfeat-zer.csv
 # one environment would fight over the cores.
 .cache/peers-%/bin/python:
 	@command -v micromamba >/dev/null || { echo "Install micromamba, or pass PEER_PYTHON: a Python \
-	with torch and bench/requirements.txt" >&2; exit 1; }
+	with torch, faiss and bench/requirements.txt" >&2; exit 1; }
 	@echo "Installing PyTorch and the packages of bench/requirements.txt into .cache/peers-$*"
 	micromamba create -y -q -p $(CURDIR)/.cache/peers-$* -c conda-forge python=3.12 "libblas=*=*$*" \
-		"pytorch=*=cpu_$(subst openblas,generic,$*)*" numpy scipy "scikit-learn<1.9" pip
+		"pytorch=*=cpu_$(subst openblas,generic,$*)*" faiss-cpu numpy scipy "scikit-learn<1.9" pip
 	$@ -m pip install --quiet -r bench/requirements.txt || { rm -rf .cache/peers-$*; exit 1; }
 
 bench: all $(PEER_PYTHON)
 	@scripts/install-packages bench
 	$(CONFIGURE) -B build -DVIEWFOLD_BENCH=ON
 	$(BUILD) build -j $(JOBS) --target viewfold_bench
+	$(if $(GROUPS),,$(PYTHON) bench/retrieval.py $(PEER_PYTHON:%=--peer-python=%) $(DATA:%=--data=%))
 	$(PYTHON) bench/run.py $(PEER_PYTHON:%=--peer-python=%) $(GROUPS)
 	$(if $(GROUPS),,$(PYTHON) bench/scale.py)
 	$(if $(GROUPS),,$(firstword $(PEER_PYTHON)) bench/csv_read.py)
@@ -102,7 +103,7 @@ test-python: all
 test-minimums: all
 	@echo "Installing the lowest versions that pyproject.toml allows into .cache/minimums"
 	$(PYTHON) -m venv .cache/minimums
-	.cache/minimums/bin/python -m pip install --quiet --disable-pip-version-check h5py pytest \
+	.cache/minimums/bin/python -m pip install --quiet --disable-pip-version-check h5py onnxruntime pytest \
 		$$($(PYTHON) scripts/minimums.py)
 	PYTHONPATH=$(CURDIR)/python .cache/minimums/bin/python -m pytest -q $(or $(TESTS),tests)
 

@@ -16,3 +16,8 @@ def best_seconds(work: Callable[[], T]) -> tuple[float, T]:
         times.append(time.perf_counter() - start)
         if sum(times) >= (1 if len(times) >= 3 else 5):
             return min(times), result
+
+
+def clock_for(threads: int) -> Callable[[], float]:
+    """On one thread, processor time, which other work on the machine disturbs less."""
+    return time.process_time if threads == 1 else time.perf_counter

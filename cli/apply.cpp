@@ -55,8 +55,8 @@ void run_transform(const Arguments& arguments, Console& console) {
     control.progress = nullptr;  // it would land among the rows
   }
   console.clear();
-  for (const std::filesystem::path& written :
-       io::write_embedding(job.output, job.model, job.data, arguments.per_view, control)) {
+  for (const std::filesystem::path& written : io::write_embedding(
+           job.output, job.model, job.data, arguments.per_view, control, arguments.target_view)) {
     if (written != "-") {
       console.note("wrote " + written.string());
     }

@@ -31,6 +31,10 @@ struct Arguments {
   std::string save_splits;
   bool brief = false;
 
+  std::vector<std::string> index;  ///< the data that `search` looks in
+  SearchOptions search;
+
+  std::string target_view;
   bool per_view = false;
   bool probabilities = false;
   bool loadings = false;
@@ -46,6 +50,7 @@ void run_fit(const Arguments& arguments, Console& console);
 void run_tune(const Arguments& arguments, Console& console);
 void run_transform(const Arguments& arguments, Console& console);
 void run_predict(const Arguments& arguments, Console& console);
+void run_search(const Arguments& arguments, Console& console);
 void run_evaluate(const Arguments& arguments, Console& console);
 void run_inspect(const Arguments& arguments, Console& console);
 void run_methods(const Arguments& arguments, Console& console);

@@ -58,11 +58,8 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, const std::string& na
   });
 }
 
-void add_data(CLI::App& app, Arguments& arguments) {
+void add_reading(CLI::App& app, Arguments& arguments) {
   io::LoadOptions& load = arguments.load;
-  app.add_option("DATA", arguments.data,
-                 "One [NAME=]FILE[:COLUMNS] per view, or one .mat or .npz file with all of them")
-      ->required();
   app.add_option("--threads", arguments.threads, "How many to use; by default every core");
   app.add_flag("-q,--quiet", arguments.quiet, "Show no progress and no notes");
   add_list(app, "--views", load.views, "A,B", "The views to take from a .mat or .npz file")
@@ -91,6 +88,13 @@ void add_data(CLI::App& app, Arguments& arguments) {
              [&load](bool point) { load.decimal = point ? '.' : ','; });
   add_choice(app, "--join", "exact", "inner", "inner keeps the samples that every file names",
              [&load](bool exact) { load.join = exact ? io::Join::exact : io::Join::inner; });
+}
+
+void add_data(CLI::App& app, Arguments& arguments) {
+  app.add_option("DATA", arguments.data,
+                 "One [NAME=]FILE[:COLUMNS] per view, or one .mat or .npz file with all of them")
+      ->required();
+  add_reading(app, arguments);
 }
 
 /// Every option of every method is a flag too. The help shows those that most methods have.
@@ -163,15 +167,38 @@ CLI::App& add_model_user(CLI::App& command, Arguments& arguments, const std::str
 }
 
 void add_transform_and_predict(CLI::App& app, Arguments& arguments) {
-  add_model_user(add_command(app, arguments, "transform", "Embed data with a model", run_transform),
-                 arguments, ".csv, .tsv, .npy, .npz or .mat")
-      .add_flag("--per-view", arguments.per_view, "Write each view's embedding, not the fused one");
+  CLI::App& transform = add_model_user(
+      add_command(app, arguments, "transform", "Embed data with a model", run_transform), arguments,
+      ".csv, .tsv, .npy, .npz or .mat");
+  transform.add_flag("--per-view", arguments.per_view,
+                     "Write each view's embedding, not the fused one");
+  transform.add_option("--to", arguments.target_view, "Predict this view, in its own units")
+      ->option_text("VIEW")
+      ->excludes("--per-view");
   CLI::App& predict = add_model_user(
       add_command(app, arguments, "predict", "Predict labels with a model", run_predict), arguments,
       ".csv, .tsv, .npy, .npz or .mat");
   predict.add_flag("--probabilities", arguments.probabilities, "Add each class's probability");
   predict.add_option("--knn", arguments.evaluation.knn,
                      "Neighbours that vote, for a model that holds training rows");
+}
+
+void add_search(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, "search",
+                                  "Find the rows of one view by those of another", run_search);
+  command.add_option("MODEL", arguments.model, "A file that fit or tune wrote")->required();
+  add_repeated(command, "--query", arguments.data, "[NAME=]FILE",
+               "A view of the queries; may be repeated")
+      ->required();
+  add_repeated(command, "--index", arguments.index, "[NAME=]FILE",
+               "A view of the rows to look in; may be repeated")
+      ->required();
+  command.add_option("-k", arguments.search.k, "Results for each query; by default 10");
+  command.add_option("--hubness", arguments.search.hubness,
+                     "Weight of the hubness correction; by default 0.5, and 0 is the plain cosine");
+  add_output(command, arguments,
+             ".csv, .tsv, .npy, .npz or .mat; by default CSV on standard output", false);
+  add_reading(command, arguments);
 }
 
 void add_evaluate(CLI::App& app, Arguments& arguments) {
@@ -253,6 +280,7 @@ std::optional<Arguments> parse(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_fit(app, arguments);
   add_transform_and_predict(app, arguments);
+  add_search(app, arguments);
   add_evaluate(app, arguments);
   add_tune(app, arguments);
   add_inspect_and_methods(app, arguments);

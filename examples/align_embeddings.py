@@ -44,11 +44,16 @@ views = vf.Views(
     }
 )
 
-# How often a held-out text finds its own partner, with only a fifth of the pairs to learn from.
-print(vf.evaluate(views, ["pls", "cca", "mfedch"], train_fraction=0.2, recall_at=[1, 5], repeats=3))
+# How often a held-out text finds its own partner, beside Procrustes and ridge regression.
+print(vf.evaluate(views, ["cca", "mfedch"], train_fraction=0.5, recall_at=[1, 5], repeats=3))
 
 model = vf.MFEDCH().fit(views)
 model.save("alignment.npz")
-index = model.transform({"old": views["old"]})
-query = model.transform({"new": encode("intfloat/e5-small-v2", ["query: how do I leave a loop?"])})
-print(texts[np.argmax(index @ query[0])])
+query = {"new": encode("intfloat/e5-small-v2", ["query: how do I leave a loop?"])}
+rows, scores = model.search(query, {"old": views["old"]}, k=3)
+for row, score in zip(rows[0], scores[0], strict=True):
+    print(f"{score:.2f} {texts[row]}")
+
+# For a vector database that holds the old rows and must stay as it is.
+mapped = model.predict_view(query, "old")[0]
+print(texts[np.argmax(views["old"] @ mapped / np.linalg.norm(views["old"], axis=1))])

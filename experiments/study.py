@@ -137,6 +137,8 @@ class Study:
             print(f"  {data.name}: {', '.join(missing)}"[:100], file=sys.stderr, flush=True)
             found = vf.evaluate(data, missing, n_jobs=self._threads, **options).to_dict()
             for result in found["comparisons"][0]["results"]:
+                if result["name"] not in files:  # a yardstick of recall
+                    continue
                 unfinished = files[result["name"]].with_suffix(f".{os.getpid()}")
                 unfinished.write_text(json.dumps(result), encoding="utf-8")
                 unfinished.replace(files[result["name"]])

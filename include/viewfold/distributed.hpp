@@ -58,4 +58,9 @@ Model fit_mfedch_remotely(const PartialFit& moments, const Settings& settings,
                           const std::function<BlockSum(const BlockRequest&)>& ask,
                           const Control& control = {}, const RowSource& source = {});
 
+/// For rows that arrived in pieces: starts from the moments of all, and trains on `sample`. If that
+/// holds every row, in order, the weights are those of one fit.
+Model fit_mfedch_on_sample(const PartialFit& moments, const Settings& settings, const Views& sample,
+                           const Control& control = {});
+
 }  // namespace viewfold

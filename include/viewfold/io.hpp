@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "viewfold/dataset.hpp"
-#include "viewfold/model.hpp"
+#include "viewfold/retrieval.hpp"
 
 namespace viewfold::io {
 
@@ -111,8 +111,9 @@ class EmbeddingWriter {
  public:
   /// One embedding of the output.
   struct Part {
-    std::string name;  ///< the view's, or empty for the fused embedding
-    Index cols = 0;    ///< its number of components
+    std::string name;      ///< the view's, or empty for the fused embedding
+    Index cols = 0;        ///< its number of components
+    bool float32 = false;  ///< whether a .npy file holds it in single precision
   };
 
   /// A table holds the parts side by side, and .npz and .mat hold a variable each. Named parts of
@@ -141,15 +142,23 @@ class EmbeddingWriter {
 };
 
 /// Writes a model's embedding of `data`, fused or of each view, a block of rows at a time. Refuses
-/// to replace one of `data.files`. Returns the files that were written.
+/// to replace one of `data.files`. Returns the files that were written. With a `target`, and not
+/// `per_view`, it writes predict_view of that view instead.
 std::vector<std::filesystem::path> write_embedding(const std::filesystem::path& path,
                                                    const Model& model, const Loaded& data,
-                                                   bool per_view, const Control& control = {});
+                                                   bool per_view, const Control& control = {},
+                                                   const std::string& target = {});
 
 /// Each sample's predicted class or number. Classes that are numbers add their mean, and any
 /// probabilities a column each. `classes` are Model::classes.
 void write_predictions(const std::filesystem::path& path, const Predictions& predictions,
                        const Labels& classes, const std::vector<std::string>& sample_names = {});
+
+/// A table has a line for each result: query, rank, row and score, with the samples' names or else
+/// their numbers from 0. Other files hold the arrays `rows` and `scores`, and .npy the first alone.
+void write_search_result(const std::filesystem::path& path, const SearchResult& found,
+                         const std::vector<std::string>& query_names = {},
+                         const std::vector<std::string>& index_names = {});
 
 /// Writes what LoadOptions::splits reads.
 void write_splits(const std::filesystem::path& path, const SplitRoles& splits,

@@ -39,6 +39,11 @@ struct ViewModel {
   /// on landmarks.
   Matrix loadings;
 
+  // For predict_view. They are empty for yardsticks, and in older files.
+  Vector deviations;        ///< per column of z, its standard deviation on the training rows
+  Vector score_deviations;  ///< per component, likewise
+  Matrix decoder;           ///< on landmarks, the regression of z on the others' mean embedding
+
   [[nodiscard]] Index feature_count() const { return preprocessor.mean.size(); }
   [[nodiscard]] Index component_count() const {
     return weights.size() == 0 ? feature_count() : weights.cols();

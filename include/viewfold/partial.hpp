@@ -30,6 +30,9 @@ class PartialFit {
 
   [[nodiscard]] Index rows() const;
 
+  /// A piece's views and columns in the order of the first piece.
+  [[nodiscard]] Views match(const Views& views) const;
+
   [[nodiscard]] Model fit(std::string_view method, const Settings& settings = {},
                           const Control& control = {}) const;
 

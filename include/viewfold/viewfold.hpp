@@ -14,4 +14,5 @@
 #include "viewfold/methods/yardsticks.hpp"
 #include "viewfold/partial.hpp"
 #include "viewfold/permutation_test.hpp"
+#include "viewfold/retrieval.hpp"
 #include "viewfold/tune.hpp"

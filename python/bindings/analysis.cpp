@@ -31,6 +31,7 @@ void bind_partial_fit(nb::module_& module) {
                return moments.fit(method, settings, control);
              });
            })
+      .def("match", &PartialFit::match)
       .def_prop_ro("rows", &PartialFit::rows);
   add_pickling(type);
 }

@@ -57,6 +57,12 @@ void bind_distributed(nb::module_& module) {
       nb::arg("rows"), nb::arg("batch_size").none(), nb::arg("seed"));
   module.def("answer_blocks", answer_request);
   module.def("fit_mfedch_remotely", drive);
+  module.def("fit_mfedch_on_sample", [](const PartialFit& moments, const Settings& settings,
+                                        const Views& sample, const Run& run) {
+    return released(run, [&](const Control& control) {
+      return fit_mfedch_on_sample(moments, settings, sample, control);
+    });
+  });
   module.def("score_trials",
              [](const Dataset& data, const std::string& method, const std::vector<Settings>& trials,
                 const TuneOptions& options, const Run& run) {

@@ -1,5 +1,6 @@
 // The registry, fit and the fitted model.
 #include "bindings.hpp"
+#include "data/preprocess.hpp"
 #include "viewfold/fit.hpp"
 
 namespace viewfold::python {
@@ -40,6 +41,11 @@ void bind_parts(nb::module_& module) {
                     std::vector<std::string>, Vector>());
   nb::class_<Preprocessor>(module, "Preprocessor")
       .def_ro("mean", &Preprocessor::mean)
+      .def_prop_ro(
+          "step",
+          [](const Preprocessor& own) { return kStepNames.at(static_cast<std::size_t>(own.step)); })
+      .def_ro("pseudocount", &Preprocessor::pseudocount)
+      .def_ro("idf", &Preprocessor::idf)
       .def_ro("scale", &Preprocessor::scale);
   nb::class_<ViewModel>(module, "ViewModel")
       .def_ro("name", &ViewModel::name)
@@ -47,6 +53,11 @@ void bind_parts(nb::module_& module) {
       .def_ro("source_columns", &ViewModel::source_columns)
       .def_ro("preprocessor", &ViewModel::preprocessor)
       .def_ro("weights", &ViewModel::weights)
+      .def_ro("basis", &ViewModel::basis)
+      .def_ro("landmarks", &ViewModel::landmarks)
+      .def_ro("bandwidth", &ViewModel::bandwidth)
+      .def_ro("offset", &ViewModel::offset)
+      .def_ro("frequencies", &ViewModel::frequencies)
       .def_ro("loadings", &ViewModel::loadings)
       .def_prop_ro("feature_count", &ViewModel::feature_count)
       .def_prop_ro("component_count", &ViewModel::component_count);
@@ -104,6 +115,12 @@ void bind_model(nb::module_& module) {
       .def_static("load", &Model::load, nb::call_guard<NativeCall>())
       .def_prop_ro("concatenates",
                    [](const Model& model) { return model.fusion == Fusion::concat; })
+      .def_prop_ro("unit_rows",
+                   [](const Model& model) {
+                     return std::array{"none", "none", "views", "fused"}.at(
+                         static_cast<std::size_t>(model.unit_rows));
+                   })
+      .def_ro("zero_length", &Model::zero_length)
       .def_ro("method", &Model::method)
       .def_ro("settings", &Model::settings)
       .def_ro("views", &Model::views)

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,9 +19,10 @@ from . import _core, _labels
 from ._arrays import Floats
 from ._data import Dataset, to_native
 from ._features import refuse_non_features
-from ._fitted import FittedModel
 from ._inputs import Layout, given_data, training_labels, training_views
+from ._retrieval import AcrossViews, in_precision_of
 from ._run import Seed, parameter_name, run_with, to_settings, warn_of, warn_unless_converged
+from ._sample import RowSample
 from ._views import Views, ViewsLike, ViewSpec
 
 Step: TypeAlias = Literal["none", "sqrt", "log", "clr", "tfidf", "sqrt_tfidf"]
@@ -33,7 +34,7 @@ _ONE_THREAD = _core.Run(1)
 
 # scikit-learn's own wrapping of transform knows neither a list's index nor absent views.
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """The base class of every method.
 
     ``X`` is a list or dict of views, a ``Views``, or one matrix that ``views=`` splits. After the
@@ -84,7 +85,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             )
         return self
 
-    @available_if(lambda self: self._info.from_moments)
+    @available_if(lambda self: self._info.from_moments or self._info.name == "mfedch")
     def partial_fit(
         self, X: ViewsLike, y: ArrayLike | None = None, classes: ArrayLike | None = None
     ) -> Self:
@@ -92,7 +93,8 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
 
         The model is solved when it is next used, so a piece may be one row or lack some classes,
         and `classes` is not needed. With labels, the estimator keeps up to 2,000 rows to calibrate
-        the head on; its model file holds none.
+        the head on; its model file holds none. MFEDCH also keeps a uniform sample of 2²⁶ numbers to
+        train on. With more rows than that, only its start has seen them all.
         """
         earlier: _Pieces | None = self.__dict__.get("_pieces")
         if earlier is None and self.__sklearn_is_fitted__():
@@ -117,14 +119,17 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
             seen, _ = _labels.distinct(np.concatenate([self.classes_, seen]))
         self._set_optional("classes_", seen)
         self._set_optional("_model", None)
-        self._pieces = _Pieces(moments, settings, names)
+        sample = RowSample(cast(int, settings["seed"])) if earlier is None else earlier.sample
+        if not self._info.from_moments:
+            sample = sample.added(moments.match(native))
+        self._pieces = _Pieces(moments, settings, names, sample)
         return self
 
     def transform(self, X: ViewsLike) -> Any:
         """The fused embedding of the views that are present: an array, or as ``set_output`` says."""
         model, views = self._fitted, self._new_views(X)
         native = views._native()
-        fused = model.transform(native, self._run_for(views))
+        fused = in_precision_of(views, model.transform(native, self._run_for(views)))
         container = self.__dict__.get("_sklearn_output_config", {}).get("transform")
         container = container or get_config()["transform_output"]
         if container == "default":
@@ -145,7 +150,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         """An embedding for each of the model's views, in its order; None for an absent view."""
         model, views = self._fitted, self._new_views(X)
         embeddings = model.transform_views(views._native(), self._run_for(views))
-        return [embedding if embedding.shape[1] else None for embedding in embeddings]
+        return [in_precision_of(views, own) if own.shape[1] else None for own in embeddings]
 
     def predict(self, X: ViewsLike, n_neighbors: int | None = None) -> NDArray[Any]:
         """The likeliest class, or the number, by the head, from the views that are present.
@@ -216,6 +221,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
         tags.classifier_tags = ClassifierTags(poor_score=not self._info.yardstick)
         tags.target_tags.required = self._info.needs_labels
         tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -225,7 +231,7 @@ class Estimator(FittedModel, TransformerMixin, BaseEstimator, auto_wrap_output_k
     def _fitted(self) -> _core.Model:
         if "_model" not in self.__dict__ and "_pieces" in self.__dict__:
             run = run_with(self.n_jobs, self.verbose)
-            self._set_model(self._pieces.moments.fit(self._info.name, self._pieces.settings, run))
+            self._set_model(self._pieces.solve(self._info, run))
         return super()._fitted
 
     def _settings(self, view_names: list[str] | None) -> dict[str, Any]:
@@ -304,3 +310,11 @@ class _Pieces:
     moments: _core.PartialFit
     settings: dict[str, Any]
     view_names: list[str]
+    sample: RowSample
+
+    def solve(self, info: _core.MethodInfo, run: _core.Run) -> _core.Model:
+        if info.from_moments or not self.sample.pieces:
+            return self.moments.fit(info.name, self.settings, run)
+        return _core.fit_mfedch_on_sample(
+            self.moments, self.settings, self.sample.rows()._native(), run
+        )

@@ -73,9 +73,10 @@ Solution solve_anchored(TrainingSet& data, const MfedchOptions& options, const R
     views.push_back(working_view(data, m));
   }
   const Blocks blocks(
-      views, remote ? BlockPlan{}
-                    : plan_blocks(data.rows(), options.batch_size.value_or(kMfedchBlockRows),
-                                  data.seed()));
+      views,
+      remote ? BlockPlan{}
+             : plan_blocks(data.rows(), options.batch_size.value_or(kMfedchBlockRows), data.seed()),
+      data.supervision.groups.codes);
   const auto pass = [&](BlockTask task, ConstBlock weights) {
     return remote ? remote(task, views, weights)
                   : sum_over_blocks(blocks, task, weights, options, data.rows());

@@ -25,11 +25,16 @@ BlockPlan plan_blocks(Index rows, std::optional<Index> block_rows, Index seed) {
   return plan;
 }
 
-Blocks::Blocks(std::vector<ScaledView> views, BlockPlan plan)
+Blocks::Blocks(std::vector<ScaledView> views, BlockPlan plan,
+               const std::vector<std::int32_t>& groups)
     : views_(std::move(views)),
       columns_(columns_of(views_)),
       order_(std::move(plan.order)),
-      blocks_(side_by_side(plan.sizes)) {}
+      blocks_(side_by_side(plan.sizes)) {
+  for (std::size_t at = 0; at < groups.size(); ++at) {
+    row_groups_.push_back(groups[order_[at]]);
+  }
+}
 
 std::vector<Range> Blocks::groups(Index components) const {
   constexpr Index kLeastBlocks = 32;
@@ -144,6 +149,9 @@ BlockSum Blocks::evaluate(const Heads<T>& heads, ConstBlock weights) const {
     parallel_for(group.count, [&](Index member) {
       const std::vector<Index> places = embedded_group.places(group.first + member);
       Batch<T> batch(embedded_group.take(places));
+      if (const Range own = blocks_[group.first + member]; !row_groups_.empty()) {
+        batch.groups = std::span(row_groups_).subspan(own.first, own.count);
+      }
       losses(member) = heads(group.first + member, batch);
       embedded_group.put_gradient(places, batch);
     });

@@ -13,7 +13,9 @@ namespace viewfold {
 /// which makes the loss linear in n and a sum that can be split. Weights are stacked by view.
 class Blocks {
  public:
-  Blocks(std::vector<ScaledView> views, BlockPlan plan);
+  /// `groups` are empty, or one per row.
+  Blocks(std::vector<ScaledView> views, BlockPlan plan,
+         const std::vector<std::int32_t>& groups = {});
 
   [[nodiscard]] Index count() const { return std::ssize(blocks_); }
   [[nodiscard]] const std::vector<ScaledView>& views() const { return views_; }
@@ -47,6 +49,7 @@ class Blocks {
   std::vector<Range> columns_;
   std::vector<Index> order_;
   std::vector<Range> blocks_;
+  std::vector<std::int32_t> row_groups_;  // in the order of order_
 };
 
 }  // namespace viewfold

@@ -8,7 +8,7 @@ namespace viewfold {
 namespace {
 
 Solution fit_mfedch(TrainingSet& data, const MfedchOptions& options) {
-  if (is_stochastic(data, options)) {
+  if (is_stochastic(data.views(), data.rows(), options)) {
     return solve_stochastic(data, options);
   }
   return options.solver == Solver::paper ? solve_as_in_paper(data, options)

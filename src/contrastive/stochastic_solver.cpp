@@ -8,6 +8,7 @@
 #include "contrastive/canonical_start.hpp"
 #include "contrastive/rounds.hpp"
 #include "data/dense.hpp"
+#include "data/preprocess.hpp"
 #include "linalg/factor.hpp"
 #include "training/iterations.hpp"
 
@@ -18,7 +19,6 @@
 namespace viewfold {
 namespace {
 
-constexpr Index kStochasticComponents = 256;
 constexpr Index kStochasticBatch = 512;
 constexpr double kStochasticTau = 0.07;
 constexpr double kLeastGain = 0.02;  // in held-out recall, for another pass
@@ -41,8 +41,9 @@ class Descent {
 
   [[nodiscard]] RowsAtHand take(std::vector<Index> rows) const {
     RowsAtHand taken;
-    for (Index at = 0; at < std::ssize(rows) && !Labels().empty(); ++at) {
-      taken.groups.push_back(Labels().codes[rows[at]]);
+    const Labels& groups = data_->supervision.groups;
+    for (Index at = 0; at < std::ssize(rows) && !groups.empty(); ++at) {
+      taken.groups.push_back(groups.codes[rows[at]]);
     }
     Views fetched;
     if (remote_->fetch) {
@@ -54,9 +55,8 @@ class Descent {
       }
     }
     for (std::size_t m = 0; m < data_->view_count(); ++m) {
-      const ScaledView& own = data_->compact(m);
-      taken.views.push_back(fetched.empty() ? own
-                                            : ScaledView(fetched[m], own.mean(), own.scale()));
+      taken.views.push_back(fetched.empty() ? data_->compact(m)
+                                            : preprocessed(data_->preprocessor(m), fetched[m]));
     }
     taken.positions = std::move(rows);
     return taken;
@@ -220,7 +220,7 @@ bool needs_anchored(const MfedchOptions& options) {
 
 }  // namespace
 
-bool is_stochastic(const TrainingSet& data, const MfedchOptions& options) {
+bool is_stochastic(const Views& views, Index rows, const MfedchOptions& options) {
   if (options.solver != Solver::automatic) {
     return options.solver == Solver::stochastic;
   }
@@ -229,11 +229,10 @@ bool is_stochastic(const TrainingSet& data, const MfedchOptions& options) {
   constexpr Index kLeastNumbers = 128000;
   constexpr Index kMostColumns = 4096;
   const Index width = std::max(options.n_components.value_or(0), kMfedchComponents);
-  return !needs_anchored(options) && !options.tol &&
-         data.rows() >= std::max(kLeastRows, width + 1) &&
-         std::ranges::all_of(data.views(), [&](const View& view) {
+  return !needs_anchored(options) && !options.tol && rows >= std::max(kLeastRows, width + 1) &&
+         std::ranges::all_of(views, [&](const View& view) {
            return !view.is_sparse() && view.cols() >= width && view.cols() <= kMostColumns &&
-                  view.cols() * data.rows() >= kLeastNumbers;
+                  view.cols() * rows >= kLeastNumbers;
          });
 }
 
@@ -271,7 +270,7 @@ Solution solve_stochastic(TrainingSet& data, MfedchOptions options, const RowSou
   if (most_steps <= 2 * ceil_div(std::min(rows, kRoundRows), batch_size) || held_count < 2) {
     descent.state = start_from_all();  // too short a run to overfit, or too few rows to tell
   } else {
-    Rounds rounds(rows, Labels(), data.seed());
+    Rounds rounds(rows, data.supervision.groups, data.seed());
     const RowsAtHand held_out = descent.take(rounds.hold_out(held_count));
     descent.state = canonical_start(downdated(gram, held_out), data.rows() - held_out.count(),
                                     columns, components);
@@ -287,7 +286,7 @@ Solution solve_stochastic(TrainingSet& data, MfedchOptions options, const RowSou
       steps += useful;
     }
   }
-  Rounds rounds(rows, Labels(), data.seed() ^ 1);
+  Rounds rounds(rows, data.supervision.groups, data.seed() ^ 1);
   while (steps > 0) {
     descent.train(descent.take(rounds.next()), steps, callback, [&] {
       return std::min(1.0, static_cast<double>(steps--) / static_cast<double>(falling));

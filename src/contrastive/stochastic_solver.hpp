@@ -6,8 +6,10 @@
 
 namespace viewfold {
 
+inline constexpr Index kStochasticComponents = 256;
+
 /// Whether these options, on data of this shape, mean the stochastic solver.
-bool is_stochastic(const TrainingSet& data, const MfedchOptions& options);
+bool is_stochastic(const Views& views, Index rows, const MfedchOptions& options);
 
 /// MFEDCH by preconditioned stochastic gradient descent from ridge CCA, for as long as recall on
 /// held-out rows rises. With `remote`, `data` needs only moments.

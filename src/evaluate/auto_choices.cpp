@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "contrastive/stochastic_solver.hpp"
 #include "evaluate/search.hpp"
 #include "evaluate/usage.hpp"
 
@@ -47,6 +50,8 @@ std::vector<Choice> for_recall() {
   std::vector<Choice> choices{
       {"mfedch", {{"smoothing", 0.0}, {"anchor", 2.0}, {"tau_sample", 0.5}}},
       {"mfedch", {{"smoothing", 0.0}, {"anchor", 0.3}}},
+      {"mfedch", {{"solver", "stochastic"}}},
+      {"mfedch", {{"solver", "stochastic"}, {"max_iter", std::int64_t{0}}}},
       {"pls"}};
   for (const Value& shrinkage : {Value(), Value(0.1), Value(0.5)}) {
     for (const Value& components : {Value(), Value(std::int64_t{20}), Value(std::int64_t{5})}) {
@@ -63,6 +68,31 @@ std::vector<Choice> auto_choices(Metric metric) {
     return for_accuracy();
   }
   return needs_of(metric) == Needs::numbers ? for_mae() : for_recall();
+}
+
+std::vector<Choice> stochastic_choices(const Dataset& data, const Choice& fixed) {
+  const std::string method(MfedchOptions::kMethod);
+  Settings own = known_to(method, fixed.settings);
+  if ((fixed.method != kAuto && fixed.method != method) ||
+      !is_stochastic(data.views, data.rows(), from_settings<MfedchOptions>(own))) {
+    return {};
+  }
+  own["solver"] = "stochastic";  // also on a fold, which has fewer rows
+  const Index most =
+      std::min(std::ranges::min(data.views, {}, &View::cols).cols(), data.rows() / 2);
+  const Index width =
+      most > kStochasticComponents ? std::min(most, 2 * kStochasticComponents) : ceil_div(most, 2);
+  std::vector<Choice> choices;
+  // With no step, the solver returns its start: correlation-weighted CCA.
+  for (const Settings& varied : std::vector<Settings>{{},
+                                                      {{"max_iter", std::int64_t{0}}},
+                                                      {{"tau_sample", 0.05}},
+                                                      {{"tau_sample", 0.12}},
+                                                      {{"n_components", width}}}) {
+    choices.push_back({method, own});
+    choices.back().settings.insert(varied.begin(), varied.end());
+  }
+  return choices;
 }
 
 std::vector<std::string> methods_behind(std::string_view method) {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/fail.hpp"
+#include "evaluate/recall_yardsticks.hpp"
 #include "evaluate/runner.hpp"
 #include "evaluate/search.hpp"
 #include "evaluate/usage.hpp"
@@ -151,7 +152,12 @@ Evaluation evaluate(const std::vector<Dataset>& data_sets, const std::vector<Can
     fail("there is no data set to evaluate on");
   }
   Evaluation evaluation{.options = checked(options)};
-  const std::vector<Candidate> rows = line_up(candidates, evaluation.options);
+  std::vector<Candidate> rows = line_up(candidates, evaluation.options);
+  for (Candidate& yardstick : recall_yardsticks(data_sets, evaluation.options.metrics)) {
+    if (std::ranges::find(rows, yardstick.name, &Candidate::name) == rows.end()) {
+      rows.push_back(std::move(yardstick));
+    }
+  }
   check_labels_exist(data_sets, rows);
 
   // All data is checked before any is worked on, so that a slip in the last set wastes no time.

@@ -17,7 +17,8 @@ constexpr Index kMostRounds = 3;
 constexpr std::size_t kSmallField = 8;
 constexpr double kTieMargin = 1e-9;
 
-std::vector<Split> inner_splits(const Dataset& data, Metric metric, const TuneOptions& options) {
+std::vector<Split> inner_splits(const Dataset& data, Metric metric, const TuneOptions& options,
+                                bool one_fold) {
   const Index n = data.views.front().rows();
   const Index units = data.groups.empty() ? n : data.groups.class_count();
   if (n < 4 || units < 2) {
@@ -36,6 +37,9 @@ std::vector<Split> inner_splits(const Dataset& data, Metric metric, const TuneOp
   if (metric == Metric::recall) {
     check_room_for_recall(splits, options.recall_at);
   }
+  if (one_fold && !options.repeats) {
+    splits.resize(1);
+  }
   if (n > kEnoughRows && !options.repeats) {
     splits.resize(std::min(std::ssize(splits), ceil_div(kEnoughRows * std::ssize(splits), n)));
     for (Split& split : splits) {
@@ -48,10 +52,10 @@ std::vector<Split> inner_splits(const Dataset& data, Metric metric, const TuneOp
 
 }  // namespace
 
-Race::Race(const Dataset& data, Metric metric, const TuneOptions& options)
+Race::Race(const Dataset& data, Metric metric, const TuneOptions& options, bool one_fold)
     : data_(data),
       scoring_{.metrics = {metric}, .knn = options.knn, .recall_at = {options.recall_at}},
-      splits_(inner_splits(data, metric, options)),
+      splits_(inner_splits(data, metric, options, one_fold)),
       folds_(splits_.size()),
       record_{.metric = metric == Metric::recall ? recall_name(options.recall_at)
                                                  : std::string(to_string(metric)),

@@ -15,7 +15,8 @@ namespace viewfold {
 /// Scores choices on one set of folds, each at most once, and keeps a Fitter per fold.
 class Race {
  public:
-  Race(const Dataset& data, Metric metric, const TuneOptions& options);
+  /// With `one_fold`, only the first is used, unless the options ask for repeats.
+  Race(const Dataset& data, Metric metric, const TuneOptions& options, bool one_fold = false);
 
   /// The number of the trial for `choice`. Choices that come to the same settings share one.
   std::size_t enter(const Choice& choice);

@@ -196,6 +196,14 @@ Search search(const Dataset& data, const Choice& fixed, const TuneOptions& optio
   if (fixed.method == kAuto && is_prediction(metric) && !votes) {
     return choose_predictor(data, fixed.settings, metric);
   }
+  if (metric == Metric::recall && options.grid.empty()) {
+    if (const std::vector<Choice> choices = stochastic_choices(data, fixed); !choices.empty()) {
+      Race race(data, metric, options, true);
+      Climb climb(race, choices.front(), kEvidence);
+      climb.challenge(choices);
+      return climb.finish();
+    }
+  }
   Race race(data, metric, options);
   if (fixed.method == kAuto) {
     return search_methods(race, fixed.settings, metric,

@@ -25,4 +25,8 @@ std::vector<Choice> auto_choices(Metric metric);
 /// candidate is fitted once.
 Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metric);
 
+/// What recall is tuned over where MFEDCH would take its stochastic solver, the default first.
+/// Otherwise, or if `fixed` names another method, nothing.
+std::vector<Choice> stochastic_choices(const Dataset& data, const Choice& fixed);
+
 }  // namespace viewfold

@@ -5,7 +5,7 @@
 #include "base/fail.hpp"
 #include "base/random.hpp"
 #include "data/dense.hpp"
-#include "linalg/products.hpp"
+#include "linalg/factor.hpp"
 #include "model/embed.hpp"
 
 namespace viewfold {
@@ -15,7 +15,8 @@ namespace {
 struct ScoreSums {
   Matrix totals;                     // row m: the sums of Y_m
   Matrix products;                   // row m V + v, for v <= m: the sums of Y_m o Y_v
-  std::vector<Matrix> with_columns;  // Z_m^T Y_m, for linear maps
+  std::vector<Matrix> with_columns;  // Z_m^T Y_m
+  std::vector<Matrix> grams;  // Y^T Y on landmarks, where in both Y is the mean of the other views
 
   ScoreSums() = default;
   explicit ScoreSums(const Model& model) {
@@ -23,8 +24,9 @@ struct ScoreSums {
     totals.setZero(views, model.views.front().component_count());
     products.setZero(views * views, totals.cols());
     for (const ViewModel& view : model.views) {
-      with_columns.emplace_back(
-          Matrix::Zero(view.landmarks.size() > 0 ? 0 : view.feature_count(), totals.cols()));
+      with_columns.emplace_back(Matrix::Zero(view.feature_count(), totals.cols()));
+      const Index side = view.landmarks.size() > 0 ? totals.cols() : 0;
+      grams.emplace_back(Matrix::Zero(side, side));
     }
   }
 
@@ -33,6 +35,7 @@ struct ScoreSums {
     products += other.products;
     for (std::size_t m = 0; m < with_columns.size(); ++m) {
       with_columns[m] += other.with_columns[m];
+      grams[m] += other.grams[m];
     }
   }
 };
@@ -51,6 +54,14 @@ ScoreSums sums_from_gram(const Model& model, TrainingSet& data) {
     }
   }
   return sums;
+}
+
+Matrix mean_of_others(const std::vector<Matrix>& scores, Index m) {
+  Matrix sum = -scores[m];
+  for (const Matrix& own : scores) {
+    sum += own;
+  }
+  return sum / static_cast<double>(scores.size() - 1);
 }
 
 ScoreSums sums_from_rows(const Projection& projection) {
@@ -78,8 +89,14 @@ ScoreSums sums_from_rows(const Projection& projection) {
           for (Index v = 0; v <= m; ++v) {
             sums.products.row((m * views) + v) += scores[m].cwiseProduct(scores[v]).colwise().sum();
           }
-          if (sums.with_columns[m].size() > 0) {
-            data.view(m).back_project<double>(rows, scores[m], sums.with_columns[m]);
+        }
+        for (Index m = 0; m < views; ++m) {
+          const bool decodes = sums.grams[m].size() > 0;
+          const Matrix others = decodes ? mean_of_others(scores, m) : Matrix();
+          data.view(m).back_project<double>(rows, decodes ? others : scores[m],
+                                            sums.with_columns[m]);
+          if (decodes) {
+            sums.grams[m] += gram(others);
           }
         }
       },
@@ -126,11 +143,19 @@ void describe_scores(Projection& projection) {
     for (Index v = 0; v < m; ++v) {
       correlations += centred(m, v).cwiseProduct(unit).cwiseProduct(inverse_lengths(centred(v, v)));
     }
-    if (sums.with_columns[m].size() > 0) {
-      model.views[m].loadings = (inverse_lengths(data.column_squares(m)).asDiagonal() *
-                                 sums.with_columns[m] * unit.asDiagonal())
-                                    .cwiseMin(1)
-                                    .cwiseMax(-1);
+    ViewModel& view = model.views[m];
+    if (!method_info(model.method).yardstick) {
+      const auto rows = static_cast<double>(data.rows());
+      view.deviations = (data.column_squares(m) / rows).cwiseSqrt();
+      view.score_deviations = (centred(m, m).cwiseMax(0) / rows).cwiseSqrt();
+    }
+    if (sums.grams[m].size() > 0) {
+      view.decoder = regression(sums.grams[m], sums.with_columns[m].transpose());
+    } else {
+      view.loadings = (inverse_lengths(data.column_squares(m)).asDiagonal() * sums.with_columns[m] *
+                       unit.asDiagonal())
+                          .cwiseMin(1)
+                          .cwiseMax(-1);
     }
   }
   const double pairs = static_cast<double>(views * (views - 1)) / 2;
@@ -176,6 +201,10 @@ void order_by_correlation(Projection& projection) {
     shortcut.weights = shortcut.weights(Eigen::all, order).eval();
   }
   for (ViewModel& view : model.views) {
+    view.score_deviations = view.score_deviations(order).eval();
+    if (view.decoder.size() > 0) {
+      view.decoder = view.decoder(order, Eigen::all).eval();
+    }
     for (Matrix* matrix : {&view.weights, &view.loadings, &view.reference}) {
       if (matrix->size() > 0) {
         *matrix = (*matrix)(Eigen::all, order).eval();

@@ -52,9 +52,11 @@ Model fit_mfedch_remotely(const PartialFit& moments, const Settings& settings,
   const auto solve = [&](TrainingSet& data, const Settings& resolved) {
     const auto options = from_settings<MfedchOptions>(resolved);
     if (options.solver == Solver::paper || has_moving_targets(options.sample_loss)) {
-      fail("only solver=anchored or stochastic with sample_loss cmc or simclr can be distributed");
+      fail(
+          "only solver=anchored or stochastic with sample_loss cmc or simclr can be distributed, "
+          "or fitted in pieces");
     }
-    if (source.fetch && source.rows > 1 && is_stochastic(data, options)) {
+    if (source.fetch && source.rows > 1 && is_stochastic(data.views(), data.rows(), options)) {
       return solve_stochastic(data, options, source);
     }
     if (options.solver == Solver::stochastic) {
@@ -86,6 +88,28 @@ Model fit_mfedch_remotely(const PartialFit& moments, const Settings& settings,
     return solve_anchored(data, options, remote);
   };
   return moments.state().fit(find_method(MfedchOptions::kMethod), settings, solve);
+}
+
+Model fit_mfedch_on_sample(const PartialFit& moments, const Settings& settings, const Views& sample,
+                           const Control& control) {
+  check_shapes({.views = sample});
+  const Index rows = sample.front().rows();
+  const Index block_rows =
+      from_settings<MfedchOptions>(settings).batch_size.value_or(kMfedchBlockRows);
+  const BlockPlan plan = plan_blocks(rows, block_rows, from_settings<CommonOptions>(settings).seed);
+  Views dealt;
+  const auto ask = [&](const BlockRequest& request) {
+    if (dealt.empty()) {
+      dealt = take_rows(sample, plan.order);
+    }
+    // The sample's blocks stand for those of all the rows.
+    const double factor = static_cast<double>(ceil_div(request.total_rows, block_rows)) /
+                          static_cast<double>(plan.sizes.size());
+    const BlockSum sum = answer(request, dealt, plan.sizes);
+    return BlockSum{factor * sum.loss, factor * sum.matrix};
+  };
+  const auto fetch = [&](const std::vector<Index>& chosen) { return take_rows(sample, chosen); };
+  return fit_mfedch_remotely(moments, settings, ask, control, {rows, fetch});
 }
 
 }  // namespace viewfold

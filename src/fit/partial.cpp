@@ -157,8 +157,7 @@ void PartialFit::State::trim_sample() {
 
 void PartialFit::add(const Views& views, const Labels& labels, const Control& control) {
   const RunScope scope(control);
-  State piece{
-      .sample = {.views = state_ ? matched_to(state_->views, views) : views, .labels = labels}};
+  State piece{.sample = {.views = match(views), .labels = labels}};
   check_shapes(piece.sample);
   if (piece.sample.rows() == 0) {
     return;
@@ -205,6 +204,10 @@ void PartialFit::merge(const PartialFit& other) {
   total.rest.merge(later.rest);
   total.trim_sample();
   state_ = std::make_shared<const State>(std::move(total));
+}
+
+Views PartialFit::match(const Views& views) const {
+  return state_ ? matched_to(state_->views, views) : views;
 }
 
 Index PartialFit::rows() const {

@@ -94,7 +94,13 @@ class EmbeddingWriter::Format {
       append_text(*table_, blocks);
     }
     for (std::size_t part = 0; part < npy_files_.size(); ++part) {
-      npy_files_[part].write(archive::array_of(blocks[part]).bytes.data);
+      if (parts_[part].float32) {
+        const MatrixF single = blocks[part].cast<float>();
+        npy_files_[part].write(
+            {reinterpret_cast<const char*>(single.data()), single.size() * sizeof(float)});
+      } else {
+        npy_files_[part].write(archive::array_of(blocks[part]).bytes.data);
+      }
     }
     for (std::size_t part = 0; part < whole_.size(); ++part) {
       whole_[part].middleRows(written_, rows) = blocks[part];
@@ -151,7 +157,8 @@ class EmbeddingWriter::Format {
       npy_files_
           .emplace_back(part.name.empty() ? path_
                                           : fs::path(path_).replace_extension(name + ".npy"))
-          .write(archive::npy_header({.shape = {rows_, part.cols}}));
+          .write(archive::npy_header(
+              {.item_bytes = part.float32 ? 4 : 8, .shape = {rows_, part.cols}}));
     }
     names_file_.emplace(path_, npy_files_.front().path(), names_);
   }

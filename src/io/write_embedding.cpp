@@ -1,40 +1,32 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "model/row_block.hpp"
+#include "retrieval/aligned_rows.hpp"
 #include "viewfold/error.hpp"
 #include "viewfold/io.hpp"
 
 namespace viewfold::io {
 namespace {
 
-std::vector<Matrix> embed_rows(const Model& model, const Views& views, Range rows, bool per_view) {
-  Views block;
-  for (const View& view : views) {
-    block.push_back(view.row_range(rows.first, rows.count));
+std::vector<Matrix> embed_block(const Model& model, const Views& block, bool per_view,
+                                const std::string& target) {
+  if (!per_view) {
+    std::vector<Matrix> one(1);
+    one.front() = target.empty() ? model.transform(block) : predict_view(model, block, target);
+    return one;
   }
-  try {
-    if (!per_view) {
-      std::vector<Matrix> fused(1);
-      fused.front() = model.transform(block);
-      return fused;
-    }
-    std::vector<Matrix> parts = model.transform_views(block);
-    std::erase_if(parts, [](const Matrix& part) { return part.cols() == 0; });
-    return parts;
-  } catch (const InputError&) {
-    // That message would count rows from the start of the block.
-    for (const View& view : views) {
-      require_finite(view, view.name);
-    }
-    throw;
-  }
+  std::vector<Matrix> parts = model.transform_views(block);
+  std::erase_if(parts, [](const Matrix& part) { return part.cols() == 0; });
+  return parts;
 }
 
 }  // namespace
 
 std::vector<std::filesystem::path> write_embedding(const std::filesystem::path& path,
                                                    const Model& model, const Loaded& data,
-                                                   bool per_view, const Control& control) {
+                                                   bool per_view, const Control& control,
+                                                   const std::string& target) {
   constexpr Index kNumbersPerBlock = Index{1} << 21;
   const RunScope scope(control);
   const Views matched = model.match(data.views);
@@ -47,7 +39,12 @@ std::vector<std::filesystem::path> write_embedding(const std::filesystem::path& 
     }
   }
   if (!per_view) {
+    width = target.empty() ? width : view_named(model, target).feature_count();
     parts = {{.cols = width}};
+  }
+  for (EmbeddingWriter::Part& part : parts) {
+    part.float32 = std::ranges::all_of(
+        matched, [](const View& view) { return view.absent() || view.is_float32(); });
   }
   EmbeddingWriter writer(path, data.rows(), parts, data.sample_names);
   for (const std::filesystem::path& own : writer.paths()) {
@@ -57,7 +54,9 @@ std::vector<std::filesystem::path> write_embedding(const std::filesystem::path& 
   const Index block = std::max<Index>(1, kNumbersPerBlock / width);
   for (Index first = 0; first < data.rows(); first += block) {
     const Range rows{first, std::min(block, data.rows() - first)};
-    writer.append(embed_rows(model, matched, rows, per_view));
+    writer.append(on_row_block(matched, rows, [&](const Views& own) {
+      return embed_block(model, own, per_view, target);
+    }));
     stage.advance(rows.count);
   }
   if (control.cancelled && control.cancelled()) {

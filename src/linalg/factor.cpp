@@ -74,6 +74,14 @@ Svd leading_svd(ConstBlock matrix, Index count) {
   return svd;
 }
 
+Matrix regression(Matrix gram, const Matrix& cross) {
+  constexpr double kNull = 1e-7;  // about the rounding of float32 scores
+  const Eigenpairs pairs = all_eigenpairs(std::move(gram));
+  const auto values = pairs.values.array();
+  const Vector inverse = (values > kNull * values(0)).select(values.inverse(), 0);
+  return product(pairs.vectors, Matrix(inverse.asDiagonal() * product_tn(pairs.vectors, cross)));
+}
+
 Matrix polar_factor(Matrix matrix) {
   constexpr double kNull = 1e-9;
   const Svd svd = thin_svd(std::move(matrix));

@@ -66,6 +66,9 @@ Matrix congruent_by_lower(ConstBlock symmetric, ConstBlock lower);
 /// The inverse of a matrix that is positive definite by construction.
 Matrix inverse_positive(Matrix symmetric);
 
+/// The least-squares coefficients from X^T X and X^T Y, over the directions of X that are not null.
+Matrix regression(Matrix gram, const Matrix& cross);
+
 /// Q of the thin QR factorisation: its first j columns span the first j of `tall`.
 Matrix orthonormal_columns(Matrix tall);
 

@@ -65,9 +65,18 @@ void check_view(const ViewModel& view, Index reference_rows) {
           "reference needs a row per label and a column per component");
   require(view.loadings.size() == 0 || has_shape(view.loadings, features, view.component_count()),
           "loadings need a row per feature and a column per component");
-  require(view.frequencies.allFinite() && view.weights.allFinite() && view.basis.allFinite() &&
-              view.landmarks.allFinite() && view.offset.allFinite() && view.reference.allFinite() &&
-              view.loadings.allFinite() && std::isfinite(view.bandwidth),
+  require(
+      view.score_deviations.size() == 0 ||
+          (view.score_deviations.size() == view.component_count() &&
+           view.deviations.size() == features &&
+           (view.is_linear() ? view.loadings.size() > 0 && view.weights.size() > 0
+                             : has_shape(view.decoder, view.component_count(), features))),
+      "score_deviations need a value per component, with deviations, and loadings or a decoder");
+  require(view.deviations.allFinite() && view.score_deviations.allFinite() &&
+              view.decoder.allFinite() && view.frequencies.allFinite() &&
+              view.weights.allFinite() && view.basis.allFinite() && view.landmarks.allFinite() &&
+              view.offset.allFinite() && view.reference.allFinite() && view.loadings.allFinite() &&
+              std::isfinite(view.bandwidth),
           "it holds NaN or infinity");
 }
 

@@ -24,8 +24,14 @@ constexpr Index kMostContainers = 100'000;
 constexpr std::size_t kLongestJson = std::size_t{1} << 27;
 
 /// Calls `visit(name, field)` for each array of doubles. The same list saves and loads.
+/// An optional array is passed over if it is empty and not in `file`.
 template <class AnyModel, class Visit>
-void for_each_array(AnyModel& model, Index format, Visit visit) {
+void for_each_array(AnyModel& model, Index format, const archive::NpzReader* file, Visit visit) {
+  const auto visit_if_held = [&](const std::string& name, auto& field) {
+    if (field.size() > 0 || (file != nullptr && file->contains(name))) {
+      visit(name, field);
+    }
+  };
   for (std::size_t position = 0; position < model.views.size(); ++position) {
     auto& view = model.views[position];
     const std::string prefix = fmt::format("view{}_", position);
@@ -41,6 +47,9 @@ void for_each_array(AnyModel& model, Index format, Visit visit) {
       visit(prefix + "idf", view.preprocessor.idf);
       visit(prefix + "frequencies", view.frequencies);
     }
+    visit_if_held(prefix + "deviations", view.deviations);
+    visit_if_held(prefix + "score_deviations", view.score_deviations);
+    visit_if_held(prefix + "decoder", view.decoder);
     if (position < model.head.views.size()) {
       visit(prefix + "head_weights", model.head.views[position].weights);
       visit(prefix + "head_bias", model.head.views[position].bias);
@@ -345,7 +354,7 @@ Model read_model(const archive::Bytes& bytes) {
   } catch (const Json::exception& error) {
     fail("its description is damaged: {}", archive::shown(error.what()));
   }
-  for_each_array(model, format,
+  for_each_array(model, format, &file,
                  [&](const std::string& name, auto& field) { read_into(file, name, field); });
   read_into(file, "reference_codes", model.reference_labels.codes);
   archive::check_model(model);
@@ -393,7 +402,7 @@ std::string Model::to_bytes() const {
   arrays.emplace_back(
       archive::kModelMember,
       Array{.kind = 'S', .item_bytes = std::ssize(description), .bytes = {.data = description}});
-  for_each_array(*this, kFormat, [&](const std::string& name, const auto& field) {
+  for_each_array(*this, kFormat, nullptr, [&](const std::string& name, const auto& field) {
     arrays.emplace_back(name, archive::array_of(field));
   });
   arrays.emplace_back("reference_codes",

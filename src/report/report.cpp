@@ -235,7 +235,8 @@ std::vector<std::string> legend(const Evaluation& evaluation) {
         "raw but not the constant guess.");
   }
   if (recalls) {
-    notes.emplace_back("Recall finds a test row's partner in another view; yardsticks have none.");
+    notes.emplace_back(
+        "Recall finds a test row's partner in another view; raw, pca and lda have none.");
   }
   if (options.best_on_test) {
     notes.emplace_back(

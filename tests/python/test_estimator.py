@@ -81,7 +81,7 @@ def test_partial_fit_equals_one_fit(cls):
 
 def test_partial_fit_refusals_lose_nothing():
     (a, b), _ = make_views()
-    assert not hasattr(vf.MFEDCH(), "partial_fit")
+    assert not hasattr(vf.KernelCCA(), "partial_fit")
     model = vf.CCA(2).partial_fit([a[:24], b[:24]])
     assert model.n_samples_seen_ == 24
     for bad in ([a, b[:, 1:]], [a * np.nan, b], [a, None]):

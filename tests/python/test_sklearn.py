@@ -53,7 +53,7 @@ def test_scikit_learns_estimator_checks(cls):
         error = failed.pop(name)
         assert "allows no components" in f"{error} {error.__context__}"
     assert len(results) > 40
-    assert cls._info.from_moments or "check_fit_score_takes_y" not in failed
+    assert hasattr(cls(), "partial_fit") or "check_fit_score_takes_y" not in failed
     assert {name: error for name, error in failed.items() if name not in EXCEPTIONS} == {}
 
 

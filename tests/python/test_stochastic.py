@@ -126,3 +126,53 @@ def test_a_mapped_file_dask_and_any_threads_give_one_model(tmp_path):
         spread = vd.fit(model(), [da.from_array(view, (9000, -1)) for view in views])
     np.testing.assert_allclose(spread.loss_history_, expected.loss_history_, rtol=1e-3)
     assert_same_up_to_rotation(spread.weights_, expected.weights_)
+
+
+@pytest.mark.parametrize("solver", ["anchored", "stochastic"])
+def test_the_rows_of_a_group_are_positives(solver):
+    views, groups = make_pairs(60, (6, 5), factors=4), np.arange(60) % 13
+    options = {"tau_sample": 0.2, "structure_weight": 0, "max_iter": 0, "batch_size": 60}
+    options |= {"smoothing": 0} if solver == "anchored" else {}
+    model = vf.MFEDCH(3, solver=solver, **options).fit(views, groups=groups)
+    first, second = model.transform_views(views)
+    logits, same = first @ second.T / 0.2, groups == groups[:, None]
+    positives = ((logits + logits.T) * same).sum(axis=1) / same.sum(axis=1)
+    expected = (logsumexp(logits, 0) + logsumexp(logits, 1) - positives).mean()
+    assert model.loss_history_[0] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"solver": "anchored", "max_iter": 3, "batch_size": 700}])
+def test_pieces_give_the_weights_of_one_fit(pairs, options):
+    views, model = dict(zip("ab", pairs[0], strict=True)), vf.MFEDCH(preprocess="sqrt", **options)
+    for names, rows in ("ab", slice(1)), ("ba", slice(1, 900)), ("ab", slice(900, None)):
+        piece = {name: views[name][rows].copy() for name in names}
+        model.partial_fit(piece)
+        piece["a"][:] = 0  # as a reader that fills one buffer would
+    whole = vf.MFEDCH(preprocess="sqrt", **options).fit(views)
+    assert_same_up_to_rotation(model.weights_, whole.weights_)
+
+
+@pytest.mark.parametrize("solver", ["anchored", "stochastic"])
+def test_many_pieces_leave_a_bounded_uniform_sample(solver, monkeypatch):
+    monkeypatch.setattr(vf._sample, "_MOST_NUMBERS", 2500 * 17)
+    views = make_pairs(10_500, (9, 8), factors=6)
+    train, test = [view[:10_000] for view in views], [view[10_000:] for view in views]
+    model = vf.MFEDCH(6, solver=solver)
+    for first in range(0, 10_000, 1000):
+        model.partial_fit([view[first : first + 1000] for view in train])
+    kept = np.isin(train[0][:, 0], model._pieces.sample.rows().arrays[0][:, 0])
+    assert kept.sum() == 2500
+    assert kept.reshape(10, -1).mean(axis=1) == pytest.approx([0.25] * 10, abs=0.05)
+    assert model.n_samples_seen_ == 10_000
+    whole = vf.MFEDCH(6, solver=solver).fit(train)
+    assert recall(*model.transform_views(test)) > recall(*whole.transform_views(test)) - 0.03
+
+
+def test_tuning_tries_widths_temperatures_and_the_start_on_one_fold(pairs):
+    search = vf.tune(pairs[0], metric="recall").search_
+    assert search["folds"] == 1
+    varied = [set(trial["settings"]) - {"solver"} for trial in search["trials"]]
+    assert varied == [set(), {"max_iter"}, {"tau_sample"}, {"tau_sample"}, {"n_components"}]
+    assert all(trial["error"] is None for trial in search["trials"])
+    fixed = vf.tune(pairs[0], method="mfedch", metric="recall", n_components=8, tau_sample=0.1)
+    assert (fixed.n_components_, len(fixed.search_["trials"])) == (8, 2)

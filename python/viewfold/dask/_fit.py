@@ -68,13 +68,15 @@ def fit(estimator: E, views: ArraysLike, y: Any = None) -> E:
 def transform(estimator: Estimator, views: ArraysLike) -> Any:
     """The fused embedding as a lazy Dask array, for a model of any method."""
     data = Chunked.of(views)
-    no_rows = [None if a is None else np.empty((0, a.shape[1])) for a in data.arrays]
+    no_rows = [None if a is None else np.empty((0, a.shape[1]), a.dtype) for a in data.arrays]
     worker = copy.copy(estimator).set_params(n_jobs=estimator.n_jobs or 1, verbose=0)
-    width = _embed(worker, no_rows, data.names).shape[1]
+    empty = _embed(worker, no_rows, data.names)
     shared = dask.delayed(worker, traverse=False)
     return da.concatenate(
         [
-            da.from_delayed(dask.delayed(_embed)(shared, piece, data.names), (rows, width), float)
+            da.from_delayed(
+                dask.delayed(_embed)(shared, piece, data.names), (rows, empty.shape[1]), empty.dtype
+            )
             for piece, rows in zip(data.pieces(), data.sizes, strict=True)
         ]
     )

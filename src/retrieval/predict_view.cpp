@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.hpp"
+#include "linalg/factor.hpp"
+#include "linalg/large.hpp"
+#include "retrieval/aligned_rows.hpp"
+#include "viewfold/retrieval.hpp"
+
+// The target's scores are regressed on the given ones, a component at a time, and its preprocessed
+// columns on those scores. For plain CCA with every component, that is least squares.
+//
+// Least squares draws all rows towards the mean, and a cosine with the target's own rows is then
+// ruled by their few largest directions. So for a model that compares by cosine, the variance left
+// unexplained is put back along the target's weights P: a query e P^T has the product e . (z P)
+// with an index row z, which is the model's own score.
+namespace viewfold {
+namespace {
+
+/// The covariance of a linear view's scores. The loadings hold it, up to a factor for unit rows.
+Matrix score_covariance(const ViewModel& view, const Matrix& with_columns) {
+  const Matrix products = product_tn(view.weights, with_columns);
+  return products * (view.score_deviations.squaredNorm() / products.trace());
+}
+
+/// From the mean embedding of the `given` views to the target's preprocessed columns.
+Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& target) {
+  if (!target.is_linear()) {
+    return target.decoder;
+  }
+  Vector deviations = Vector::Zero(target.component_count());
+  double count = 0;
+  for (std::size_t m = 0; m < given.size(); ++m) {
+    if (!given[m].absent()) {
+      deviations += (model.views[m].score_deviations - deviations) / ++count;
+    }
+  }
+  const bool by_cosine = model.unit_rows == UnitRows::views;
+  // A fit in pieces describes its scores before they are scaled to length 1.
+  const double length = by_cosine ? deviations.norm() : 1;
+  const Eigen::ArrayXd correlations = model.summary.correlations.array();
+  const Eigen::ArrayXd slopes = count * correlations / (1 + ((count - 1) * correlations.abs()));
+  const Vector to_target_units =
+      (deviations.array() > 0)
+          .select(length * target.score_deviations.cwiseQuotient(deviations), 0);
+  const Matrix with_columns =
+      target.deviations.asDiagonal() * target.loadings * target.score_deviations.asDiagonal();
+  const Matrix covariance = score_covariance(target, with_columns);
+  Matrix map = slopes.matrix().asDiagonal() * regression(covariance, with_columns.transpose());
+  if (by_cosine) {
+    const auto variance = [&](const Matrix& of) {
+      return product(covariance, of).cwiseProduct(of).sum();
+    };
+    constexpr double kEmphasis =
+        1.5;  // of the weights; recall on text embeddings is flat around it
+    const double total = target.deviations.squaredNorm();
+    const Matrix along = target.weights.transpose();
+    map += kEmphasis * std::sqrt(std::max(total - variance(map), 0.0) / variance(along)) * along;
+    map *= std::sqrt(total / variance(map));
+  }
+  return to_target_units.asDiagonal() * map;
+}
+
+void undo_preprocessor(const Preprocessor& preprocessor, Block rows) {
+  const Eigen::ArrayXd scale = preprocessor.scale.array();
+  rows.array().rowwise() *= (scale > 0).select(scale.inverse(), 0).transpose().eval();
+  rows.rowwise() += preprocessor.mean.transpose();
+  if (preprocessor.step == Step::sqrt) {
+    rows.array() *= rows.array().abs();
+  } else if (preprocessor.step == Step::log) {
+    rows.array() = rows.array().sign() * rows.array().abs().expm1();
+  }
+}
+
+}  // namespace
+
+Matrix predict_view(const Model& model, const Views& views, std::string_view target_name,
+                    const Control& control) {
+  const RunScope scope(control);
+  const AlignedRows given(model, views);
+  const ViewModel& target = view_named(model, target_name);
+  if (std::ranges::any_of(
+          model.views, [](const ViewModel& view) { return view.score_deviations.size() == 0; }) ||
+      model.summary.correlations.size() != target.component_count()) {
+    fail(
+        "this model file is older than predict_view, and lacks what it needs; fit the model again");
+  }
+  const Matrix map = map_to_columns(model, given.views(), target);
+  require_memory(8.0 * static_cast<double>(given.count()) * static_cast<double>(map.cols()),
+                 fmt::format("the prediction of view '{}'", target.name));
+  Matrix predicted = large_matrix(given.count(), map.cols());
+  Stage stage("predict_view", given.count());
+  parallel_ranges(given.count(), 1024, [&](Range rows) {
+    auto out = predicted.middleRows(rows.first, rows.count);
+    multiply<double>(given.embed(rows), Op::plain, map, Op::plain, out);
+    undo_preprocessor(target.preprocessor, out);
+    stage.advance(rows.count);
+  });
+  return predicted;
+}
+
+}  // namespace viewfold
