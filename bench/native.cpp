@@ -95,12 +95,12 @@ double knn_seconds(const io::Loaded& data) {
   }
   const Labels labels = data.labels.take_rows(index_run(0, half));
   return best_seconds([&] {
-    (void)fit(train, labels, "raw", {{"scale", "none"}, {"reference_rows", half}}).predict(test);
+    (void)fit(train, labels, "raw", {{"scale", "none"}, {"head", "knn"}}).predict(test);
   });
 }
 
 double tune_seconds(const io::Loaded& data, const std::string& method, const Settings& lists) {
-  TuneOptions options{.repeats = 1};
+  TuneOptions options{.repeats = 1, .knn = 1};
   for (const auto& [name, list] : lists) {
     std::istringstream values(to_string(list));
     for (std::string value; std::getline(values, value, ',');) {

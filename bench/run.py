@@ -74,6 +74,8 @@ class Runner:
 
     def fit(self) -> Ours:
         method, options = self.case.method, self.case.options
+        # The peers only project, so the head, which refits on folds, is left out.
+        options = {**options, "head": "knn", "reference_rows": 10000}
         model = CLASSES[method](**options)
         supervised = model._info.needs_labels
         labels = {"labels": self.folder / "labels.npy"} if supervised else {}
@@ -86,7 +88,14 @@ class Runner:
                 lambda: model.fit(self.views, self.labels if supervised else None)
             )[0],
             "CLI": self._program(
-                "fit", *self.files, "--method", method, *flags, "-o", self.folder / "model.npz"
+                "fit",
+                *self.files,
+                "--brief",
+                "--method",
+                method,
+                *flags,
+                "-o",
+                self.folder / "model.npz",
             ),
         }
         ours = Ours(
@@ -112,7 +121,7 @@ class Runner:
     def knn(self) -> Ours:
         half = len(self.labels) // 2
         train, test = [view[:half] for view in self.views], [view[half:] for view in self.views]
-        model = vf.Raw(scale="none", reference_rows=half)
+        model = vf.Raw(scale="none", head="knn")
         seconds, predicted = best_seconds(
             lambda: model.fit(train, self.labels[:half]).predict(test)
         )
@@ -128,7 +137,7 @@ class Runner:
     def tune(self) -> Ours:
         grid: dict[str, Any] = {"shrinkage": SHRINKAGES, "n_components": COMPONENTS}
         seconds, model = best_seconds(
-            lambda: vf.tune(self.views, self.labels, "cca", grid=grid, repeats=1)
+            lambda: vf.tune(self.views, self.labels, "cca", grid=grid, repeats=1, knn=1)
         )
         lists = {name: ",".join(map(str, values)) for name, values in grid.items()}
         labels = self.folder / "labels.npy"
@@ -137,7 +146,13 @@ class Runner:
             "C++": self._native("tune", method="cca", labels=labels, **lists)["seconds"],
             "Python": seconds,
             "CLI": self._program(
-                "tune", *self.files, "--method=cca", f"--labels={labels}", "--repeats=1", *flags
+                "tune",
+                *self.files,
+                "--method=cca",
+                f"--labels={labels}",
+                "--repeats=1",
+                "--knn=1",
+                *flags,
             ),
         }
         trials = model.search_["trials"]

@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from . import aims, combination, dclmp, defaults, mfedch, sweeps
+from . import aims, combination, dclmp, defaults, mfedch, prediction, sweeps
 from .data import Folder
 from .study import Study
 
 EXPERIMENTS: dict[str, Callable[[Study], Iterator[str]]] = {
     "defaults": defaults.tables,
+    "prediction": prediction.tables,
     "aims": aims.tables,
     "mfedch": mfedch.tables,
     "combination": combination.tables,

@@ -1,6 +1,6 @@
-"""Viewfold's own aims, on every labelled set with few training rows a class."""
+"""MFEDCH and `auto` under the papers' 1-NN protocol, on every labelled set with few training rows a class."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -9,10 +9,8 @@ import viewfold as vf
 
 from . import best_on_test
 from .best_on_test import best
-from .data import AGE_SETS
-from .dclmp import KNN
-from .study import Row, Study
-from .tables import number, percent, table
+from .study import Study
+from .tables import percent, table
 
 DEVELOPMENT = ("Yale", "Multiple Features", "BBCSport")
 CONFIRMATION = (
@@ -38,7 +36,6 @@ class Figures:
 
     accuracy: dict[str, float]
     recall: dict[str, float]
-    auto_below_raw: bool
 
 
 def _unsupervised(training_rows: int) -> dict[str, vf.Estimator]:
@@ -72,11 +69,6 @@ def _best_cca(study: Study, data: vf.Dataset) -> float:
     return best(rows["cca"], "recall@1", "mean")
 
 
-def _is_below_raw(row: Row) -> bool:
-    difference = row.score().get("versus_raw")
-    return bool(difference and difference["exceeds_noise"] and difference["mean"] < 0)
-
-
 def _measure(study: Study, data: vf.Dataset) -> Figures:
     runs, cca = [], []
     for size in SIZES:
@@ -89,7 +81,6 @@ def _measure(study: Study, data: vf.Dataset) -> Figures:
         {name: fmean(rows[name].mean() for rows in runs) for name in runs[0]},
         {_BEST_CCA: fmean(cca)}
         | {name: fmean(rows[name].recall() for rows in runs) for name in _ALIGNED},
-        any(_is_below_raw(rows["auto"]) for rows in runs),
     )
 
 
@@ -108,41 +99,6 @@ def _table(
     return table(title, note, ["data set", *names], rows)
 
 
-def _verdict(aim: str, text: str, met: bool) -> list[str]:
-    return [aim, text, "yes" if met else "**no**"]
-
-
-def _verdicts(study: Study, sets: Mapping[str, Figures]) -> Iterator[list[str]]:
-    def mean(pick: Callable[[Figures], float]) -> float:
-        return fmean(map(pick, sets.values()))
-
-    lead = mean(lambda each: each.accuracy["mfedch"] - each.accuracy["raw"])
-    yield _verdict("MFEDCH 3 points above raw", percent(lead, "+"), lead >= 0.03)
-    ratio = _ratio(
-        mean(lambda each: each.recall["mfedch"]), mean(lambda each: each.recall[_BEST_CCA])
-    )
-    yield _verdict("its recall@1 1.2x the best ridge CCA's", f"{number(ratio, 2)}x", ratio >= 1.2)
-    for data in study.present(["Yale", "ORL"]):
-        score = study.measure(study.drawn(data, 4, 5), {"mfedch": "mfedch"})["mfedch"].mean()
-        yield _verdict(f"MFEDCH 90% fused on {data.name} Train-4", percent(score), score >= 0.9)
-    errors = mean(lambda each: 1 - each.accuracy["auto"])
-    fewer = 1 - _ratio(errors, mean(lambda each: 1 - each.accuracy["lda"]))
-    yield _verdict("`auto` 15% fewer errors than shrunk LDA", f"{percent(fewer)}%", fewer >= 0.15)
-    below = [name for name, figures in sets.items() if figures.auto_below_raw]
-    yield _verdict(
-        "`auto` nowhere below raw beyond the noise", ", ".join(below) or "nowhere", not below
-    )
-    for data in study.present(AGE_SETS):
-        data = study.by_person(data)
-        row = study.measure(data, {"auto": "auto"}, metrics="mae", knn=KNN, tune=True)["auto"]
-        aim = f"`auto` within 5.5 years on {data.name}"
-        yield _verdict(aim, number(row.mean("mae"), 2), row.mean("mae") <= 5.5)
-
-
-def _ratio(above: float, below: float) -> float:
-    return above / below if below > 0 else np.nan
-
-
 def tables(study: Study) -> Iterator[str]:
     sets = {data.name: _measure(study, data) for data in study.present(DEVELOPMENT + CONFIRMATION)}
     if not sets:
@@ -151,7 +107,6 @@ def tables(study: Study) -> Iterator[str]:
         f"Means over {' and '.join(map(str, SIZES))} training rows a class. "
         "† marks the sets on which MFEDCH's defaults were developed."
     )
-    yield table("Aims", note, ["aim", "measured", "met"], _verdicts(study, sets))
     accuracy = {name: figures.accuracy for name, figures in sets.items()}
     recall = {name: figures.recall for name, figures in sets.items()}
     unsupervised = ["raw", "raw, unit rows", "pca", *_ALIGNED]

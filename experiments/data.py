@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import viewfold as vf
 from viewfold import images
 
@@ -66,6 +67,33 @@ def _mice(folder: Path) -> vf.Dataset:
     return vf.load(folder / "gene.csv", folder / "lipid.csv", labels=folder / "diet.csv")
 
 
+def _with_splits(data: vf.Dataset, samples: pd.Index, folder: Path) -> vf.Dataset:
+    return replace(data, splits=pd.read_csv(folder / "splits.csv", index_col=0).loc[samples].values)
+
+
+def _leukaemia(folder: Path) -> vf.Dataset:
+    samples = pd.read_csv(folder / "splits.csv", index_col=0).index
+    drugs = pd.read_csv(folder / "drug.tsv", sep="\t").T.loc[samples]
+    genes = pd.read_csv(folder / "gene.csv", index_col=0).loc[samples]
+    mutations = genes.drop(columns="IGHV").fillna(0)
+    views = {"drugs": drugs.values, "mutations": mutations.loc[:, mutations.sum() >= 8].values}
+    return _with_splits(vf.Dataset(vf.Views(views), genes["IGHV"].values), samples, folder)
+
+
+def _infants(folder: Path) -> vf.Dataset:
+    genera, metabolites, about = (
+        pd.read_csv(folder / f"{name}.tsv", sep="\t", index_col="Sample")
+        for name in ("genera.counts", "mtb", "metadata")
+    )
+    logs = [
+        np.log1p(table.loc[about.index, (table > 0).mean() > 0.1].to_numpy(float))
+        for table in (genera, metabolites)
+    ]
+    views = {"genera": logs[0] - logs[0].mean(axis=1, keepdims=True), "metabolites": logs[1]}
+    data = vf.Dataset(vf.Views(views), about["diet"].to_numpy(), about["Subject"].to_numpy())
+    return _with_splits(data, about.index, folder)
+
+
 def _ages(path: Path) -> vf.Dataset:
     return vf.load(path, labels="age", groups="person")
 
@@ -85,6 +113,13 @@ SOURCES = {
     "Alzheimer": Source("alzheimer-csf.csv", _alzheimer),
     "breast-tcga": Source("breast-tcga", _tumours),
     "nutrimouse": Source("nutrimouse", _mice),
+    **{
+        name: Source(f"benchmarks/{name}.mat")
+        for name in ("Prokaryotic", "ProteinFold", "CiteSeer", "Movies")
+    },
+    "CLL": Source("cll", _leukaemia),
+    "infants": Source("infants", _infants),
+    "banking77": Source("embeddings/banking77.npz"),
     "FG-NET": Source("faces/fgnet-age.npz", _ages),
     "Corel-1k": Source("corel-1k", _from_photographs),
     "AwA": Source("awa"),

@@ -75,6 +75,8 @@ class Study:
         self._repeats = repeats
         # Results of another build of the library are not this one's.
         self._build = hashlib.sha256(Path(vf._core.__file__).read_bytes()).hexdigest()
+        # For work that does not depend on the library.
+        self.remembered = joblib.Memory(runs, verbose=0).cache
         runs.mkdir(parents=True, exist_ok=True)
 
     def drawn(
