@@ -18,7 +18,8 @@
 namespace viewfold {
 namespace {
 
-constexpr Index kContestRows = 1000;
+constexpr Index kMostRows = 1000;  // of a contest on all the rows
+constexpr Index kSampledRows = 500;
 
 /// A step per view: `dense` for one without negative values, or `sparse` if most of those are 0.
 std::string steps_for_counts(const Views& views, std::string_view dense, std::string_view sparse) {
@@ -35,10 +36,12 @@ std::string steps_for_counts(const Views& views, std::string_view dense, std::st
 /// Candidates, each judged on the rows that its own head held out.
 class Contest {
  public:
-  Contest(Dataset data, Settings fixed, Metric metric)
+  /// `shortcuts` hold for the contest alone, and are no part of the choice.
+  Contest(Dataset data, Settings fixed, Settings shortcuts, Metric metric)
       : data_(std::move(data)),
         fitter_(data_),
         fixed_(std::move(fixed)),
+        shortcuts_(std::move(shortcuts)),
         scoring_{.metrics = {metric}},
         record_{.metric = std::string(to_string(metric)), .folds = 1} {}
 
@@ -92,8 +95,10 @@ class Contest {
   /// The smooth error of each held-out row. Counts of errors are too coarse to choose by.
   std::map<Index, double> run(Trial& trial) {
     HeldOut held_out;
-    const Model model = fitter_.fit(trial.choice.method, scoring_.completed(trial.choice.settings),
-                                    Fitter::Detail::fused_head, &held_out);
+    Settings settings = scoring_.completed(trial.choice.settings);
+    settings.merge(known_to(trial.choice.method, shortcuts_));
+    const Model model =
+        fitter_.fit(trial.choice.method, settings, Fitter::Detail::fused_head, &held_out);
     if (held_out.rows.empty()) {
       fail("no row could be held out");
     }
@@ -132,6 +137,7 @@ class Contest {
   Dataset data_;
   Fitter fitter_;
   Settings fixed_;
+  Settings shortcuts_;
   Scoring scoring_;
   Search record_;
   std::map<Index, double> best_;
@@ -142,8 +148,11 @@ class Contest {
 
 Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metric) {
   Dataset rows = with_weight(data);
-  if (rows.rows() > kContestRows) {
-    std::vector<Index> sample = sample_rows(rows.rows(), {}, kContestRows);
+  const bool sampled = rows.rows() > kMostRows;
+  Settings shortcuts;
+  if (sampled) {
+    shortcuts.emplace("bandwidth", 1.0);
+    std::vector<Index> sample = sample_rows(rows.rows(), {}, kSampledRows);
     std::ranges::sort(sample);
     rows = rows.take_rows(sample);
   }
@@ -153,7 +162,7 @@ Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metri
   } else if (metric == Metric::r2) {
     given.emplace("loss", "squared");
   }
-  Contest contest(std::move(rows), given, metric);
+  Contest contest(std::move(rows), given, shortcuts, metric);
   const Views& views = contest.data().views;
   const std::string kernel = "multikernel";
   contest.challenge(kernel, {}, 0);
@@ -167,7 +176,7 @@ Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metri
   contest.challenge(kernel, standardised, 2);
 
   // A sample would flatter the linear methods, which gain less from more rows.
-  if (data.rows() <= 2 * kContestRows && needs_of(metric) == Needs::classes) {
+  if (!sampled && needs_of(metric) == Needs::classes) {
     Settings settings = contest.best_settings();
     contest.challenge("lda", settings, 2);
     Index columns = 0;

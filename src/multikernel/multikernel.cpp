@@ -71,7 +71,7 @@ class KernelRidge {
       if (left_out.empty()) {  // the groups are too large to leave out, so the sample's head serves
         best.fit = solved(choice.problem, best.ridge, false);
       } else {
-        best = best_ridge(choice.problem, best.ridge, rows, true);
+        best = at_ridge(choice.problem, best.ridge, rows, true);
       }
     }
     return solution_of(choice, std::move(best), rows, feature_means);
