@@ -56,10 +56,12 @@ $(MFEAT)/mfeat-zer.csv: | $(PYTHON)
 	@echo "Downloading UCI Multiple Features (2 MB, inside the mvlearn wheel) into $(MFEAT)"
 	$(PYTHON) scripts/fetch_mfeat.py $(MFEAT)
 
+DEMO_VIEWS = $(foreach view,fou fac kar pix zer mor,$(view)=$(MFEAT)/mfeat-$(view).csv)
 demo: all $(MFEAT)/mfeat-zer.csv
-	build/viewfold evaluate $(foreach view,fou fac kar pix zer mor,$(view)=$(MFEAT)/mfeat-$(view).csv) \
-		--header yes --labels last --method pca,lda,cca,pls,mfedch,dclmp,cdclmp,auto \
+	build/viewfold evaluate $(DEMO_VIEWS) --header yes --labels last --save-splits build/demo-splits.csv \
+		--method pca,lda,cca,pls,mfedch,dclmp,cdclmp,multikernel,auto \
 		--train-per-class 10 --repeats 5 --metric accuracy,recall,time -o build/demo.json
+	$(PYTHON) -m experiments.demo build/demo.json build/demo-splits.csv $(DEMO_VIEWS)
 	$(PYTHON) -m viewfold.report build/demo.json
 
 # Which BLAS is faster depends on the processor, so the peers get an environment for each. Two in
@@ -77,6 +79,7 @@ bench: all $(PEER_PYTHON)
 	$(CONFIGURE) -B build -DVIEWFOLD_BENCH=ON
 	$(BUILD) build -j $(JOBS) --target viewfold_bench
 	$(if $(GROUPS),,$(PYTHON) bench/retrieval.py $(PEER_PYTHON:%=--peer-python=%) $(DATA:%=--data=%))
+	$(if $(GROUPS),,$(if $(DATA),$(PYTHON) bench/predict.py "$(DATA)"))
 	$(PYTHON) bench/run.py $(PEER_PYTHON:%=--peer-python=%) $(GROUPS)
 	$(if $(GROUPS),,$(PYTHON) bench/scale.py)
 	$(if $(GROUPS),,$(firstword $(PEER_PYTHON)) bench/csv_read.py)

@@ -58,4 +58,7 @@ void run_methods(const Arguments& arguments, Console& console);
 /// What `inspect` prints for a model.
 std::string summary_of(const Model& model);
 
+/// A model that weighs its views does not align them, so its correlations say nothing.
+bool shows_correlations(const Model& model);
+
 }  // namespace viewfold::cli

@@ -99,7 +99,8 @@ void run_fit(const Arguments& arguments, Console& console) {
   }
   const Dataset data = training_data(arguments, console);
   Model model = fit(data, choice.method, choice.settings, console.control());
-  if (!arguments.brief && model.summary.correlations.size() > 0) {
+  model.voters = arguments.evaluation.knn.value_or(1);
+  if (!arguments.brief && shows_correlations(model)) {
     add_held_out_correlations(model, data, console);
   }
   if (const std::string warning = model.summary.convergence_warning(); !warning.empty()) {

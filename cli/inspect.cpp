@@ -103,6 +103,10 @@ std::string model_text(const Model& model, const Arguments& arguments) {
 
 }  // namespace
 
+bool shows_correlations(const Model& model) {
+  return model.summary.correlations.size() > 0 && model.summary.view_weights.size() == 0;
+}
+
 std::string summary_of(const Model& model) {
   const Summary& summary = model.summary;
   Table table{.title = fmt::format("{}, fitted on {} samples", model.method, summary.n_samples),
@@ -112,7 +116,7 @@ std::string summary_of(const Model& model) {
     table.rows.push_back(
         {view.name, fmt::to_string(view.feature_count()), fmt::to_string(view.component_count())});
   }
-  if (summary.correlations.size() > 0) {
+  if (shows_correlations(model)) {
     table.notes.push_back("Correlations on the training rows: " + listed(summary.correlations, 7));
     table.notes.push_back(summary.held_out_correlations.size() > 0
                               ? "Correlations on held-out rows: " +

@@ -132,7 +132,7 @@ class Model {
   [[nodiscard]] Matrix fuse(const std::vector<Matrix>& embeddings) const;
 
   /// By the head, from the views that are present. With `neighbours`, or if there is no head, by a
-  /// vote of that many reference rows, or one, fused over the same views.
+  /// vote of that many reference rows, or `voters`, fused over the same views.
   [[nodiscard]] Predictions predict(const Views& data, std::optional<Index> neighbours = {},
                                     const Control& control = {}) const;
 
@@ -168,6 +168,7 @@ class Model {
   double zero_length = 0;               ///< a row no longer than this becomes zero instead
   std::vector<ViewModel> views;         ///< in the order of the fit
   Head head;                            ///< empty without labels, and for head=knn
+  Index voters = 1;                     ///< the reference rows that vote where there is no head
   /// Of the views' reference rows. Beside a head they are saved only if `reference_rows` was set.
   Labels reference_labels;
   /// What the classes' numbers or text stand for: "boolean", "integer", "date", or empty.

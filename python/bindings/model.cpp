@@ -109,6 +109,7 @@ void bind_model(nb::module_& module) {
           nb::arg("views"), nb::arg("neighbours").none(), nb::arg("run"))
       .def("classes", &Model::classes, nb::arg("neighbours") = nb::none())
       .def("disclosures", &Model::disclosures)
+      .def_ro("voters", &Model::voters)
       .def_prop_ro("has_head", [](const Model& model) { return !model.head.empty(); })
       .def("match", &Model::match)
       .def("save", &Model::save, nb::call_guard<NativeCall>())

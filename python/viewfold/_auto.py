@@ -1,18 +1,18 @@
 """The estimator that chooses its method."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from . import _core
 from ._data import Dataset
-from ._estimator import Estimator
+from ._estimator import Estimator, Step
 from ._registry import estimator_for
-from ._run import Metric, run_with, seed_from, to_settings, tune_options
+from ._run import Metric, parameter_name, run_with, seed_from, to_settings, tune_options
 from ._views import Views, ViewsLike
 
 
@@ -24,6 +24,8 @@ class Auto(Estimator):
 
     Parameters
     ----------
+    preprocess : str, list or dict
+        "auto" tries steps for counts. Anything else holds for every candidate.
     metric : str, optional
         By default accuracy for classes, mae for measurements, and recall without labels.
     knn : int, optional
@@ -50,6 +52,7 @@ class Auto(Estimator):
     # Like raw, it takes any views and has only the common options.
     _info = _core.method_info("raw")
 
+    preprocess: Literal["auto"] | Step | Sequence[Step] | Mapping[str, Step] = "auto"  # type: ignore[assignment]
     metric: Metric | None = None
     knn: int | None = None
     folds: int = 5
@@ -97,8 +100,14 @@ class Auto(Estimator):
 
     def _settings(self, view_names: list[str] | None) -> dict[str, Any]:
         """Only those that the user set, since the search leaves these alone."""
-        given = _core.resolve_settings("raw", super()._settings(view_names))
-        moved = {o.name: given[o.name] for o in self._info.options if given[o.name] != o.default}
+        defaults = {option.name: option.default for option in self._info.options}
+        own = {name: getattr(self, name) for name in map(parameter_name, defaults)}
+        if own["preprocess"] == "auto":
+            del own["preprocess"]
+        else:
+            defaults["preprocess"] = None
+        given = _core.resolve_settings("raw", to_settings(own, view_names))
+        moved = {name: given[name] for name in defaults if given[name] != defaults[name]}
         return moved | to_settings(self.settings or {}, view_names)
 
     def _choice(self, views: Views) -> tuple[str, dict[str, Any]]:

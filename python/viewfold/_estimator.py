@@ -174,9 +174,9 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         """The predicted number, or the mean of the classes by their probabilities.
 
         With `n_neighbors` it is the mean label of the nearest training rows, and with
-        ``head="knn"`` that of five.
+        ``head="knn"`` that of five, or of the `knn` that it was tuned for.
         """
-        if n_neighbors is None and not self._fitted.has_head:
+        if n_neighbors is None and not self._fitted.has_head and self._fitted.voters == 1:
             n_neighbors = 5
         codes, means = self._predictions(X, n_neighbors)
         if len(means) < len(codes):
@@ -193,7 +193,9 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         views = self._new_views(X)
         truth = _labels.aligned(y, views).tolist()
         predicted = self.predict(views).tolist()
-        measure = accuracy_score if len(self._predicted_classes) else r2_score
+        classes = self._predicted_classes
+        fractional = classes.dtype.kind == "f" and (classes % 1).any()
+        measure = accuracy_score if len(classes) and not fractional else r2_score
         if sample_weight is not None:
             sample_weight = _labels.aligned(sample_weight, views, "sample_weight")
         return float(measure(truth, predicted, sample_weight=sample_weight))

@@ -105,11 +105,14 @@ struct Plan {
 Plan plan(const Dataset& data, const std::vector<Candidate>& candidates, EvaluateOptions options) {
   // Checked whole, so that a message speaks of the user's rows and not of a fold's.
   const std::vector<std::string> warnings = Fitter(data).check();
+  Target target = options.train_per_class.empty() ? Target::automatic : Target::classes;
   for (const Candidate& candidate : candidates) {
-    check_class_weight(from_settings<CommonOptions>(candidate.settings).class_weight, data.labels);
+    const auto common = from_settings<CommonOptions>(candidate.settings);
+    check_class_weight(common.class_weight, data.labels);
+    target = target == Target::automatic ? common.target : target;
   }
   const bool metrics_given = !options.metrics.empty();
-  options.metrics = metrics_for(data, options.metrics, !options.train_per_class.empty());
+  options.metrics = metrics_for(data, options.metrics, target);
   const Scoring scoring{.metrics = options.metrics};
   std::vector<Result> rows;
   rows.reserve(candidates.size());

@@ -45,7 +45,10 @@ void check_metric(const Dataset& data, Metric metric) {
   }
 }
 
-Metric usual_prediction_metric(const Dataset& data) {
+Metric usual_prediction_metric(const Dataset& data, Target target) {
+  if (target != Target::automatic) {
+    return target == Target::classes ? Metric::accuracy : Metric::mae;
+  }
   if (Fitter(data).labels_are_ambiguous()) {
     fail(
         "the labels are {} different whole numbers from {} to {}, which could be measurements or "
@@ -78,10 +81,10 @@ Metric metric_named(std::string_view name) {
 }
 
 std::vector<Metric> metrics_for(const Dataset& data, const std::vector<Metric>& asked,
-                                bool by_class) {
+                                Target target) {
   std::vector<Metric> metrics = asked;
   if (metrics.empty() && !data.labels.empty()) {
-    metrics.push_back(by_class ? Metric::accuracy : usual_prediction_metric(data));
+    metrics.push_back(usual_prediction_metric(data, target));
   }
   if (asked.empty() && (data.views.size() > 1 || metrics.empty())) {
     metrics.push_back(Metric::recall);

@@ -17,9 +17,9 @@ Needs needs_of(Metric metric);
 bool is_prediction(Metric metric);
 
 /// The metrics that were asked for, checked against the data, or else the default ones.
-/// `by_class` says that the user has already treated the labels as classes.
+/// `target` is what the user has said the labels are.
 std::vector<Metric> metrics_for(const Dataset& data, const std::vector<Metric>& asked,
-                                bool by_class = false);
+                                Target target = Target::automatic);
 
 /// recall@K
 std::string recall_name(Index k);

@@ -176,11 +176,12 @@ Search search_methods(Race& race, const Settings& fixed, Metric metric, bool by_
 
 }  // namespace
 
-Metric metric_to_tune(const Dataset& data, const TuneOptions& options) {
+Metric metric_to_tune(const Dataset& data, const TuneOptions& options, Target target) {
   if (options.metric == Metric::clustering || options.metric == Metric::time) {
     fail("tuning cannot aim at {}; choose another metric", to_string(*options.metric));
   }
-  return metrics_for(data, options.metric ? std::vector{*options.metric} : std::vector<Metric>{})
+  return metrics_for(data, options.metric ? std::vector{*options.metric} : std::vector<Metric>{},
+                     target)
       .front();
 }
 
@@ -244,11 +245,12 @@ Tuned tune(const Dataset& data, std::string_view method, const Settings& fixed,
   Fitter(data).check();
   check_class_weight(from_settings<CommonOptions>(fixed).class_weight, data.labels);
   TuneOptions aimed = options;
-  aimed.metric = metric_to_tune(data, options);
+  aimed.metric = metric_to_tune(data, options, from_settings<CommonOptions>(fixed).target);
   Search record = search(data, start, aimed);
   const Choice& chosen = record.trials[record.chosen].choice;
   Model model =
       fit(data, chosen.method, Scoring{{*aimed.metric}, options.knn}.completed(chosen.settings));
+  model.voters = options.knn.value_or(1);
   return {.model = std::move(model), .search = std::move(record)};
 }
 

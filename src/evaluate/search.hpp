@@ -12,7 +12,8 @@ namespace viewfold {
 /// leave alone.
 Search search(const Dataset& data, const Choice& fixed, const TuneOptions& options);
 
-Metric metric_to_tune(const Dataset& data, const TuneOptions& options);
+Metric metric_to_tune(const Dataset& data, const TuneOptions& options,
+                      Target target = Target::automatic);
 
 /// The method itself, or all that "auto" may choose.
 std::vector<std::string> methods_behind(std::string_view method);

@@ -132,6 +132,7 @@ std::string describe(const Model& model) {
                {"settings", settings_json(model.settings)},
                {"chosen", settings_json(model.summary.chosen)},
                {"head", model.head.empty() ? Json() : head_json(model.head)},
+               {"voters", model.voters},
                {"fusion", model.fusion == Fusion::sum ? "sum" : "concat"},
                {"unit_rows", kUnitRows.at(static_cast<std::size_t>(model.unit_rows))},
                {"zero_length", model.zero_length},
@@ -270,6 +271,7 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
 
 void read_format_2(const Json& json, Model& model) {
   model.summary.chosen = settings_from(json.at("chosen"));
+  model.voters = count_from(json.value("voters", Json(1)));
   for (std::size_t m = 0; m < model.views.size(); ++m) {
     const Json& described = json.at("views").at(m);
     const auto step = described.at("preprocess").get<std::string>();

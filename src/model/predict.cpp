@@ -127,7 +127,7 @@ Predictions by_head(const Model& model, const Views& data, bool with_probabiliti
 Predictions Model::predict(const Views& data, std::optional<Index> neighbours,
                            const Control& control) const {
   const RunScope scope(control);
-  return neighbours || head.empty() ? by_vote(*this, data, neighbours.value_or(1), false)
+  return neighbours || head.empty() ? by_vote(*this, data, neighbours.value_or(voters), false)
                                     : by_head(*this, data, false);
 }
 
@@ -135,7 +135,7 @@ Predictions Model::predict_proba(const Views& data, std::optional<Index> neighbo
                                  const Control& control) const {
   const RunScope scope(control);
   if (neighbours || head.empty()) {
-    return by_vote(*this, data, neighbours.value_or(1), true);
+    return by_vote(*this, data, neighbours.value_or(voters), true);
   }
   if (head.classes.empty()) {
     fail("this model predicts numbers, which have no probabilities; fit it with target=classes");

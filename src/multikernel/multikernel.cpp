@@ -1,5 +1,5 @@
-// The kernel, the views' weights and a first ridge are chosen on a sample of the rows. If there are
-// more rows, the ridge and the calibration are then settled on all of them.
+// The kernel, the views' weights and the ridge are chosen on a sample of the rows. If there are
+// more rows, the fit and its calibration then use all of them.
 #include "viewfold/methods/multikernel.hpp"
 
 #include <algorithm>
@@ -126,7 +126,7 @@ class KernelRidge {
     }
     const Index left_out = left_out_of_sample();
     choice.problem = dual_problem(choice.sum, outputs_, sample_, left_out, groups_);
-    choice.best = best_ridge(choice.problem, first_ridge, sample_, false);
+    choice.best = best_ridge(choice.problem, first_ridge);
     return choice;
   }
 
@@ -180,19 +180,18 @@ class KernelRidge {
     return choice;
   }
 
-  /// Walks downhill from `first`.
-  [[nodiscard]] RidgeChoice best_ridge(const RidgeProblem& problem, double first,
-                                       const std::vector<Index>& rows, bool per_view) const {
+  /// Walks downhill from `first`, on the sample.
+  [[nodiscard]] RidgeChoice best_ridge(const RidgeProblem& problem, double first) const {
     constexpr double kMost = 1e3;
-    // Rounding in a kernel grows with its rows.
-    const double least = std::max(1e-3, 1e-6 * static_cast<double>(rows.size()));
+    // Rounding in a kernel grows with its rows, and this ridge is to serve for all of them.
+    const double least = std::max(1e-3, 1e-6 * static_cast<double>(data_.rows()));
     first = options_.ridge.value_or(std::max(first, least));
-    RidgeChoice best = at_ridge(problem, first, rows, per_view);
+    RidgeChoice best = at_ridge(problem, first, sample_, false);
     for (const double step : {4.0, 0.25}) {
       const bool moved = best.ridge != first;
       while (!options_.ridge && !moved && best.ridge * step >= least &&
              best.ridge * step <= kMost) {
-        RidgeChoice next = at_ridge(problem, best.ridge * step, rows, per_view);
+        RidgeChoice next = at_ridge(problem, best.ridge * step, sample_, false);
         if (!improves(next, best)) {
           break;
         }

@@ -46,7 +46,7 @@ std::vector<std::string> outlier_warnings(TrainingSet& data,
       const std::size_t listed = std::min(rows.size(), kMostListed);
       warnings.push_back(fmt::format(
           "in view '{}', {:.0f}% of the variance is in row{} {}{}, counting from 1, which will "
-          "steer the fit; check the units there, or leave {} out",
+          "steer the fit; check the units there, leave {} out, or for counts set preprocess to log",
           data.name(m), 100 * share, rows.size() > 1 ? "s" : "",
           fmt::join(rows.begin(), rows.begin() + listed, ", "),
           rows.size() > listed ? fmt::format(" and {} more", rows.size() - listed) : "",

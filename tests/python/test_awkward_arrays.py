@@ -317,6 +317,8 @@ def test_a_size_that_cannot_fit_is_refused_with_the_estimate(method, little_memo
     options = {"landmarks": rows} if method.cls in (vf.KernelCCA, vf.KMSA) else {}
     if method.cls in (vf.MFEDCH, vf.PCA):  # which need no square matrix, only their weights
         options = {"n_components": rows // 2}
+    if method.cls is vf.Raw:  # which is large only if it keeps its rows
+        options = {"head": "knn"}
     if is_random(method):
         options = {"random_features": rows}
     y = np.arange(rows) % (rows // 2 if method.cls is vf.DCA else 4)  # it holds only class means

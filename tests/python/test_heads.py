@@ -261,3 +261,36 @@ def test_the_program_writes_probabilities_and_numbers(cli, toy, tmp_path):
     header, *rows = csv.reader(cli("predict m.npz a.npy b.npy").stdout.splitlines())
     assert header == ["predicted"]
     assert_allclose(np.array(rows, float)[:, 0], values, atol=0.1)
+
+
+def test_a_model_tuned_for_a_vote_keeps_its_size(tmp_path):
+    views, y = noise(90, 4, 3), np.arange(90) % 3
+    tuned = vf.tune(views, y, method="cca", knn=15)
+    with pytest.warns(UserWarning, match="training rows"):
+        tuned.save(tmp_path / "model.npz")
+    new = noise(200, 4, 3)
+    expected = tuned.predict(new, n_neighbors=15)
+    assert (expected != tuned.predict(new, n_neighbors=1)).any()
+    assert_array_equal(vf.load_model(tmp_path / "model.npz").predict(new), expected)
+
+
+def test_a_vote_on_fractions_is_scored_by_r2():
+    views = noise(120, 4, 3)
+    train, y, test, truth = halves(views, views[0][:, 0], 80)
+    model = vf.Raw(head="knn").fit(train, y)
+    assert model.score(test, truth) == metrics.r2_score(truth, model.predict(test))
+
+
+@pytest.mark.parametrize(("target", "metric"), [("numbers", "mae"), ("classes", "accuracy")])
+def test_target_sets_the_default_metric(target, metric):
+    views = noise(200, 4, 3)
+    ages = np.round(40 + 4 * views[0][:, 0]).astype(int)
+    assert vf.Auto(target=target).fit(views, ages).search_["metric"] == metric
+    table = vf.evaluate(views, [vf.LDA(target=target)], y=ages, folds=2).to_frame()
+    assert metric in set(table["metric"])
+
+
+def test_auto_holds_a_step_that_is_set():
+    views, y = [np.exp(x) for x in noise(60, 4, 3)], np.arange(60) % 2
+    trials = vf.Auto(preprocess="none").fit(views, y).search_["trials"]
+    assert {trial["settings"]["preprocess"] for trial in trials} == {"none"}
