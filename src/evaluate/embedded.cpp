@@ -146,7 +146,7 @@ Predicted Embedded::by_vote(const Labels& train, const Predicting& how) const {
 }
 
 Predicted Embedded::by_new_head(const Dataset& train, const Predicting& how) const {
-  CommonOptions common = from_settings<CommonOptions>(model_ ? model_->settings : Settings());
+  auto common = from_settings<CommonOptions>(model_ ? model_->settings : Settings());
   common.target = how.numbers ? Target::numbers : Target::classes;
   TrainingSet data(train.views, train.labels, {});
   supervise(data, common, train.groups, train.weights);

@@ -44,7 +44,7 @@ Vector placements(const Predictions& predicted, const std::vector<std::int32_t>&
 Vector judge_numbers(Metric metric, const Vector& predicted, const Labels& truth) {
   const Vector values =
       Eigen::Map<const Vector>(truth.values.data(), truth.class_count())(truth.codes);
-  const Vector errors = (predicted - values).cwiseAbs();
+  Vector errors = (predicted - values).cwiseAbs();
   if (metric == Metric::mae) {
     return errors;
   }

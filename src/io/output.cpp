@@ -149,54 +149,72 @@ void check_output_path(const fs::path& path) {
   }
 }
 
+namespace {
+
+/// Which parts of some predictions are written.
+struct PredictedColumns {
+  PredictedColumns(const Predictions& predictions, const Labels& classes)
+      : rows(classes.empty() ? predictions.means.size() : std::ssize(predictions.codes)),
+        with_means(classes.numeric() && predictions.means.size() == rows),
+        shown(predictions.probabilities.rows() == rows ? predictions.probabilities.cols() : 0) {}
+
+  Index rows;
+  bool with_means;
+  Index shown;  // probabilities
+};
+
+void write_predicted_table(const fs::path& path, const Predictions& predictions,
+                           const Labels& classes, const std::vector<std::string>& sample_names) {
+  const PredictedColumns parts(predictions, classes);
+  std::vector<std::string> columns{"predicted", "mean"};
+  columns.resize(parts.with_means ? 2 : 1);
+  for (Index code = 0; code < parts.shown; ++code) {
+    columns.push_back("p_" + classes.classes.at(code));
+  }
+  TableFile table(path, columns, sample_names);
+  table.append(parts.rows, [&](std::string& text, Index row, char delimiter) {
+    if (!classes.empty()) {
+      text.append(csv_field(classes.classes.at(predictions.codes[row]))).push_back(delimiter);
+    }
+    for (Index col = parts.with_means || classes.empty() ? -1 : 0; col < parts.shown; ++col) {
+      append_number(text, col < 0 ? predictions.means[row] : predictions.probabilities(row, col));
+      text += delimiter;
+    }
+  });
+  table.commit();
+}
+
+}  // namespace
+
 void write_predictions(const fs::path& path, const Predictions& predictions, const Labels& classes,
                        const std::vector<std::string>& sample_names) {
-  const bool by_class = !classes.empty();
-  const Index rows = by_class ? std::ssize(predictions.codes) : predictions.means.size();
-  check_names(sample_names, rows);
-  const bool with_means = classes.numeric() && predictions.means.size() == rows;
-  const Matrix& chances = predictions.probabilities;
-  const Index shown = chances.rows() == rows ? chances.cols() : 0;
+  const PredictedColumns parts(predictions, classes);
+  check_names(sample_names, parts.rows);
   if (is_table(output_of(path))) {
-    std::vector<std::string> columns{"predicted", "mean"};
-    columns.resize(with_means ? 2 : 1);
-    for (Index code = 0; code < shown; ++code) {
-      columns.push_back("p_" + classes.classes.at(code));
-    }
-    TableFile table(path, columns, sample_names);
-    table.append(rows, [&](std::string& text, Index row, char delimiter) {
-      if (by_class) {
-        text.append(csv_field(classes.classes.at(predictions.codes[row]))).push_back(delimiter);
-      }
-      for (Index col = with_means || !by_class ? -1 : 0; col < shown; ++col) {
-        append_number(text, col < 0 ? predictions.means[row] : chances(row, col));
-        text += delimiter;
-      }
-    });
-    table.commit();
+    write_predicted_table(path, predictions, classes, sample_names);
     return;
   }
+  const bool as_text = !classes.empty() && !classes.numeric();
   std::vector<std::string> names;
   std::vector<double> values;
-  for (Index row = 0; row < rows; ++row) {
-    if (by_class && !classes.numeric()) {
+  for (Index row = 0; row < parts.rows; ++row) {
+    if (as_text) {
       names.push_back(classes.classes.at(predictions.codes[row]));
     } else {
-      values.push_back(by_class ? classes.values.at(predictions.codes[row])
-                                : predictions.means[row]);
+      values.push_back(classes.empty() ? predictions.means[row]
+                                       : classes.values.at(predictions.codes[row]));
     }
   }
-  const bool as_text = by_class && !classes.numeric();
   archive::NamedArrays arrays{
       {"predicted", as_text ? archive::text_array(names) : archive::array_of(values)}};
-  if (with_means) {
+  if (parts.with_means) {
     arrays.emplace_back("mean", archive::array_of(predictions.means));
   }
-  if (shown > 0) {
+  if (parts.shown > 0) {
     if (path.extension() == ".npy") {
       fail("{} can hold one array, so probabilities need a table, .npz or .mat", path.string());
     }
-    arrays.emplace_back("probabilities", archive::array_of(chances));
+    arrays.emplace_back("probabilities", archive::array_of(predictions.probabilities));
     arrays.emplace_back("classes", as_text ? archive::text_array(classes.classes)
                                            : archive::array_of(classes.values));
   }

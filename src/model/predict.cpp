@@ -71,25 +71,40 @@ class Contribution {
   Embedder embedder_;
 };
 
-Predictions by_head(const Model& model, const Views& data, bool with_probabilities) {
-  const Head& head = model.head;
-  const Views matched = model.match(data);
-  const bool whole = std::ranges::none_of(matched, &View::absent);
+/// The head's outputs from the views that are present: the parts plus the bias, over the pooling.
+struct PresentViews {
   std::vector<Contribution> parts;
-  Vector bias =
-      whole ? Vector(head.fused.gain * head.fused.bias) : Vector::Zero(head.baseline.size());
-  Index first = 0;
+  Vector bias;
+  double pooling = 1;
   Index rows = 0;
+};
+
+PresentViews present_views(const Model& model, const Views& matched) {
+  const Head& head = model.head;
+  const bool whole = std::ranges::none_of(matched, &View::absent);
+  PresentViews present{.bias = whole ? Vector(head.fused.gain * head.fused.bias)
+                                     : Vector::Zero(head.baseline.size())};
+  Index first = 0;
   for (std::size_t m = 0; m < matched.size(); ++m) {
     if (!matched[m].absent()) {
       const LinearHead& own = whole ? head.fused : head.views.at(m);
-      parts.emplace_back(model, m, matched[m], own, first);
+      present.parts.emplace_back(model, m, matched[m], own, first);
       first += whole && model.fusion == Fusion::concat ? model.views[m].component_count() : 0;
-      bias += (whole ? 0 : own.gain) * own.bias;
-      rows = matched[m].rows();
+      present.bias += (whole ? 0 : own.gain) * own.bias;
+      present.rows = matched[m].rows();
     }
   }
-  const double pooling = whole ? 1 : 1 + (static_cast<double>(parts.size() - 1) * head.redundancy);
+  if (!whole) {
+    present.pooling += static_cast<double>(present.parts.size() - 1) * head.redundancy;
+  }
+  return present;
+}
+
+Predictions by_head(const Model& model, const Views& data, bool with_probabilities) {
+  const Head& head = model.head;
+  const Views matched = model.match(data);
+  const PresentViews present = present_views(model, matched);
+  const Index rows = present.rows;
   const Index classes = head.classes.class_count();
   require_memory(with_probabilities ? 8.0 * static_cast<double>(rows * classes) : 0,
                  "the probabilities");
@@ -99,16 +114,17 @@ Predictions by_head(const Model& model, const Views& data, bool with_probabiliti
   std::atomic<bool> finite = true;
   Stage stage("predict", rows);
   parallel_ranges(
-      rows, std::clamp<Index>((Index{1} << 18) / bias.size(), 16, 1024), [&](Range part) {
-        Matrix outputs = bias.transpose().replicate(part.count, 1);
-        for (const Contribution& view : parts) {
+      rows, std::clamp<Index>((Index{1} << 18) / present.bias.size(), 16, 1024), [&](Range part) {
+        Matrix outputs = present.bias.transpose().replicate(part.count, 1);
+        for (const Contribution& view : present.parts) {
           outputs += view.of(part);
         }
         if (!outputs.allFinite()) {
           finite = false;
           return;
         }
-        const Predictions own = predictions_from(head, outputs / pooling, with_probabilities);
+        const Predictions own =
+            predictions_from(head, outputs / present.pooling, with_probabilities);
         std::ranges::copy(own.codes, all.codes.begin() + (classes > 0 ? part.first : 0));
         if (own.means.size() > 0) {
           all.means.segment(part.first, part.count) = own.means;

@@ -42,9 +42,9 @@ def lazy(views):
 def test_moments_from_workers_give_the_single_process_model(client, data, method):
     views, y = data
     spread = vd.fit(method(), lazy(views), da.from_array(y, 500))
-    np.testing.assert_allclose(
-        spread.transform(views), method().fit(views, y).transform(views), atol=1e-8
-    )
+    local = method().fit(views, y)
+    np.testing.assert_allclose(spread.transform(views), local.transform(views), atol=1e-8)
+    np.testing.assert_allclose(spread.predict_proba(views), local.predict_proba(views), atol=1e-6)
     assert (spread.predict(views) == y).mean() > 0.6
 
 

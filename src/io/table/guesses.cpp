@@ -89,6 +89,22 @@ bool stands_out(const Head& head, const std::vector<ColumnProfile>& columns) {
           only_first([](const HeadRow& row) { return !has_digit(row.cell(0)); }));
 }
 
+/// Whether the column's first cell is a usual name for samples or labels, and none of its values.
+bool is_known_heading(const Head& head, Index col) {
+  const std::string_view cell = head.rows.front().cell(col);
+  return (means_sample_names(cell) || means_label_column(cell)) &&
+         std::none_of(head.rows.begin() + 1, head.rows.end(),
+                      [&](const HeadRow& row) { return row.cell(col) == cell; });
+}
+
+/// Whether the first row leaves a place for the sample names below it.
+bool has_corner(const Head& head, const ColumnProfile& first_column, Index numbers) {
+  const HeadRow& first = head.rows.front();
+  const bool missing = (first.cell(0).empty() && first.width() > 1) ||
+                       (first.field_count == head.width - 1 && numbers == 0);
+  return missing && first_column.kind != ColumnKind::real && is_mostly_distinct(head, 1, 0);
+}
+
 }  // namespace
 
 bool is_mostly_distinct(const Head& head, Index first_row, Index col) {
@@ -124,17 +140,12 @@ HeaderGuess guess_header(const Head& head) {
       numbers += columns[col].numeric() ? 1 : 0;
       continue;
     }
-    const bool recurs = std::any_of(head.rows.begin() + 1, head.rows.end(),
-                                    [&](const HeadRow& row) { return row.cell(col) == cell; });
-    if (!recurs && (means_sample_names(cell) || means_label_column(cell))) {
+    if (is_known_heading(head, col)) {
       return HeaderGuess::yes;
     }
     texts += columns[col].numeric() && !is_missing(cell) ? 1 : 0;
   }
-  const bool names_below = columns[0].kind != ColumnKind::real && is_mostly_distinct(head, 1, 0);
-  const bool corner_missing = (first.cell(0).empty() && first.width() > 1) ||
-                              (first.field_count == head.width - 1 && numbers == 0);
-  if (texts > numbers || (corner_missing && names_below)) {
+  if (texts > numbers || has_corner(head, columns[0], numbers)) {
     return HeaderGuess::yes;
   }
   const bool only_text = std::none_of(columns.begin(), columns.end(),
