@@ -94,9 +94,8 @@ double knn_seconds(const io::Loaded& data) {
     test.push_back(view.row_range(half, half));
   }
   const Labels labels = data.labels.take_rows(index_run(0, half));
-  return best_seconds([&] {
-    (void)fit(train, labels, "raw", {{"scale", "none"}, {"head", "knn"}}).predict(test);
-  });
+  return best_seconds(
+      [&] { (void)fit(train, labels, "raw", {{"scale", "none"}, {"head", "knn"}}).predict(test); });
 }
 
 double tune_seconds(const io::Loaded& data, const std::string& method, const Settings& lists) {

@@ -116,8 +116,9 @@ std::vector<LinearHead> HeadSolver::solve(double shrinkage) const {
   }
   const Vector halves = directions_.cwiseProduct(weights.transpose()).rowwise().sum() / 2;
   // A class that these rows lack is as unlikely as the farthest of the others.
-  return {{weights, by_product.bias - (totals_.array() > 0).select(halves, halves.maxCoeff()).matrix()},
-          by_product};
+  return {
+      {weights, by_product.bias - (totals_.array() > 0).select(halves, halves.maxCoeff()).matrix()},
+      by_product};
 }
 
 }  // namespace viewfold

@@ -20,8 +20,8 @@ Index rows_to_hold_out(const HeadMoments& fused, bool refits) {
       20, std::min({wanted, kMostScores / fused.sums.rows(), kMostEmbedded / fused.sums.cols()}));
 }
 
-/// The most shrunk comes first, and so wins a tie. A covariance of few rows a column can be singular
-/// in a fold and only nearly so on the whole, so the least are not tried there.
+/// The most shrunk comes first, and so wins a tie. A covariance of few rows a column can be
+/// singular in a fold and only nearly so on the whole, so the least are not tried there.
 std::vector<double> shrinkages(Index rows, double columns) {
   std::vector<double> grid{1, 0.9, 0.6, 0.3, 0.1, 0.02};
   if (static_cast<double>(rows) >= 5 * columns) {
@@ -77,7 +77,8 @@ CrossValidation cross_validate(const TrainingSet& data, const Parts<HeadMoments>
   std::vector<std::int32_t> codes = sample.targets.take_rows(drawn).codes;
   codes.resize(drawn.size());
   CrossValidation found{
-      .scores = Parts<std::vector<Matrix>>(moments.size(), std::vector<Matrix>(grid.size() * (data.supervision.numbers ? 1 : 2)))};
+      .scores = Parts<std::vector<Matrix>>(
+          moments.size(), std::vector<Matrix>(grid.size() * (data.supervision.numbers ? 1 : 2)))};
   for (std::vector<Index> rows :
        deal_units(units_of(drawn, data.supervision.groups), codes, data.rows())) {
     checkpoint();
@@ -119,7 +120,8 @@ TrainedHead train_head(const TrainingSet& data, const Parts<HeadMoments>& moment
     const Vector& extra = supervision.class_weights;
     head = head_for_classes(data, extra.size() > 0 ? totals.cwiseProduct(extra) : totals);
   }
-  const std::vector<double> grid = shrinkage ? std::vector{*shrinkage} : shrinkages(data.rows(), moments.front().features);
+  const std::vector<double> grid =
+      shrinkage ? std::vector{*shrinkage} : shrinkages(data.rows(), moments.front().features);
   const CrossValidation found = cross_validate(data, moments, sample, grid);
   const Truth truth = truth_of(found, sample.targets, head, supervision.class_weights);
 
@@ -134,7 +136,8 @@ TrainedHead train_head(const TrainingSet& data, const Parts<HeadMoments>& moment
       best = tried[at].loss < (1 - kTie) * tried[best].loss ? at : best;
     }
     const std::size_t forms = tried.size() / grid.size();
-    heads[part] = HeadSolver(moments[part], supervision.numbers).solve(grid[best / forms])[best % forms];
+    heads[part] =
+        HeadSolver(moments[part], supervision.numbers).solve(grid[best / forms])[best % forms];
     heads[part].gain = tried[best].gain;
     scores[part] = found.scores[part][best];
     if (part == 0) {
