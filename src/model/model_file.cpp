@@ -271,7 +271,7 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
 
 void read_format_2(const Json& json, Model& model) {
   model.summary.chosen = settings_from(json.at("chosen"));
-  model.voters = count_from(json.value("voters", Json(1)));
+  model.voters = count_from(json.value("voters", Json(1U)));
   for (std::size_t m = 0; m < model.views.size(); ++m) {
     const Json& described = json.at("views").at(m);
     const auto step = described.at("preprocess").get<std::string>();
