@@ -63,14 +63,14 @@ def tables(study: Study) -> Iterator[str]:
             (_line(title, members) for title, members in groups.items() if members),
         )
     lines = []
+    methods = {name: name for name in ("pca", "lda", *_OURS)}
     for data in study.present(AGE_SETS):
-        methods = {name: name for name in _OURS}
         rows = study.measure(study.by_person(data), methods, metrics="mae", knn=None)
         lines.append([data.name, *(number(row.mean("mae"), 2) for row in rows.values())])
     if lines:
         yield table(
             "Mean absolute error, years",
             "Five folds by person.",
-            ["data set", "raw", *_OURS],
+            ["data set", "raw", *methods],
             lines,
         )
