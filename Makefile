@@ -100,7 +100,7 @@ test-cpp: configure-tests
 
 test-python: all
 	@scripts/install-packages test
-	$(PYTHON) -m pytest -q tests
+	$(PYTHON) -m pytest -q -n $(JOBS) tests
 
 # The extension is the one that `make` built, so only the Python packages differ.
 test-minimums: all
