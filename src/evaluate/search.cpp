@@ -176,19 +176,19 @@ Search search_methods(Race& race, const Settings& fixed, Metric metric, bool by_
 
 }  // namespace
 
-Metric metric_to_tune(const Dataset& data, const TuneOptions& options, Target target) {
+Metric metric_to_tune(const Dataset& data, const TuneOptions& options, const Settings& fixed) {
   if (options.metric == Metric::clustering || options.metric == Metric::time) {
     fail("tuning cannot aim at {}; choose another metric", to_string(*options.metric));
   }
   return metrics_for(data, options.metric ? std::vector{*options.metric} : std::vector<Metric>{},
-                     target)
+                     from_settings<CommonOptions>(fixed).target)
       .front();
 }
 
 Search search(const Dataset& data, const Choice& fixed, const TuneOptions& options) {
   require_positive(options.knn.value_or(1), "knn");
   require_positive(options.recall_at, "recall_at");
-  const Metric metric = metric_to_tune(data, options);
+  const Metric metric = metric_to_tune(data, options, fixed.settings);
   const bool votes =
       options.knn || from_settings<CommonOptions>(fixed.settings).head == HeadKind::knn;
   if (fixed.method == kAuto && !options.grid.empty()) {
@@ -245,7 +245,7 @@ Tuned tune(const Dataset& data, std::string_view method, const Settings& fixed,
   Fitter(data).check();
   check_class_weight(from_settings<CommonOptions>(fixed).class_weight, data.labels);
   TuneOptions aimed = options;
-  aimed.metric = metric_to_tune(data, options, from_settings<CommonOptions>(fixed).target);
+  aimed.metric = metric_to_tune(data, options, fixed);
   Search record = search(data, start, aimed);
   const Choice& chosen = record.trials[record.chosen].choice;
   Model model =

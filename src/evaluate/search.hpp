@@ -12,8 +12,7 @@ namespace viewfold {
 /// leave alone.
 Search search(const Dataset& data, const Choice& fixed, const TuneOptions& options);
 
-Metric metric_to_tune(const Dataset& data, const TuneOptions& options,
-                      Target target = Target::automatic);
+Metric metric_to_tune(const Dataset& data, const TuneOptions& options, const Settings& fixed);
 
 /// The method itself, or all that "auto" may choose.
 std::vector<std::string> methods_behind(std::string_view method);

@@ -135,6 +135,17 @@ def test_tuning_chooses_as_one_process_does(client, data, target):
     np.testing.assert_allclose(best.transform(views), single.transform(views), atol=1e-10)
 
 
+def test_tuning_takes_its_metric_from_target(client, data):
+    views, _ = data
+    ages = np.round(views[0][:, 0]).astype(int)
+    grid = {"shrinkage": [0.1, 0.9]}
+    spread = vd.tune(vf.CCA(target="numbers"), lazy(views), ages, grid=grid)
+    local = vf.tune(views, ages, "cca", grid=grid, target="numbers")
+    assert spread.search_["metric"] == "mae"
+    found, expected = ([t["mean"] for t in m.search_["trials"]] for m in (spread, local))
+    np.testing.assert_allclose(found, expected)
+
+
 def test_the_choice_rests_on_the_workers_scores(data, monkeypatch):
     views, y = data
     score = _tune._Job.score
