@@ -10,7 +10,7 @@ import viewfold as vf
 from . import best_on_test
 from .best_on_test import best
 from .study import Study
-from .tables import percent, table
+from .tables import percent, set_lines, table
 
 DEVELOPMENT = ("Yale", "Multiple Features", "BBCSport")
 CONFIRMATION = (
@@ -88,13 +88,9 @@ def _table(
     title: str, note: str, by_set: Mapping[str, Mapping[str, float]], names: Sequence[str]
 ) -> str:
     """A row per set, and means over all of them and over those that only confirmed the defaults."""
-    groups = {f"{name} †" if name in DEVELOPMENT else name: [name] for name in by_set}
-    groups["mean"] = list(by_set)
-    groups["mean without †"] = [name for name in by_set if name not in DEVELOPMENT]
     rows = (
         [label, *(percent(fmean(by_set[each][name] for each in sets)) for name in names)]
-        for label, sets in groups.items()
-        if sets
+        for label, sets in set_lines(by_set, DEVELOPMENT).items()
     )
     return table(title, note, ["data set", *names], rows)
 

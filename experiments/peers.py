@@ -14,6 +14,8 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from .study import TEST, TRAIN
+
 PEERS = ("logistic regression", "RBF SVC", "extra trees")
 
 
@@ -23,7 +25,7 @@ def joined(views: vf.Views) -> NDArray[Any]:
 
 def peer_scores(X: NDArray[Any], y: NDArray[Any], roles: NDArray[Any]) -> dict[str, float]:
     """On one split, each peer's accuracy and logistic regression's log loss."""
-    train, test = roles == 1, roles == 2
+    train, test = roles == TRAIN, roles == TEST
     scaler = StandardScaler().fit(X[train])
     known, new = scaler.transform(X[train]), scaler.transform(X[test])
     models = LogisticRegression(max_iter=1000), SVC(C=10), ExtraTreesClassifier(200, random_state=0)

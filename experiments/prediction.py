@@ -9,7 +9,7 @@ from . import aims
 from .data import AGE_SETS
 from .peers import PEERS, joined, peer_scores
 from .study import Study
-from .tables import number, percent, table
+from .tables import number, percent, set_lines, table
 
 FIVE_ROWS = ("Prokaryotic", "ProteinFold", "CiteSeer", "Movies", "banking77")
 OWN_SPLITS = ("CLL", "infants")
@@ -50,9 +50,6 @@ def _line(title: str, sets: list[dict[str, float]]) -> list[str]:
 def tables(study: Study) -> Iterator[str]:
     names = (*aims.DEVELOPMENT, *aims.CONFIRMATION, *FIVE_ROWS, *OWN_SPLITS)
     sets = {data.name: _measure(study, data) for data in study.present(names)}
-    groups = {f"{name} †" if name in DEVELOPMENT else name: [each] for name, each in sets.items()}
-    groups["mean"] = list(sets.values())
-    groups["mean without †"] = [each for name, each in sets.items() if name not in DEVELOPMENT]
     if sets:
         yield table(
             "Accuracy, %",
@@ -60,7 +57,10 @@ def tables(study: Study) -> Iterator[str]:
             "against the best of the three peers in that line, and log loss is over that of "
             "logistic regression.",
             ["data set", *PEERS, "each set's best", *_OURS, "fewer errors, %", "log loss"],
-            (_line(title, members) for title, members in groups.items() if members),
+            (
+                _line(title, [sets[name] for name in members])
+                for title, members in set_lines(sets, DEVELOPMENT).items()
+            ),
         )
     lines = []
     methods = {name: name for name in ("pca", "lda", *_OURS)}

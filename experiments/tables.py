@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from .study import Score
 
@@ -40,6 +40,15 @@ def gain(before: Score, after: Score) -> str:
     if len(gains) > 1:
         text += f" ± {percent(statistics.stdev(gains) / math.sqrt(len(gains)))}"
     return text
+
+
+def set_lines(names: Iterable[str], development: Container[str]) -> dict[str, list[str]]:
+    """The sets in each line of a table: each alone, all, and those that shaped no default."""
+    names = list(names)
+    lines = {f"{name} †" if name in development else name: [name] for name in names}
+    lines["mean"] = names
+    lines["mean without †"] = [name for name in names if name not in development]
+    return {title: members for title, members in lines.items() if members}
 
 
 def table(title: str, note: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
