@@ -25,6 +25,7 @@ struct MethodInfo {
   bool yardstick = false;  ///< works on the concatenation: views are not aligned, and one will do
   bool from_moments = false;  ///< needs no rows, only their moments, so it can be fitted in pieces
   bool predicts_numbers = false;  ///< learns from measurements too, and not from classes alone
+  bool selects_features = false;  ///< gives most columns a weight of 0, and has `n_features`
   Provenance provenance = Provenance::published;  ///< of its formula
   std::string source;               ///< the publication, and what is ours where reconstructed
   std::vector<OptionInfo> options;  ///< the method's own, then the common ones

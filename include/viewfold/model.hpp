@@ -35,11 +35,12 @@ struct ViewModel {
   /// Embedded training rows for a vote of neighbours, in the order of Model::reference_labels.
   Matrix reference;
 
-  /// Per column and component, the correlation of the two on the training rows. Empty for raw and
-  /// on landmarks.
+  /// Per column and component, the correlation of the two on the training rows. Empty for raw.
   Matrix loadings;
+  /// Between the components, on the training rows. Empty for raw, and in older files.
+  Matrix score_correlations;
 
-  // For predict_view. They are empty for yardsticks, and in older files.
+  // For predict_view and the variance explained. They are empty for raw, and in older files.
   Vector deviations;        ///< per column of z, its standard deviation on the training rows
   Vector score_deviations;  ///< per component, likewise
   Matrix decoder;           ///< on landmarks, the regression of z on the others' mean embedding

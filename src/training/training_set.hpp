@@ -92,6 +92,8 @@ class TrainingSet {
   void set_seed(Index seed) { seed_ = seed; }
 
   Supervision supervision;
+  /// Lets an iterative method start from its last solution on these rows, as along a tuning path.
+  bool warm_start = false;
 
   /// What `make` returns, kept under `name` until it is asked for with another `key`. This is how
   /// a tuning grid shares graphs and factorisations. Name and key must hold every option that
