@@ -16,7 +16,7 @@ enum class Metric : std::uint8_t {
   accuracy,           ///< of the predicted classes
   mae,                ///< mean absolute error of the predicted numbers
   recall,             ///< how often a test row's partner in another view is among its nearest
-  clustering,         ///< accuracy and NMI of k-means on the test rows
+  clustering,         ///< accuracy and NMI of the test rows' clusters
   time,               ///< of the fit; fits then run one at a time and share nothing
   correlation,        ///< of the views' test scores, averaged over components and pairs of views
   balanced_accuracy,  ///< the mean of the classes' own accuracies
@@ -44,7 +44,7 @@ struct SplitEmbedding {
 
 /// A row of the table: a method with its settings, or the user's own.
 struct Candidate {
-  std::string method;  ///< a method's name or "auto"; unused with `embed`
+  std::string method;  ///< a method's or a clusterer's name, or "auto"; unused with `embed`
   Settings settings;   ///< of that method
   std::string name;    ///< by default the method, with its settings where it occurs twice
 
@@ -104,7 +104,8 @@ struct Difference {
 struct Score {
   enum class Of : std::uint8_t { fused, mean, view };
 
-  /// A Metric's name, or recall@K, kmeans_accuracy, nmi or fit_seconds. Shares run from 0 to 1.
+  /// A Metric's name, or recall@K, kmeans_accuracy, nmi, cluster_accuracy, cluster_nmi or
+  /// fit_seconds. Shares run from 0 to 1.
   std::string metric;
   Of of = Of::fused;           ///< `mean` is over the views, or for recall over their ordered pairs
   std::string view;            ///< its name, for Of::view

@@ -12,7 +12,19 @@ enum class Solver : std::uint8_t {
 };
 
 /// All but cmc are adaptations of image losses to linear views.
-enum class SampleLoss : std::uint8_t { cmc, simclr, moco, invp, mochi, pcl, hcsc, byol, simsiam };
+enum class SampleLoss : std::uint8_t {
+  cmc,
+  simclr,
+  moco,
+  invp,
+  mochi,
+  pcl,
+  hcsc,
+  byol,
+  simsiam,
+  instdisc,
+  pirl
+};
 
 /// Multi-view feature extraction with dual contrastive heads.
 struct MfedchOptions {
