@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -23,6 +24,17 @@ struct DenseData {
   [[nodiscard]] T operator()(Index row, Index col) const {
     return values[(row * row_stride) + (col * col_stride)];
   }
+};
+
+/// How a view stands in for a far wider one while rows are held out. Only the library sets it.
+struct StandIn {
+  enum class Kind : std::uint8_t {
+    none,         ///< the view is the data itself
+    coordinates,  ///< its rows in an orthonormal basis, after any step
+    sample        ///< some of its columns
+  };
+  Kind kind = Kind::none;  ///< what the view's columns are
+  Index features = 0;      ///< for `coordinates`, the wider view's columns that are not constant
 };
 
 /// One description of the samples: a read-only matrix with a row per sample. Copies share the
@@ -67,6 +79,7 @@ class View {
   std::vector<std::string> feature_names;  ///< empty, or one per column
   /// Empty, or each column's position, from 0, in the one matrix that the views were cut from.
   std::vector<Index> source_columns;
+  StandIn stand_in;  ///< kept when rows are taken
 
  private:
   [[nodiscard]] View named_like_this(View other) const;

@@ -87,7 +87,8 @@ void bind_data(nb::module_& module) {
       .def_prop_ro("feature_count", &View::cols)
       .def_rw("source_columns", &View::source_columns);
 
-  module.def("require_memory", require_memory);
+  module.def("require_memory",
+             [](double bytes, std::string_view what) { require_memory(bytes, what); });
 
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<>())

@@ -18,7 +18,8 @@ template <class... Args>
 /// The least of the machine's memory and the process's limits, cgroups included, in bytes.
 double memory_limit();
 
-/// Refuses, with the estimate, work that needs more than `memory_limit`.
-void require_memory(double bytes, std::string_view what);
+/// Refuses, with the estimate, work that needs more memory than is left. `way_out` says what the
+/// user can do about it.
+void require_memory(double bytes, std::string_view what, std::string_view way_out = {});
 
 }  // namespace viewfold

@@ -114,14 +114,14 @@ double memory_limit() {
   return std::min(limit, cgroup_limits().memory);
 }
 
-void require_memory(double bytes, std::string_view what) {
+void require_memory(double bytes, std::string_view what, std::string_view way_out) {
   constexpr double kGibibyte = 1024.0 * 1024 * 1024;
   if (bytes < kGibibyte / 16) {
     return;  // not worth the system calls
   }
   if (const double limit = memory_limit(); bytes > limit) {
-    fail("{} needs about {:.1f} GiB of memory, but only {:.1f} GiB is available", what,
-         bytes / kGibibyte, limit / kGibibyte);
+    fail("{} needs about {:.1f} GiB of memory, but only {:.1f} GiB is available{}{}", what,
+         bytes / kGibibyte, limit / kGibibyte, way_out.empty() ? "" : "; ", way_out);
   }
 }
 

@@ -33,6 +33,9 @@ struct Scaling {
   /// units do not matter. Empty if none has.
   std::vector<bool> textbook;
   std::vector<Step> steps;  ///< per view, or empty for none
+  /// The principal axes that the compact form of a large sparse view keeps; 0 for all its rank.
+  Index subspace = 0;
+  bool guided = false;  ///< whether that form also spans the directions that predict the classes
 
   [[nodiscard]] bool is_textbook(std::size_t m) const { return !textbook.empty() && textbook[m]; }
   auto operator<=>(const Scaling&) const = default;

@@ -102,6 +102,7 @@ View View::named_like_this(View other) const {
   other.name = name;
   other.feature_names = feature_names;
   other.source_columns = source_columns;
+  other.stand_in = stand_in;
   return other;
 }
 

@@ -142,6 +142,10 @@ const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
                                  std::move(lower)});
 }
 
+bool TrainingSet::is_truncated(std::size_t m) const {
+  return scaling_.subspace > 0 && views_[m].is_sparse();
+}
+
 const ScaledView& TrainingSet::compact(std::size_t m) {
   return is_wide(m) ? wide_basis(m).coordinates : view(m);
 }

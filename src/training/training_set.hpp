@@ -13,6 +13,8 @@
 
 namespace viewfold {
 
+class Subspace;
+
 /// The size and the mean row of each class, in the data's own units.
 struct ClassMeans {
   Labels classes;  ///< one "sample" per class
@@ -66,8 +68,10 @@ class TrainingSet {
   /// rows: fewer than n columns with the same distances and inner products.
   const ScaledView& compact(std::size_t m);
   [[nodiscard]] bool is_wide(std::size_t m) const {
-    return has_rows() && views_[m].cols() >= rows_;
+    return has_rows() && (views_[m].cols() >= rows_ || is_truncated(m));
   }
+  /// Whether the view is so large that compact(m) holds only its leading subspace.
+  [[nodiscard]] bool is_truncated(std::size_t m) const;
   /// Weights on the columns of compact(m) as weights on those of view(m).
   Matrix expand(std::size_t m, Matrix weights);
 
@@ -114,6 +118,7 @@ class TrainingSet {
     ScaledView coordinates;
     std::vector<Index> pivots;  ///< the basis is Z[pivots]^T lower^-T
     Matrix lower;
+    std::shared_ptr<const Subspace> subspace;  ///< in place of those two, for a truncated view
   };
   struct Cached {
     std::vector<double> key;
