@@ -21,14 +21,17 @@ enum class Spelling : std::uint8_t { command_line, python };
 
 /// What becomes of samples that some file lacks.
 enum class Join : std::uint8_t {
-  exact,  ///< files with sample names must hold the same samples
-  inner   ///< keep the samples that every file holds
+  exact,  ///< views with sample names must hold the same samples
+  inner,  ///< keep the samples that every file holds
+  outer   ///< keep the samples that any view holds; a view that lacks one gets a row of NaN
 };
+
+class Converter;
 
 /// An empty option is worked out from the files; where they could be read two ways, the error
 /// names the option that settles it.
 struct LoadOptions {
-  /// Which views of one .mat or .npz file to take: names, or positions from 1.
+  /// Which views to take from a file that holds several: names, or positions from 1.
   std::vector<std::string> views;
 
   /// `FILE[:COLUMN]`, or a column or variable of the data files: its name, its position from 1, or
@@ -41,15 +44,27 @@ struct LoadOptions {
   /// As `labels`, with a column per repeat.
   std::string splits;
 
+  /// Each is `FILE[:COLUMNS]`, or columns or a variable of the other files. They are no features.
+  std::vector<std::string> covariates;
+
   /// Headings of the column that names the samples; each table uses the first one that it has.
   std::vector<std::string> key;
+
+  /// The files, or views by name, that hold a sample per column; the others then hold one per row.
+  std::vector<std::string> transpose_only;
+
+  /// Of the text tables, as iconv names it. Empty is UTF-8.
+  std::string encoding;
 
   std::optional<bool> transpose;  ///< whether the views hold a sample per column
   std::optional<bool> header;     ///< whether a table's first row names its columns
   std::optional<bool> row_names;  ///< whether column 1 names the rows; false pairs by position
   std::optional<char> decimal;    ///< the decimal mark: '.' or ','
-  Join join = Join::exact;        ///< whether to keep only the samples that all files name
+  Join join = Join::exact;        ///< what becomes of samples that some file lacks
   Spelling spelling = Spelling::command_line;  ///< of the options that messages suggest
+
+  /// Reads the formats whose libraries are Python's. If null, the installed package is run.
+  const Converter* converter = nullptr;
 };
 
 /// Where a view came from.
@@ -92,9 +107,10 @@ std::vector<NonFeature> find_non_features(const View& view, const Labels& labels
 /// Whether `path` is a model file, of any format version, and not data. Never throws.
 bool is_model_file(const std::filesystem::path& path);
 
-// Writers choose the format by the extension (.csv, .tsv, .npy, .npz or .mat; "-" is CSV on
-// standard output), and replace a file atomically. `sample_names` may be empty; beside `out.npy`
-// they go to `out.samples.csv`, which never replaces a file of the user's.
+// Writers choose the format by the extension (.csv or .tsv, either with .gz, .npy, .npz, .mat or
+// .parquet; "-" is CSV on standard output), and replace a file atomically. They add to an .h5ad or
+// .h5mu file. `sample_names` may be empty; beside `out.npy` they go to `out.samples.csv`, which
+// never replaces a file of the user's.
 
 /// Throws what a writer would for a wrong extension or folder, so that no work is wasted.
 void check_output_path(const std::filesystem::path& path);
@@ -102,7 +118,7 @@ void check_output_path(const std::filesystem::path& path);
 /// Refuses a path that cannot be written, whatever its extension.
 void check_writable(const std::filesystem::path& path);
 
-/// Refuses an output that is one of the files that were read, under any name.
+/// Refuses an output that would replace one of the files that were read, under any name.
 void protect_inputs(const std::filesystem::path& output,
                     const std::vector<std::filesystem::path>& inputs);
 

@@ -145,6 +145,11 @@ void keep_working_memory() {
 
 bool on_main_thread() { return gettid() == getpid(); }
 
+fs::path program_path() {
+  std::error_code unknown;
+  return fs::read_symlink("/proc/self/exe", unknown);
+}
+
 int open_memory_file() { return memfd_create("viewfold", MFD_CLOEXEC); }
 
 int open_unnamed_file(const fs::path& folder, unsigned mode) {

@@ -28,6 +28,9 @@ void keep_working_memory();
 
 bool on_main_thread();
 
+/// The running program's own file; empty if it is unknown.
+std::filesystem::path program_path();
+
 // These return a file descriptor, or -1 with errno set.
 /// A file in memory.
 int open_memory_file();
