@@ -10,6 +10,12 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The work would need more memory than is left. The message gives the estimate.
+class TooLarge : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Control::cancelled asked for the work to stop.
 class Interrupted : public std::runtime_error {
  public:

@@ -99,6 +99,9 @@ class TrainingSet {
   /// Lets an iterative method start from its last solution on these rows, as along a tuning path.
   bool warm_start = false;
 
+  /// Whether a head may fit the method again while this set is held, which takes more memory.
+  bool awaits_refit = false;
+
   /// What `make` returns, kept under `name` until it is asked for with another `key`. This is how
   /// a tuning grid shares graphs and factorisations. Name and key must hold every option that
   /// `make` reads; registry_test.cpp tries each against a fresh fit.
