@@ -15,6 +15,7 @@ struct Split {
   std::vector<Index> train;               ///< the rows to fit on
   std::vector<Index> test;                ///< the rows to score
   std::string protocol = "given splits";  ///< splits with the same text are averaged together
+  std::vector<Index> unlabelled;          ///< further rows to fit on, without their labels
 };
 
 /// A row per sample and a column per split: 1 trains, 2 tests and 0 is left out.
@@ -33,10 +34,11 @@ struct Dataset {
   std::vector<Split> splits;              ///< for `evaluate`, in place of drawn ones
   std::vector<std::string> sample_names;  ///< one per row
   Vector weights;  ///< per row, in training the head; a row of weight 0 is left out of the fit
+  Covariates covariates;  ///< regressed out of every view
 
   [[nodiscard]] Index rows() const { return views.empty() ? 0 : views.front().rows(); }
 
-  /// A copy of the given rows, without the splits.
+  /// A copy of the given rows, without the splits. Its views are `with_covariates`.
   [[nodiscard]] Dataset take_rows(std::span<const Index> chosen) const;
 };
 

@@ -59,6 +59,9 @@ struct EvaluateOptions {
   std::optional<double> train_fraction;  ///< the share of the rows, or groups, that trains
   std::optional<Index> folds;            ///< of cross-validation
   std::optional<Index> repeats;          ///< 5 draws, or 1 round of folds
+  /// Offers each split's spare rows to the methods, without their labels. A drawn split then keeps
+  /// half of the rows that do not train as spare, and tests the other half.
+  bool unlabelled = false;
 
   /// By default recall, with accuracy for classes or mae for labels that are measurements.
   std::vector<Metric> metrics;

@@ -13,6 +13,15 @@
 
 namespace viewfold {
 
+/// How GFA explains one view by a row's factors f. With eta = f weights^T + intercepts, z is normal
+/// about eta, or in a binary view the given value is 1 with log odds eta.
+struct FactorView {
+  Matrix weights;       ///< a row per column of the view; empty for other methods
+  Vector intercepts;    ///< per column
+  Vector precisions;    ///< per column, of the noise; 1/4 in a binary view, and 0 where constant
+  bool binary = false;  ///< whether the likelihood is Bernoulli's
+};
+
 /// The map from one view to its embedding. With z the preprocessed row, that is
 ///   z                                                            for raw (no weights),
 ///   z weights                                                    for linear methods,
@@ -45,6 +54,8 @@ struct ViewModel {
   Vector score_deviations;  ///< per component, likewise
   Matrix decoder;           ///< on landmarks, the regression of z on the others' mean embedding
 
+  FactorView factors;  ///< for GFA, whose `weights` are exact only for whole, Gaussian rows
+
   [[nodiscard]] Index feature_count() const { return preprocessor.mean.size(); }
   [[nodiscard]] Index component_count() const {
     return weights.size() == 0 ? feature_count() : weights.cols();
@@ -73,6 +84,9 @@ struct Head {
   Vector levels;
   double shrinkage = 1;    ///< of the covariance that `fused` was solved with
   Index lone_classes = 0;  ///< how many classes had a single training row
+  /// Empty unless training rows lacked views. Then `fused` also serves rows with two or more, on
+  /// their embedding over the root of their views' shares, which sum to 1.
+  Vector shares;
 
   [[nodiscard]] bool empty() const { return baseline.size() == 0; }
 };
@@ -87,7 +101,9 @@ enum class Termination : std::uint8_t {
 
 /// How a fit went.
 struct Summary {
-  Index n_samples = 0;  ///< the training rows
+  Index n_samples = 0;           ///< the training rows
+  Index n_unlabelled = 0;        ///< of the rows given beside labelled ones
+  std::vector<Missing> missing;  ///< per view, in the training rows; empty if they were complete
   /// Per component, the Pearson correlation of two views' training scores, averaged over the
   /// pairs of views. Empty for raw.
   Vector correlations;
@@ -122,10 +138,12 @@ struct Predictions {
 /// where both sides have them.
 class Model {
  public:
-  /// The fused embedding of the views that are present.
+  /// The fused embedding of the views that are present. Where a row lacks one of them, the mean of
+  /// its others stands in, or for a yardstick zero.
   [[nodiscard]] Matrix transform(const Views& data, const Control& control = {}) const;
 
-  /// An embedding for each of the model's views, in its order; empty for an absent view.
+  /// An embedding for each of the model's views, in its order; empty for an absent view, and NaN
+  /// in a row that lacks the view.
   [[nodiscard]] std::vector<Matrix> transform_views(const Views& data,
                                                     const Control& control = {}) const;
 
@@ -141,7 +159,10 @@ class Model {
   [[nodiscard]] Predictions predict_proba(const Views& data, std::optional<Index> neighbours = {},
                                           const Control& control = {}) const;
 
-  /// The classes that those two index.
+  /// Each of the model's views, in its own units, with an estimate in place of all that is missing.
+  [[nodiscard]] std::vector<Matrix> impute(const Views& data, const Control& control = {}) const;
+
+  /// The classes that predict and predict_proba index.
   [[nodiscard]] const Labels& classes(std::optional<Index> neighbours = {}) const {
     return neighbours || head.empty() ? reference_labels : head.classes;
   }

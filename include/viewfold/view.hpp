@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "viewfold/covariates.hpp"
 #include "viewfold/matrix.hpp"
 
 namespace viewfold {
@@ -38,7 +39,8 @@ struct StandIn {
 };
 
 /// One description of the samples: a read-only matrix with a row per sample. Copies share the
-/// numbers. A default-constructed view is absent, which Model::transform allows.
+/// numbers. NaN is a missing value, and a row of nothing else lacks the view. A default-constructed
+/// view is absent for all rows, which Model::transform allows.
 class View {
  public:
   using Data =
@@ -80,10 +82,13 @@ class View {
   /// Empty, or each column's position, from 0, in the one matrix that the views were cut from.
   std::vector<Index> source_columns;
   StandIn stand_in;  ///< kept when rows are taken
+  /// Null, or those of its rows, which they follow through every cut. See `with_covariates`.
+  std::shared_ptr<const Covariates> covariates;
 
- private:
+  /// `other` under this view's name and columns' names.
   [[nodiscard]] View named_like_this(View other) const;
 
+ private:
   Data data_;
   std::shared_ptr<const void> owner_;
 };
@@ -95,7 +100,28 @@ Views take_rows(const Views& views, std::span<const Index> chosen);
 /// The view's own name, or "view1", "view2", ... by position.
 std::string view_name(const Views& views, std::size_t position);
 
+/// The views as a model that was fitted with covariates takes them.
+Views with_covariates(Views views, const Covariates& covariates);
+
 /// Throws InputError for a view that holds NaN or infinity, and names the first such entry.
 void require_finite(const View& view, const std::string& name);
+
+/// What one view lacks.
+struct Missing {
+  Index rows = 0;     ///< that hold no value
+  Index cells = 0;    ///< in the other rows
+  Index columns = 0;  ///< that hold no value
+
+  [[nodiscard]] bool any() const { return rows > 0 || cells > 0; }
+};
+
+/// Throws InputError for infinity.
+Missing missing_in(const View& view);
+
+/// Such as "12 of 200 rows absent, 3.1% of the other cells missing"; empty if nothing is.
+std::string describe(const Missing& missing, Index rows, Index cols);
+
+/// The rows that hold no value in any of the views.
+std::vector<Index> empty_rows(const Views& views);
 
 }  // namespace viewfold

@@ -7,6 +7,7 @@
 #include "viewfold/evaluate.hpp"
 #include "viewfold/fit.hpp"
 #include "viewfold/methods/dclmp.hpp"
+#include "viewfold/methods/gfa.hpp"
 #include "viewfold/methods/mfedch.hpp"
 #include "viewfold/methods/multikernel.hpp"
 #include "viewfold/methods/supervised.hpp"

@@ -104,20 +104,6 @@ void ColumnStats::merge(const ColumnStats& other) {
   count += other.count;
 }
 
-void require_finite(const View& view, const std::string& name) {
-  const auto check = [&](double value, Index row, Index col) {
-    if (!std::isfinite(value)) {
-      fail("view '{}' has {} at row {}, column {} (counting from 1); fill in or remove such values",
-           name, std::isnan(value) ? "NaN" : "infinity", row + 1,
-           view.feature_names.empty() ? std::to_string(col + 1)
-                                      : fmt::format("{} '{}'", col + 1, view.feature_names[col]));
-    }
-  };
-  for (Index row = 0; row < view.rows(); ++row) {
-    for_each_in_row(view, row, [&](Index col, double value) { check(value, row, col); });
-  }
-}
-
 Eigen::ArrayX<bool> ColumnStats::varies(bool float32) const {
   // A total such as 0.1 + 0.2 beside 0.3 is constant too; scaled up, its rounding would be a
   // feature.

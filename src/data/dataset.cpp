@@ -12,9 +12,10 @@ constexpr std::int8_t kTest = 2;
 
 Dataset Dataset::take_rows(std::span<const Index> chosen) const {
   Dataset part{.name = name,
-               .views = viewfold::take_rows(views, chosen),
+               .views = viewfold::take_rows(with_covariates(views, covariates), chosen),
                .labels = labels.take_rows(chosen),
-               .groups = groups.take_rows(chosen)};
+               .groups = groups.take_rows(chosen),
+               .covariates = viewfold::take_rows(covariates, chosen)};
   for (std::size_t at = 0; !sample_names.empty() && at < chosen.size(); ++at) {
     part.sample_names.push_back(sample_names.at(chosen[at]));
   }

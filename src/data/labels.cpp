@@ -5,20 +5,23 @@
 #include <unordered_map>
 
 #include "base/fail.hpp"
+#include "data/dense.hpp"
 
 namespace viewfold {
 namespace {
 
-/// Fills `codes` and returns the distinct items, sorted.
-template <class T>
-std::vector<T> encode(std::span<const T> items, std::vector<std::int32_t>& codes) {
+/// Fills `codes` and returns the distinct items that are labels, sorted.
+template <class T, class IsNone>
+std::vector<T> encode(std::span<const T> items, IsNone is_none, std::vector<std::int32_t>& codes) {
   std::vector<T> distinct(items.begin(), items.end());
+  std::erase_if(distinct, is_none);
   std::sort(distinct.begin(), distinct.end());
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   codes.reserve(items.size());
   for (const T& item : items) {
     const auto found = std::lower_bound(distinct.begin(), distinct.end(), item);
-    codes.push_back(static_cast<std::int32_t>(found - distinct.begin()));
+    codes.push_back(is_none(item) ? Labels::kUnlabelled
+                                  : static_cast<std::int32_t>(found - distinct.begin()));
   }
   return distinct;
 }
@@ -27,12 +30,12 @@ std::vector<T> encode(std::span<const T> items, std::vector<std::int32_t>& codes
 
 Labels Labels::from_numbers(std::span<const double> numbers) {
   for (std::size_t row = 0; row < numbers.size(); ++row) {
-    if (!std::isfinite(numbers[row])) {
-      fail("the label of row {} is NaN or infinite; give it a label or remove the row", row + 1);
+    if (std::isinf(numbers[row])) {
+      fail("the label of row {} is infinite; give it a label, or NaN for none", row + 1);
     }
   }
   Labels labels;
-  labels.values = encode(numbers, labels.codes);
+  labels.values = encode(numbers, [](double number) { return std::isnan(number); }, labels.codes);
   for (const double value : labels.values) {
     labels.classes.push_back(fmt::format("{}", value + 0.0));  // -0 + 0 prints as 0
   }
@@ -41,13 +44,21 @@ Labels Labels::from_numbers(std::span<const double> numbers) {
 
 Labels Labels::from_text(std::span<const std::string> text) {
   Labels labels;
-  labels.classes = encode(text, labels.codes);
+  labels.classes = encode(text, [](const std::string& item) { return item.empty(); }, labels.codes);
   return labels;
+}
+
+Index Labels::unlabelled_count() const { return std::ranges::count(codes, kUnlabelled); }
+
+std::vector<Index> Labels::labelled_rows() const {
+  std::vector<Index> rows = index_run(0, size());
+  std::erase_if(rows, [&](Index row) { return codes[row] == kUnlabelled; });
+  return rows;
 }
 
 std::vector<std::vector<Index>> Labels::members() const {
   std::vector<std::vector<Index>> rows(classes.size());
-  for (Index row = 0; row < size(); ++row) {
+  for (const Index row : labelled_rows()) {
     rows[codes[row]].push_back(row);
   }
   return rows;
@@ -76,7 +87,8 @@ Labels Labels::take_rows(std::span<const Index> chosen) const {
     old_codes.push_back(codes.at(row));
   }
   Labels result;
-  for (const std::int32_t code : encode<std::int32_t>(old_codes, result.codes)) {
+  const auto is_none = [](std::int32_t code) { return code == kUnlabelled; };
+  for (const std::int32_t code : encode<std::int32_t>(old_codes, is_none, result.codes)) {
     result.classes.push_back(classes[code]);
     if (numeric()) {
       result.values.push_back(values[code]);

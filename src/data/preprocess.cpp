@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
+#include "data/holes.hpp"
 
 namespace viewfold {
 namespace {
@@ -156,6 +157,11 @@ View after_step(const Preprocessor& preprocessor, const View& view) {
   result.feature_names = view.feature_names;
   result.source_columns = view.source_columns;
   return result;
+}
+
+View completed(const Preprocessor& preprocessor, const View& view) {
+  const View stepped = after_step(preprocessor, view);
+  return is_finite(stepped) ? stepped : filled(stepped, preprocessor.mean);
 }
 
 }  // namespace viewfold

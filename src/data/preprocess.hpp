@@ -22,18 +22,22 @@ std::vector<Step> steps_for(std::string_view text, const Views& views);
 /// Whether the step has anything to learn from the training rows.
 constexpr bool is_learned(Step step) { return step >= Step::clr; }
 
-/// The step and what it learns, without a mean or a scale.
+/// The step and what it learns, and the effects of the view's covariates: all but mean and scale.
 Preprocessor learn_step(Step step, const View& view);
 
 /// Per column, the rows that are not zero.
 Vector nonzero_counts(const View& view);
 
-/// step(view): the view itself for `none`, and otherwise a copy.
+/// step(view) less the covariates' effects: the view itself if there is nothing to do, and
+/// otherwise a copy. Missing values stay NaN.
 View after_step(const Preprocessor& preprocessor, const View& view);
+
+/// That with the mean in place of each missing value.
+View completed(const Preprocessor& preprocessor, const View& view);
 
 /// The whole preprocessor, applied to any rows.
 inline ScaledView preprocessed(const Preprocessor& preprocessor, const View& view) {
-  return {after_step(preprocessor, view), preprocessor.mean, preprocessor.scale};
+  return {completed(preprocessor, view), preprocessor.mean, preprocessor.scale};
 }
 
 }  // namespace viewfold

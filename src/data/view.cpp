@@ -111,13 +111,16 @@ View View::take_rows(std::span<const Index> chosen) const {
     return *this;
   }
   check_indices(chosen, rows(), "rows");
-  if (is_sparse()) {
-    return named_like_this(viewfold::take_rows(*sparse(), chosen));
+  View part = is_sparse() ? View(viewfold::take_rows(*sparse(), chosen))
+                          : with_dense(*this, [&](const auto& dense) {
+                              return tabulate(
+                                  dense, std::ssize(chosen), dense.cols,
+                                  [&](Index row, Index col) { return dense(chosen[row], col); });
+                            });
+  if (covariates) {
+    part.covariates = std::make_shared<const Covariates>(viewfold::take_rows(*covariates, chosen));
   }
-  return named_like_this(with_dense(*this, [&](const auto& dense) {
-    return tabulate(dense, std::ssize(chosen), dense.cols,
-                    [&](Index row, Index col) { return dense(chosen[row], col); });
-  }));
+  return named_like_this(std::move(part));
 }
 
 View View::take_columns(std::span<const Index> chosen) const {
@@ -132,6 +135,7 @@ View View::take_columns(std::span<const Index> chosen) const {
                                     [&](Index row, Index col) { return dense(row, chosen[col]); });
                               });
   result.name = name;
+  result.covariates = covariates;
   for (const Index col : chosen) {
     if (!feature_names.empty()) {
       result.feature_names.push_back(feature_names.at(col));
@@ -150,7 +154,7 @@ View View::row_range(Index first, Index count) const {
   if (first < 0 || count < 0 || first + count > rows()) {
     fail("rows [{}, {}) are outside the view's {} rows", first, first + count, rows());
   }
-  if (is_sparse()) {
+  if (is_sparse() || covariates) {
     return take_rows(index_run(first, count));
   }
   return named_like_this(with_dense(*this, [&](auto dense) {

@@ -98,14 +98,14 @@ Vector count_exceedances(const CanonicalVariables& variables,
 
 }  // namespace
 
-PermutationTest cca_permutation_test(const Views& views, const PermutationTestOptions& options,
-                                     const Control& control) {
+PermutationTest permutation_test(const Dataset& rows, const PermutationTestOptions& options,
+                                 const Control& control) {
   const RunScope scope(control);
   if (options.permutations < 1 || options.pca.value_or(1) < 1) {
     fail("the numbers of permutations and of pca components must be at least 1");
   }
-  check_shapes({.views = views});
-  TrainingSet data(views, {}, {options.scale});
+  check_shapes(rows);
+  TrainingSet data(rows.views, {}, {options.scale});
   check_suits({.name = "the permutation test", .two_views_only = true}, data);
   if (options.pca) {
     data = *reduce_by_pca(data, *options.pca).data;

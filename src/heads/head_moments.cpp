@@ -106,8 +106,7 @@ std::vector<LinearHead> HeadSolver::solve(double shrinkage) const {
     shrunk.diagonal().array() += shrinkage;
     // Rounding can leave a barely shrunk covariance indefinite; the identity then stands in.
     if (const std::optional<Matrix> lower = cholesky(std::move(shrunk))) {
-      solve_left(*lower, Op::plain, weights);
-      solve_left(*lower, Op::transpose, weights);
+      solve_cholesky(*lower, weights);
     }
   }
   const LinearHead by_product{weights, -mean_.lazyProduct(weights).transpose()};

@@ -56,6 +56,12 @@ RankFactor pivoted_cholesky(Matrix symmetric, double tolerance);
 /// b = op(lower)^-1 b
 void solve_left(ConstBlock lower, Op op, Block b);
 
+/// b = (lower lower^T)^-1 b
+inline void solve_cholesky(ConstBlock lower, Block b) {
+  solve_left(lower, Op::plain, b);
+  solve_left(lower, Op::transpose, b);
+}
+
 /// b = b op(lower)^-1
 void solve_right(ConstBlock lower, Op op, Block b);
 

@@ -14,8 +14,7 @@ Matrix left_out_residuals(const Matrix& hat, const Vector& roots, double total_w
   // Where the other rows say nothing of these, there is nothing to correct by.
   const std::optional<Matrix> lower = cholesky(std::move(rest));
   if (lower) {
-    solve_left(*lower, Op::plain, residuals);
-    solve_left(*lower, Op::transpose, residuals);
+    solve_cholesky(*lower, residuals);
   }
   return residuals;
 }
@@ -30,8 +29,7 @@ std::optional<RidgeFit> solve_ridge(const RidgeProblem& problem, double ridge, b
     return std::nullopt;
   }
   RidgeFit fit{.coefficients = problem.right};
-  solve_left(*lower, Op::plain, fit.coefficients);
-  solve_left(*lower, Op::transpose, fit.coefficients);
+  solve_cholesky(*lower, fit.coefficients);
 
   const Index rows = problem.targets.rows();
   std::vector<Range> unknowns;  // that each view multiplies

@@ -40,6 +40,7 @@ struct Solution {
   std::vector<Matrix> frequencies;  ///< per view, where the weights are on random features
   Head head;                        ///< only from a method whose embedding is its prediction
   HeldOut held_out;                 ///< of that head
+  std::vector<FactorView> factors;  ///< per view, from GFA
 
   /// Adds the next view's weights, given on the columns of its compact form.
   void add_compact(TrainingSet& data, Matrix compact_weights);
@@ -54,6 +55,8 @@ struct Method {
   std::function<bool(const Settings&)> shrinks_columns = [](const Settings&) { return true; };
   /// Whether the components are put in falling order of their training correlations.
   bool ordered_by_correlation = false;
+  /// Whether a supervised method also trains on unlabelled rows, under labels guessed for them.
+  bool self_trains = false;
   /// Lets a method give its own meaning to a common option.
   std::function<void(const Settings&, CommonOptions&)> adjust;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "data/dense.hpp"
 #include "data/preprocess.hpp"
 #include "linalg/factor.hpp"
 
@@ -66,12 +67,29 @@ TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
   }
 }
 
-TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling)
+TrainingSet::TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling,
+                         std::vector<Holes> holes)
     : TrainingSet(std::move(views), class_means.classes, std::move(scaling)) {
   rows_ = moments.count();
   class_means_ = std::move(class_means);
   stats_.assign(moments.views.begin(), moments.views.end());
   moments_ = std::move(moments);
+  holes_ = std::move(holes);
+  holes_.resize(views_.size());
+}
+
+const Holes& TrainingSet::holes(std::size_t m) {
+  stats(m);
+  return holes_[m];
+}
+
+std::vector<Index> TrainingSet::present_rows(std::size_t m) {
+  return all_but(holes(m).absent, rows_);
+}
+
+bool TrainingSet::lacks_views() {
+  return std::ranges::any_of(index_run(0, std::ssize(views_)),
+                             [&](Index m) { return holes(m).missing.rows > 0; });
 }
 
 const ColumnStats& TrainingSet::stats(std::size_t m) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "data/holes.hpp"
 #include "data/moments.hpp"
 #include "data/scaled_view.hpp"
 #include "viewfold/labels.hpp"
@@ -28,6 +29,7 @@ struct Supervision {
   Labels groups;         ///< empty, or per row
   Vector weights;        ///< empty, or per row
   Vector class_weights;  ///< empty, or per class
+  Vector confidence;     ///< empty, or per row the chance that a guessed label is right
 };
 
 /// The rows that a method learns from, centred and scaled, and whatever has been derived from them
@@ -37,11 +39,15 @@ class TrainingSet {
   TrainingSet(Views views, Labels labels, Scaling scaling);
 
   /// From moments alone. `views` give the names and widths; their rows are never read.
-  TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling);
+  TrainingSet(Views views, Moments moments, ClassMeans class_means, Scaling scaling,
+              std::vector<Holes> holes = {});
+
+  /// Some rows of `whole`, about their own mean. All the rest of the preprocessing is the whole's.
+  TrainingSet(TrainingSet& whole, const std::vector<Index>& rows, Labels labels);
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] std::size_t view_count() const { return views_.size(); }
-  /// After their steps.
+  /// After their steps and without their covariates' effects. Missing values are still NaN.
   [[nodiscard]] const Views& views() const { return views_; }
   [[nodiscard]] const Labels& labels() const { return labels_; }
   [[nodiscard]] std::string name(std::size_t m) const { return view_name(views_, m); }
@@ -49,8 +55,16 @@ class TrainingSet {
   [[nodiscard]] bool has_rows() const { return !class_means_; }
   [[nodiscard]] const std::optional<ClassMeans>& class_means() const { return class_means_; }
 
-  /// After the view's step, and before scaling.
+  /// What view m lacks.
+  const Holes& holes(std::size_t m);
+  /// The rows that have view m, rising.
+  std::vector<Index> present_rows(std::size_t m);
+  /// Whether some row lacks a whole view.
+  bool lacks_views();
+
+  /// After the view's step and filling, and before scaling.
   const ColumnStats& stats(std::size_t m);
+  /// A missing value is 0 here, and so is a row that lacks the view.
   const ScaledView& view(std::size_t m);
   /// What takes the given rows of a view to view(m).
   const Preprocessor& preprocessor(std::size_t m);
@@ -128,6 +142,7 @@ class TrainingSet {
     std::any value;
   };
 
+  void fill(std::size_t m);
   const WideBasis& wide_basis(std::size_t m);
   const Moments& take_moments(Moments::Precision precision, Cross cross);
 
@@ -138,6 +153,8 @@ class TrainingSet {
   Index seed_ = 0;
   std::optional<ClassMeans> class_means_;
   std::vector<Preprocessor> preprocessors_;
+  Views filled_ = views_;
+  std::vector<Holes> holes_ = std::vector<Holes>(views_.size());
   std::vector<std::optional<ColumnStats>> stats_;
   std::vector<std::optional<ScaledView>> scaled_;
   std::vector<std::optional<WideBasis>> wide_;

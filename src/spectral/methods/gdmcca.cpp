@@ -32,8 +32,7 @@ class SourceOperator {
   /// P_m = B_m^-1 X_m^T F
   [[nodiscard]] Matrix regress(std::size_t m, ConstBlock sources) const {
     Matrix weights = space_->back_project(m, sources);
-    solve_left(factors_[m], Op::plain, weights);
-    solve_left(factors_[m], Op::transpose, weights);
+    solve_cholesky(factors_[m], weights);
     return weights;
   }
 
