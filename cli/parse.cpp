@@ -14,6 +14,8 @@ constexpr const char* kDataGroup = "Reading data";
 constexpr const char* kMethodGroup = "Method";
 constexpr const char* kSplitGroup = "Splits";
 constexpr const char* kScoreGroup = "Scores";
+constexpr const char* kRowFormats =
+    ".csv, .tsv, .gz, .parquet, .npy, .npz, .mat, or an .h5ad or .h5mu to add to";
 
 /// Takes one word each time it is given, so that it never swallows the data files after it.
 template <class T>
@@ -62,7 +64,7 @@ void add_reading(CLI::App& app, Arguments& arguments) {
   io::LoadOptions& load = arguments.load;
   app.add_option("--threads", arguments.threads, "How many to use; by default every core");
   app.add_flag("-q,--quiet", arguments.quiet, "Show no progress and no notes");
-  add_list(app, "--views", load.views, "A,B", "The views to take from a .mat or .npz file")
+  add_list(app, "--views", load.views, "A,B", "The views to take from a file that holds several")
       ->group(kDataGroup);
   app.add_option("--labels", load.labels, "A file, a column or a variable; 'last'; or 'none'")
       ->option_text("FILE|NAME")
@@ -71,12 +73,19 @@ void add_reading(CLI::App& app, Arguments& arguments) {
                  "Likewise; splits keep each group whole. By default, a repeating identifier")
       ->option_text("FILE|NAME")
       ->group(kDataGroup);
+  add_repeated(app, "--covariates", load.covariates, "FILE[:A,B]|A,B",
+               "Columns to regress out, such as age or batch; may be repeated")
+      ->group(kDataGroup);
   app.add_flag_callback(
          "--transpose", [&load] { load.transpose = true; }, "The files hold a sample per column")
       ->group(kDataGroup);
   app.add_flag_callback(
          "--no-transpose", [&load] { load.transpose = false; }, "The files hold a sample per row")
       ->excludes("--transpose")
+      ->group(kDataGroup);
+  add_repeated(app, "--transpose-only", load.transpose_only, "FILE",
+               "This file alone holds a sample per column; may be repeated")
+      ->excludes("--transpose", "--no-transpose")
       ->group(kDataGroup);
   add_choice(app, "--header", "yes", "no", "Whether a table's first row names its columns",
              [&load](bool yes) { load.header = yes; });
@@ -86,13 +95,24 @@ void add_reading(CLI::App& app, Arguments& arguments) {
       ->group(kDataGroup);
   add_choice(app, "--decimal", ".", ",", "The decimal mark",
              [&load](bool point) { load.decimal = point ? '.' : ','; });
-  add_choice(app, "--join", "exact", "inner", "inner keeps the samples that every file names",
-             [&load](bool exact) { load.join = exact ? io::Join::exact : io::Join::inner; });
+  app.add_option("--encoding", load.encoding, "Of text tables, such as cp1252; by default UTF-8")
+      ->option_text("NAME")
+      ->group(kDataGroup);
+  add_text(app, "--join", "exact|inner|outer",
+           "inner keeps the samples that every file names, and outer those of any view",
+           [&load](const std::string& word) {
+             if (word != "exact" && word != "inner" && word != "outer") {
+               refuse("--join takes 'exact', 'inner' or 'outer', not '{}'", word);
+             }
+             const io::Join partial = word == "inner" ? io::Join::inner : io::Join::outer;
+             load.join = word == "exact" ? io::Join::exact : partial;
+           })
+      ->group(kDataGroup);
 }
 
 void add_data(CLI::App& app, Arguments& arguments) {
   app.add_option("DATA", arguments.data,
-                 "One [NAME=]FILE[:COLUMNS] per view, or one .mat or .npz file with all of them")
+                 "One [NAME=]FILE[:COLUMNS] per view, or one file with all of them")
       ->required();
   add_reading(app, arguments);
 }
@@ -169,7 +189,7 @@ CLI::App& add_model_user(CLI::App& command, Arguments& arguments, const std::str
 void add_transform_and_predict(CLI::App& app, Arguments& arguments) {
   CLI::App& transform = add_model_user(
       add_command(app, arguments, "transform", "Embed data with a model", run_transform), arguments,
-      ".csv, .tsv, .npy, .npz or .mat");
+      kRowFormats);
   transform.add_flag("--per-view", arguments.per_view,
                      "Write each view's embedding, not the fused one");
   transform.add_option("--to", arguments.target_view, "Predict this view, in its own units")
@@ -177,7 +197,7 @@ void add_transform_and_predict(CLI::App& app, Arguments& arguments) {
       ->excludes("--per-view");
   CLI::App& predict = add_model_user(
       add_command(app, arguments, "predict", "Predict labels with a model", run_predict), arguments,
-      ".csv, .tsv, .npy, .npz or .mat");
+      kRowFormats);
   predict.add_flag("--probabilities", arguments.probabilities, "Add each class's probability");
   predict.add_option("--knn", arguments.evaluation.knn,
                      "Neighbours that vote, for a model that holds training rows");
@@ -197,7 +217,8 @@ void add_search(CLI::App& app, Arguments& arguments) {
   command.add_option("--hubness", arguments.search.hubness,
                      "Weight of the hubness correction; by default 0.5, and 0 is the plain cosine");
   add_output(command, arguments,
-             ".csv, .tsv, .npy, .npz or .mat; by default CSV on standard output", false);
+             ".csv, .tsv, .gz, .parquet, .npy, .npz or .mat; by default CSV on standard output",
+             false);
   add_reading(command, arguments);
 }
 

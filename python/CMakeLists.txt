@@ -20,6 +20,10 @@ if(SKBUILD)
 else()
   # In a checkout the package is used where it lies.
   set(package ${CMAKE_CURRENT_SOURCE_DIR}/viewfold)
+  # The program hands some formats to the Python beside it.
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/python3
+    CONTENT "#!/bin/sh\nexec '${Python_EXECUTABLE}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 endif()
 set_target_properties(viewfold_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 nanobind_add_stub(viewfold_python_stub MODULE _core OUTPUT ${package}/_core.pyi

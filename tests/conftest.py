@@ -30,6 +30,11 @@ def cli(program, tmp_path):
 
 
 @pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def shared_data():
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():

@@ -28,6 +28,8 @@ class Dataset:
         What was understood of the files, and what was ignored.
     sample_weight : array or None
         How much each row counts in training the head. A row of weight 0 is left out.
+    covariates : table or None
+        ``load`` gives a dict of columns: numbers with NaN, or text with None, where one is missing.
     """
 
     views: Views
@@ -37,6 +39,7 @@ class Dataset:
     name: str = "data"
     notes: list[str] = field(default_factory=list)
     sample_weight: Any = None
+    covariates: Any = None
 
     def __post_init__(self) -> None:
         self.views = as_views(self.views)

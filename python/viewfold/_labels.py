@@ -136,4 +136,10 @@ def saved_classes(model: _core.Model) -> NDArray[Any]:
 
 
 def decode(labels: _core.Labels) -> NDArray[Any] | None:
-    return classes_of(labels)[labels.codes] if labels.classes else None
+    """An unlabelled row has NaN among numbers, and None among text."""
+    if not labels.classes:
+        return None
+    classes, codes = classes_of(labels), labels.codes
+    if codes.min() < 0:
+        classes = np.append(classes, np.nan) if labels.values else np.array([*labels.classes, None])
+    return classes[codes]

@@ -167,10 +167,14 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+double most_unpacked(double packed_bytes) {
+  return std::max(kAlwaysUnpacked, kMostExpansion * packed_bytes);
+}
+
 void check_expansion(double packed_bytes, double unpacked_bytes) {
-  if (unpacked_bytes > std::max(kAlwaysUnpacked, kMostExpansion * packed_bytes)) {
+  if (unpacked_bytes > most_unpacked(packed_bytes)) {
     fail(
-        "it claims to unpack to {:.0f} MiB, which is over the limit of {:.0f} times its own size; "
+        "it unpacks to {:.0f} MiB or more, which is over the limit of {:.0f} times its own size; "
         "save mostly empty matrices as sparse, or without compression",
         unpacked_bytes / kMebibyte, kMostExpansion);
   }

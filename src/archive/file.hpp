@@ -81,6 +81,9 @@ auto within(std::string_view place, Action action) {
   }
 }
 
+/// The limit of check_expansion.
+double most_unpacked(double packed_bytes);
+
 /// Refuses compressed data that grows far more than real data does, before it is unpacked.
 void check_expansion(double packed_bytes, double unpacked_bytes);
 

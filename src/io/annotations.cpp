@@ -12,6 +12,23 @@ std::vector<std::string> read_column(const Table& table, Index col) {
   return std::move(table.read({}, std::vector{col}).texts.front());
 }
 
+/// Without the empty ones at the end.
+Index count_records(const std::vector<Index>& rows) {
+  return rows.rend() -
+         std::find_if(rows.rbegin(), rows.rend(), [](Index at) { return at != kNoRow; });
+}
+
+/// Among views that go by position, whose empty records count too.
+Index most_samples(const Loading& loading) {
+  Index most = 0;
+  for (const PendingView& input : loading.pending) {
+    const FileRows* rows = loading.rows_of(input.rows.file);
+    const bool has_gaps = rows != nullptr && rows->names.empty() && !rows->record_rows.empty();
+    most = std::max(most, has_gaps ? count_records(rows->record_rows) : input.rows.count);
+  }
+  return most;
+}
+
 /// Text says nothing about a header, but the views do: by their samples' names, or their number.
 bool has_header(const Loading& loading, const DataFile& file, const Table& bare) {
   const bool plainly = bare.header_guess() == HeaderGuess::yes;
@@ -35,28 +52,36 @@ bool has_header(const Loading& loading, const DataFile& file, const Table& bare)
   }
   const std::vector<std::string> cells = read_column(bare, 0);
   const bool recurs = std::count(cells.begin(), cells.end(), cells.front()) > 1;
-  const bool is_number = parse_any_feature(cells.front()).has_value();
-  if (std::ssize(cells) == loading.pending.front().rows.count + 1) {
+  const bool is_number = parse_any_feature(cells.front()) || is_missing(cells.front());
+  const Index samples = most_samples(loading);
+  const std::vector<Index> records = bare.record_rows();
+  if (count_records(records) == samples + 1 ||
+      (count_records(records) <= samples && std::ssize(records) == samples + 1)) {
     return (!recurs && !is_number) || loading.options.header.value_or(false);
   }
-  const std::string stem = lower_case(std::filesystem::path(file.path).stem().string());
+  const std::string stem = lower_case(stem_of(file.path));
   return cells.size() > 1 && !recurs && !is_number &&
          (plainly || (cells.front().size() > 3 && stem.ends_with(lower_case(cells.front()))));
 }
 
 /// Text that cannot be what is looked for: the same in every row, or no word for a split.
-bool is_remark(const Table& table, Index col, bool one_column) {
+bool is_remark(const Table& table, Index col, bool any_words) {
   if (table.columns()[col].kind != ColumnKind::text) {
     return false;
   }
   const std::vector<std::string> cells = read_column(table, col);
   return std::all_of(cells.begin(), cells.end(), [&](const std::string& cell) {
-    return one_column ? cell == cells.front()
-                      : lower_case(cell) != "train" && lower_case(cell) != "test";
+    return any_words ? cell == cells.front()
+                     : lower_case(cell) != "train" && lower_case(cell) != "test";
   });
 }
 
-std::vector<Index> value_columns(const Table& table, const FileRows& rows, bool one_column) {
+bool is_one_column(Content content) {
+  return content == Content::labels || content == Content::groups;
+}
+
+std::vector<Index> value_columns(const Table& table, const FileRows& rows, Content content) {
+  const bool one_column = is_one_column(content);
   constexpr std::size_t kMostChecked = 100;  // each check is a pass over the file
   std::vector<Index> columns = index_run(0, table.width());
   for (const Identifier& identifier : rows.identifiers) {
@@ -69,7 +94,8 @@ std::vector<Index> value_columns(const Table& table, const FileRows& rows, bool 
   }
   if (columns.size() > 1 && columns.size() <= kMostChecked) {
     std::erase_if(columns, [&](Index col) {
-      return table.columns()[col].kind == ColumnKind::empty || is_remark(table, col, one_column);
+      return table.columns()[col].kind == ColumnKind::empty ||
+             is_remark(table, col, content != Content::splits);
     });
   }
   if (columns.empty()) {
@@ -100,13 +126,16 @@ Values read_columns(const DataFile& file, const Table& table, const std::vector<
                 .parse_texts = true};
   if (columns.size() == 1) {
     values.rows.origin += ", " + table.describe_column(columns.front());
-    values.heading = table.heading(columns.front());
+  }
+  for (const Index col : table.has_header() ? columns : std::vector<Index>()) {
+    values.headings.push_back(table.names()[col]);
   }
   return values;
 }
 
 bool is_one_row(const Table& table) {
-  return table.head().rows.size() == 1 && table.head().rows.front().width() > 2;
+  return !table.is_frame() && table.head().rows.size() == 1 &&
+         table.head().rows.front().width() > 2;
 }
 
 Values read_row(const DataFile& file, const Table& table) {
@@ -120,23 +149,24 @@ Values read_row(const DataFile& file, const Table& table) {
   return values;
 }
 
-Values read_own_table(Loading& loading, const Annotation& annotation, bool one_column) {
+Values read_own_table(Loading& loading, const Annotation& annotation, Content content) {
   const DataFile& file = *annotation.file;
-  const Table bare(file.bytes, false, loading.options);
-  if (one_column && is_one_row(bare) && loading.pending.front().rows.count > 1) {
+  const Table bare = file.parse(false, loading.options);
+  if (is_one_column(content) && is_one_row(bare) && loading.pending.front().rows.count > 1) {
     return read_row(file, bare);
   }
   const std::string& selector = annotation.selector;
   const bool by_name =
       !selector.empty() && selector != "last" && !parse_position(selector.substr(0, 1));
-  const Table table(file.bytes, by_name || has_header(loading, file, bare), loading.options);
+  const Table table =
+      file.parse(by_name || bare.is_frame() || has_header(loading, file, bare), loading.options);
   const std::vector<Index> chosen = selector.empty()
                                         ? std::vector<Index>()
                                         : select_columns(selector, table.width(), table.names());
   read_table(loading, file, table, {}, {chosen.begin(), chosen.end()});
   return read_columns(
       file, table,
-      chosen.empty() ? value_columns(table, *loading.rows_of(&file), one_column) : chosen);
+      chosen.empty() ? value_columns(table, *loading.rows_of(&file), content) : chosen);
 }
 
 Values read_variable(Loading& loading, const DataFile& file, const Variable& variable,
@@ -146,7 +176,8 @@ Values read_variable(Loading& loading, const DataFile& file, const Variable& var
   }
   Values values{.rows = {.origin = file.origin_of(variable),
                          .file = &file,
-                         .count = std::ssize(variable.texts)}};
+                         .count = std::ssize(variable.texts)},
+                .headings = {variable.name.empty() ? stem_of(file.path) : variable.base_name()}};
   if (variable.numbers.absent()) {
     values.texts = {variable.texts};
   } else {
@@ -174,22 +205,24 @@ std::set<Index> possible_lengths(const Loading& loading, const Annotation& annot
     return {std::max({variable->length(), variable->numbers.rows(), variable->numbers.cols()})};
   }
   return archive::within(annotation.file->path, [&] {
-    const Table table(annotation.file->bytes, false, loading.options);
+    const Table table = annotation.file->parse(false, loading.options);
     const Index rows = is_one_row(table) ? table.width() : table.read({}, {}).rows;
     return std::set{rows, rows - 1};
   });
 }
 
-Values read_annotation(Loading& loading, const Annotation& annotation, bool one_column) {
+Values read_annotation(Loading& loading, const Annotation& annotation, Content content) {
   const DataFile& file = *annotation.file;
+  const bool one_column = is_one_column(content);
   return archive::within(file.path, [&] {
-    if (file.table && loading.options.transpose.value_or(false)) {
-      fail("its columns are samples, so labels, groups and splits need a file of their own");
+    if (file.table && file.transposed) {
+      fail("its columns are samples, so labels, groups, splits and covariates need another file");
     }
     Values values = annotation.variable != nullptr
                         ? read_variable(loading, file, *annotation.variable, one_column)
                     : file.table ? read_columns(file, *file.table, annotation.columns)
-                                 : read_own_table(loading, annotation, one_column);
+                                 : read_own_table(loading, annotation, content);
+    values.rows.content = content;
     if (const Index width = std::ssize(values.texts) + values.numbers.cols();
         one_column && width != 1) {
       fail("labels and groups need one value per sample, not {}", width);

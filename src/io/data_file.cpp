@@ -4,6 +4,7 @@
 #include <array>
 
 #include "archive/npy.hpp"
+#include "io/streams.hpp"
 #include "io/wording.hpp"
 #include "model/model_file.hpp"
 
@@ -19,16 +20,16 @@ struct Foreign {
 };
 
 constexpr std::array kForeign{
-    Foreign{"\xD0\xCF\x11\xE0", ".xls .xlsx .xlsm .xlsb .ods .numbers ",
-            "a spreadsheet; save the sheet as CSV (UTF-8)"},
-    Foreign{"PAR1", ".parquet .feather .arrow ", "a Parquet or Arrow file; save it as CSV or .npy"},
-    Foreign{"\x89HDF", ".h5 .hdf5 .h5ad .h5mu ", "an HDF5 file; save the matrices as .npz"},
-    Foreign{"RDX", ".rds .rda .rdata ", "an R file; save each matrix with write.csv"},
+    Foreign{"\xD0\xCF\x11\xE0", ".numbers ", "a spreadsheet; save it as .xlsx, .xls or CSV"},
+    Foreign{"PAR1", ".parquet ", "a Parquet file; unpack it, and end its name in .parquet"},
+    Foreign{"\x89HDF", ".h5 .hdf5 .loom .h5ad .h5mu ",
+            "an HDF5 file; save it as .h5ad, .h5mu or .npz, and do not compress that"},
+    Foreign{"RDX", ".rds .rda .rdata ", "an R file; end its name in .rds or .RData"},
     Foreign{"$FL2", ".sav .dta .sas7bdat ", "a statistics package's file; save it as CSV (UTF-8)"},
     Foreign{"\x80\x04\x95", ".pkl .pickle .pt .pth .joblib ",
             "a pickle, which is never loaded; save the arrays with numpy.savez"},
-    Foreign{"\x1F\x8B", ".gz .bz2 .xz .zst .tar .7z ", "compressed; unpack it first"},
-    Foreign{"%PDF", ".pdf .json .jsonl .xml .html .htm .docx .arff .mtx ",
+    Foreign{kGzipMagic, ".bz2 .xz .zst .tar .tgz .7z ", "an archive; unpack it, or use gzip alone"},
+    Foreign{"%PDF", ".pdf .json .jsonl .xml .html .htm .docx .arff ",
             "not a plain table; save the data as CSV (UTF-8), .npy, .npz or .mat"}};
 
 FileFormat format_of(const fs::path& path, std::string_view bytes) {
@@ -57,33 +58,21 @@ FileFormat format_of(const fs::path& path, std::string_view bytes) {
   if (extension == ".npy") {
     return FileFormat::npy;
   }
-  // Any UTF-16 or UTF-32 table, and nearly any binary file, has a zero byte in its first line.
-  const std::string_view start = bytes.substr(0, 4096);
-  if (start.substr(0, line_end(start, 0) + 1).find('\0') != std::string_view::npos ||
-      start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    fail("this is not UTF-8 text; save it as CSV (UTF-8), .npy, .npz or .mat");
-  }
   return FileFormat::table;
 }
 
-DataFile read_data_file(const std::string& path) {
-  const archive::Bytes bytes = archive::read_file(path);
-  DataFile file{.path = path, .format = format_of(path, bytes.data)};
-  switch (file.format) {
-    case FileFormat::table:
-      file.bytes = bytes;
-      break;
-    case FileFormat::npy:
-      file.variables = {variable_from({}, archive::parse_npy(bytes))};
-      break;
-    case FileFormat::npz:
-      file.variables = read_npz(bytes);
-      break;
-    case FileFormat::mat:
-      file.variables = read_mat(bytes, path);
-      break;
+/// Any UTF-16 or UTF-32 table, and nearly any binary file, has a zero byte in its first line.
+void require_text(std::string_view bytes) {
+  const std::string_view start = bytes.substr(0, 4096);
+  if (start.substr(0, line_end(start, 0) + 1).find('\0') != std::string_view::npos ||
+      start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    fail("this is not UTF-8 text; if it is a table, {}", kEncodingAdvice);
   }
-  return file;
+}
+
+fs::path without_gz(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".gz" || extension == ".bgz" ? fs::path(path).replace_extension() : path;
 }
 
 /// The longest part before a colon that names a file.
@@ -102,13 +91,38 @@ Spec split_selector(const std::string& text) {
 
 }  // namespace
 
-DataFile& DataFiles::open(const std::string& path) {
-  for (DataFile& file : files_) {
-    if (std::error_code unknown; file.path == path || fs::equivalent(file.path, path, unknown)) {
-      return file;
-    }
+DataFile read_data_file(const std::string& path, const std::string& encoding) {
+  archive::Bytes bytes = archive::read_file(path);
+  if (bytes.data.starts_with(kGzipMagic)) {
+    bytes = gunzip(bytes);
   }
-  return files_.emplace_back(archive::within(path, [&] { return read_data_file(path); }));
+  DataFile file{.path = path, .format = format_of(without_gz(path), bytes.data)};
+  switch (file.format) {
+    case FileFormat::table:
+      file.bytes = encoding.empty() ? bytes : recode_to_utf8(bytes, encoding);
+      require_text(file.bytes.data);
+      break;
+    case FileFormat::npy:
+      file.variables = {variable_from({}, archive::parse_npy(bytes))};
+      break;
+    case FileFormat::npz:
+      file.variables = read_npz(bytes);
+      break;
+    case FileFormat::mat:
+      file.variables = read_mat(bytes, path);
+      break;
+  }
+  return file;
+}
+
+bool same_file(const std::string& one, const std::string& other) {
+  std::error_code unknown;
+  return one == other || fs::equivalent(one, other, unknown);
+}
+
+std::string stem_of(const std::string& path) {
+  const fs::path name = path.ends_with('/') ? fs::path(path).parent_path() : fs::path(path);
+  return archive::composed(without_gz(name).stem().string()).value_or("");
 }
 
 Spec parse_spec(const std::string& text) {

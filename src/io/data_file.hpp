@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,24 +17,30 @@ struct DataFile {
   std::string path;
   FileFormat format = FileFormat::table;
   archive::Bytes bytes;                ///< of a table
-  std::unique_ptr<const Table> table;  ///< of a table that holds a view
+  std::shared_ptr<const Frame> frame;  ///< in place of the bytes
+  std::shared_ptr<const Table> table;  ///< of a table that holds a view
   Variables variables;                 ///< of the other formats
+  std::string converted_from;          ///< the path of the Container that it is a part of, if any
+  bool has_matrices = false;           ///< whether matrices of that Container have its rows
+  bool transposed = false;             ///< whether the table holds a sample per column
+
+  /// A Frame knows whether it has a header.
+  [[nodiscard]] Table parse(std::optional<bool> header, const LoadOptions& options) const {
+    return frame ? Table(frame, options) : Table(bytes, header, options);
+  }
 
   [[nodiscard]] std::string origin_of(const Variable& variable) const {
     return variable.name.empty() ? path : path + ": " + variable.name;
   }
 };
 
-/// Opens each file once, however often it is named.
-class DataFiles {
- public:
-  DataFile& open(const std::string& path);
+/// For the formats that need no Python. `encoding` may be empty.
+DataFile read_data_file(const std::string& path, const std::string& encoding);
 
-  [[nodiscard]] const std::list<DataFile>& all() const { return files_; }
+bool same_file(const std::string& one, const std::string& other);
 
- private:
-  std::list<DataFile> files_;
-};
+/// The file's name without its extension, and without .gz.
+std::string stem_of(const std::string& path);
 
 /// `[NAME=]FILE[:SELECTOR]`. A file that exists may have = and : in its name.
 struct Spec {

@@ -9,16 +9,8 @@
 namespace viewfold::io {
 namespace {
 
-Index sample_count(const Rows& rows) {
-  return rows.order.empty() ? rows.count : std::ssize(rows.order);
-}
-
-Index row_of(const Rows& rows, Index sample) {
-  return rows.order.empty() ? sample : rows.order[sample];
-}
-
 std::string describe_sample(const Rows& rows, Index sample) {
-  const Index row = row_of(rows, sample);
+  const Index row = rows.row_of(sample);
   return rows.names.empty() ? fmt::format("sample {}", row + 1)
                             : "sample " + shown(rows.names[row]);
 }
@@ -27,7 +19,7 @@ std::string describe_sample(const Rows& rows, Index sample) {
 void refuse_lookalikes(const std::vector<std::string>& texts, const std::vector<double>& numbers) {
   std::map<double, std::string_view> spellings;
   for (std::size_t at = 0; at < texts.size(); ++at) {
-    if (numbers[at] == std::trunc(numbers[at])) {
+    if (std::isnan(numbers[at]) || numbers[at] == std::trunc(numbers[at])) {
       continue;
     }
     const std::string_view text = texts[at];
@@ -67,8 +59,8 @@ std::vector<double> as_numbers(const Values& values, const std::vector<std::stri
     if (is_code(text)) {
       return {};
     }
-    if (const auto number = parse_number(text, values.style)) {
-      numbers.push_back(*number);
+    if (const auto number = parse_number(text, values.style); number || text.empty()) {
+      numbers.push_back(number.value_or(NAN));
     } else {
       others.insert(text);
       odd_one = odd_one.value_or(sample);
@@ -80,9 +72,10 @@ std::vector<double> as_numbers(const Values& values, const std::vector<std::stri
   }
   // Classes 1, 2 and 3a are names, since 3a recurs. Stray cells among numbers are slips.
   const std::string& odd = texts[*odd_one];
-  if (parse_number(odd, kDecimalPoint) || parse_number(odd, kDecimalComma) ||
-      (numbers.size() >= 3 && numbers.size() + others.size() == texts.size())) {
-    fail("the label of {}, {}, is not a plain number like the others; correct it",
+  const auto given = std::ssize(numbers) - std::count(texts.begin(), texts.end(), "");
+  if (parse_number(odd, kDecimalPoint) || parse_number(odd, kDecimalComma) || is_infinite(odd) ||
+      (given >= 3 && numbers.size() + others.size() == texts.size())) {
+    fail("the value for {}, {}, is not a plain number like the others; correct it",
          describe_sample(values.rows, *odd_one), shown(odd));
   }
   return {};
@@ -100,14 +93,13 @@ std::int8_t split_code(std::string_view text, NumberStyle style) {
   return split_code(parse_number(text, style));
 }
 
-}  // namespace
-
-Labels to_labels(const Values& values) {
-  const Index samples = sample_count(values.rows);
+Labels column_as_labels(const Values& values, Index col) {
+  const Index samples = values.rows.samples();
   if (values.texts.empty()) {
     std::vector<double> numbers(samples);
     for (Index sample = 0; sample < samples; ++sample) {
-      numbers[sample] = values.numbers(row_of(values.rows, sample), 0);
+      const Index row = values.rows.row_of(sample);
+      numbers[sample] = row == kNoRow ? NAN : values.numbers(row, col);
       if (std::isfinite(numbers[sample]) && std::abs(numbers[sample]) >= 0x1p53) {
         fail(
             "the label of {} is too large to tell from the numbers next to it; renumber the "
@@ -119,10 +111,9 @@ Labels to_labels(const Values& values) {
   }
   std::vector<std::string> texts(samples);
   for (Index sample = 0; sample < samples; ++sample) {
-    texts[sample] = values.texts.front()[row_of(values.rows, sample)];
-    if (texts[sample].empty() || (values.parse_texts && is_missing(texts[sample]))) {
-      fail("the label of {} is missing ({}); give it a label or remove the sample",
-           describe_sample(values.rows, sample), shown(texts[sample]));
+    const Index row = values.rows.row_of(sample);
+    if (row != kNoRow && !(values.parse_texts && is_missing(values.texts[col][row]))) {
+      texts[sample] = values.texts[col][row];
     }
   }
   const std::vector<double> numbers =
@@ -134,11 +125,57 @@ Labels to_labels(const Values& values) {
   return labels;
 }
 
+/// A covariate that several tables hold counts once.
+void add_covariate(std::vector<std::pair<std::string, Labels>>& columns, const std::string& name,
+                   Labels column) {
+  const auto earlier = std::find_if(columns.begin(), columns.end(),
+                                    [&](const auto& other) { return other.first == name; });
+  if (earlier == columns.end()) {
+    columns.emplace_back(name, std::move(column));
+  } else if (std::optional<Labels> both = merged(earlier->second, column)) {
+    earlier->second = std::move(*both);
+  } else {
+    fail("the covariate {} differs from that in another file; choose one, as FILE:COLUMN",
+         shown(name));
+  }
+}
+
+}  // namespace
+
+Labels to_labels(const Values& values) { return column_as_labels(values, 0); }
+
+std::optional<Labels> merged(const Labels& first, const Labels& second) {
+  // Classes that are only called differently group the samples alike.
+  if (first.codes == second.codes) {
+    return first;
+  }
+  const bool numeric = first.numeric() && second.numeric();
+  std::vector<std::string> texts(first.size());
+  std::vector<double> numbers(first.size(), NAN);
+  for (Index row = 0; row < first.size(); ++row) {
+    for (const Labels* labels : {&first, &second}) {
+      if (labels->codes[row] == Labels::kUnlabelled) {
+        continue;
+      }
+      if (!texts[row].empty() && texts[row] != labels->name_of(row)) {
+        return std::nullopt;
+      }
+      texts[row] = labels->name_of(row);
+      numbers[row] = numeric ? labels->value_of(row) : NAN;
+    }
+  }
+  return numeric ? Labels::from_numbers(numbers) : Labels::from_text(texts);
+}
+
 SplitRoles to_splits(const Values& values) {
-  SplitRoles splits(sample_count(values.rows), std::ssize(values.texts) + values.numbers.cols());
+  SplitRoles splits =
+      SplitRoles::Zero(values.rows.samples(), std::ssize(values.texts) + values.numbers.cols());
   for (Index split = 0; split < splits.cols(); ++split) {
     for (Index sample = 0; sample < splits.rows(); ++sample) {
-      const Index row = row_of(values.rows, sample);
+      const Index row = values.rows.row_of(sample);
+      if (row == kNoRow) {
+        continue;
+      }
       const bool numeric = values.texts.empty();
       splits(sample, split) = numeric ? split_code(values.numbers(row, split))
                                       : split_code(values.texts[split][row], values.style);
@@ -157,6 +194,44 @@ SplitRoles to_splits(const Values& values) {
     }
   }
   return splits;
+}
+
+std::optional<SplitRoles> merged(const SplitRoles& first, const SplitRoles& second) {
+  return first.cols() == second.cols() && first == second ? std::optional(first) : std::nullopt;
+}
+
+Covariates to_covariates(Loading& loading, const std::vector<Values>& places,
+                         const std::vector<Values>& labels) {
+  std::vector<std::pair<std::string, Labels>> columns;
+  for (const Values& values : places) {
+    const Index width = std::ssize(values.texts) + values.numbers.cols();
+    for (Index col = 0; col < width; ++col) {
+      const bool named = std::ssize(values.headings) == width && !values.headings[col].empty();
+      const std::string name =
+          named ? values.headings[col] : fmt::format("covariate{}", columns.size() + 1);
+      if (std::none_of(labels.begin(), labels.end(), [&](const Values& copy) {
+            return copy.rows.file == values.rows.file && copy.headings == std::vector{name};
+          })) {
+        archive::within(values.rows.origin,
+                        [&] { add_covariate(columns, name, column_as_labels(values, col)); });
+      }
+    }
+  }
+  Covariates covariates;
+  std::vector<std::string> items;
+  for (const auto& [name, column] : columns) {
+    covariates.push_back(Covariate::of(name, column));
+    const Index unknown = column.unlabelled_count();
+    items.push_back(fmt::format(
+        "{} ({}{})", name,
+        column.numeric() ? "numbers" : fmt::format("{} categories", column.class_count()),
+        unknown > 0 ? fmt::format(", {} missing", unknown) : ""));
+  }
+  if (!places.empty()) {
+    loading.notes.push_back("covariates: " +
+                            (items.empty() ? "none beside the labels" : listed(items)));
+  }
+  return covariates;
 }
 
 }  // namespace viewfold::io

@@ -8,6 +8,12 @@
 namespace viewfold::io {
 namespace {
 
+/// Such as the text beside its embedding, which is data, and may recur.
+bool holds_sentences(const Table& table, Index col) {
+  const std::string_view last = table.head().rows.back().cell(col);
+  return table.is_frame() && last.find(' ') != last.rfind(' ');
+}
+
 bool heads_row_numbers(const Table& table, Index col) {
   const std::vector<HeadRow>& rows = table.head().rows;
   const auto number = [&](Index row) { return parse_number(rows[row].cell(col), {}).value_or(-9); };
@@ -35,15 +41,17 @@ int key_rank(const Table& table, Index col) {
     return means_subject(heading) || !(unnamed || means_sample_names(heading)) ? 3 : 4;
   }
   // In a few rows, classes are distinct too.
-  return (col == 0 || table.head().rows.size() >= 8) && !is_date(table.head().rows.back().cell(col))
-             ? 2
-             : 0;
+  const bool fits = !is_date(table.head().rows.back().cell(col)) && !holds_sentences(table, col);
+  return fits && (col == 0 || table.head().rows.size() >= 8) ? 2 : 0;
 }
 
 /// Whether a column that is no feature is worth reading.
 bool may_identify(const Table& table, Index col, bool alone) {
   const ColumnKind kind = table.columns()[col].kind;
   const std::string_view last = table.head().rows.back().cell(col);
+  if (holds_sentences(table, col) && !may_name_subjects(table.heading(col))) {
+    return false;
+  }
   if (kind == ColumnKind::text && has_digit(last) && !is_date(last)) {
     return true;
   }
@@ -108,19 +116,47 @@ void add_features(FileRows& rows, const Table& table, const View& numbers,
   }
 }
 
-/// In the order of the samples. An empty cell is a subject of its own.
-Labels subjects_of(const Identifier& identifier, const Rows& rows) {
-  std::vector<std::string> texts;
-  std::vector<double> numbers;
-  for (const Index row : rows.order.empty() ? index_run(0, rows.count) : rows.order) {
-    const std::string& cell = identifier.cells[row];
-    texts.push_back(is_missing(cell) ? fmt::format("(row {})", row + 1) : cell);
-    if (const auto number = identifier.numeric ? parse_number(cell, {}) : std::nullopt) {
-      numbers.push_back(*number);
+const Rows& part_of(const FileRows& rows, const std::vector<Rows*>& parts) {
+  return **std::find_if(parts.begin(), parts.end(),
+                        [&](const Rows* one) { return one->file == rows.file; });
+}
+
+/// In the order of the samples. Those that its file lacks take the same column of another file.
+std::vector<std::string> cells_by_sample(const Loading& loading, const std::vector<Rows*>& parts,
+                                         const Identifier& identifier, const Rows& part) {
+  std::vector<std::string> cells(part.samples());
+  const auto fill_from = [&](const Identifier& source, const Rows& rows) {
+    for (Index sample = 0; sample < rows.samples(); ++sample) {
+      if (rows.row_of(sample) != kNoRow &&
+          (&source == &identifier || part.row_of(sample) == kNoRow)) {
+        cells[sample] = source.cells[rows.row_of(sample)];
+      }
+    }
+  };
+  fill_from(identifier, part);
+  for (const FileRows& rows : loading.file_rows) {
+    for (const Identifier& other : rows.identifiers) {
+      if (!part.order.empty() && !other.heading.empty() &&
+          lower_case(other.heading) == lower_case(identifier.heading)) {
+        fill_from(other, part_of(rows, parts));
+      }
     }
   }
-  return numbers.size() == texts.size() && !is_code(texts.front()) ? Labels::from_numbers(numbers)
-                                                                   : Labels::from_text(texts);
+  return cells;
+}
+
+/// An empty cell is a subject of its own.
+Labels subjects_of(std::vector<std::string> cells, bool numeric) {
+  std::vector<double> numbers;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    if (const auto number = numeric ? parse_number(cells[row], {}) : std::nullopt) {
+      numbers.push_back(*number);
+    } else if (is_missing(cells[row])) {
+      cells[row] = fmt::format("(row {})", row + 1);
+    }
+  }
+  return numbers.size() == cells.size() && !is_code(cells.front()) ? Labels::from_numbers(numbers)
+                                                                   : Labels::from_text(cells);
 }
 
 /// An identifier that repeats.
@@ -153,7 +189,9 @@ void require_same_order(const Subjects& one, const Subjects& other) {
 bool are_the_classes(const Labels& subjects, const Labels& labels) {
   std::set<std::pair<std::int32_t, std::int32_t>> pairs;
   for (Index row = 0; row < labels.size(); ++row) {
-    pairs.emplace(subjects.codes[row], labels.codes[row]);
+    if (labels.codes[row] != Labels::kUnlabelled) {
+      pairs.emplace(subjects.codes[row], labels.codes[row]);
+    }
   }
   return !labels.empty() && std::ssize(pairs) == labels.class_count() &&
          (labels.values == subjects.values || !labels.numeric() ||
@@ -178,7 +216,7 @@ std::optional<Index> names_column(const Loading& loading, const Table& table,
   }
   std::optional<Index> best;
   int best_rank = 0;
-  for (Index col = 0; col < table.width() && table.width() > 1; ++col) {
+  for (Index col = 0; col < table.width() && (table.width() > 1 || table.is_frame()); ++col) {
     if (const int rank = key_rank(table, col); rank > best_rank && !claimed.contains(col)) {
       best = col;
       best_rank = rank;
@@ -197,14 +235,14 @@ View read_table(Loading& loading, const DataFile& file, const Table& table,
   const std::vector<Index> columns = columns_to_read(table, key, features, claimed, alone);
   Cells cells = table.read(features, columns);
   View numbers = std::move(cells.numbers);
-  FileRows& rows = loading.file_rows.emplace_back(
-      FileRows{.file = &file,
-               .second_heading = std::string(table.width() > 1 ? table.heading(1) : ""),
-               .empty_line = cells.empty_line});
+  FileRows& rows = loading.file_rows.emplace_back(FileRows{
+      .file = &file,
+      .second_heading = std::string(table.width() > 1 ? table.heading(1) : ""),
+      .record_rows = cells.has_empty_records ? table.record_rows() : std::vector<Index>()});
   for (std::size_t at = 0; at < columns.size(); ++at) {
     rows.identifiers.push_back(identifier_of(file, table, columns[at], std::move(cells.texts[at])));
   }
-  if (!alone && table.width() > 1) {
+  if (!alone && table.width() > 1 && !numbers.is_sparse()) {
     add_features(rows, table, numbers, features, columns);
   }
   if (key) {
@@ -258,15 +296,16 @@ void add_named_rows(Loading& loading, const Rows& part) {
 Labels find_groups(Loading& loading, const std::vector<Rows*>& parts, const Labels& labels) {
   std::vector<Subjects> found;
   for (const FileRows& rows : loading.file_rows) {
-    const Rows& part = **std::find_if(parts.begin(), parts.end(),
-                                      [&](const Rows* one) { return one->file == rows.file; });
+    const Rows& part = part_of(rows, parts);
     for (const Identifier& identifier : rows.identifiers) {
       if ((rows.key && &identifier == &rows.identifiers[*rows.key]) ||
           (identifier.numeric && !may_name_subjects(identifier.heading) && !part.names.empty())) {
         continue;
       }
-      Subjects one{
-          .identifier = &identifier, .part = &part, .values = subjects_of(identifier, part)};
+      Subjects one{.identifier = &identifier,
+                   .part = &part,
+                   .values = subjects_of(cells_by_sample(loading, parts, identifier, part),
+                                         identifier.numeric)};
       one.are_subjects = names_subjects(identifier.heading, one.values);
       if (one.values.class_count() < one.values.size()) {
         found.push_back(std::move(one));

@@ -30,7 +30,7 @@ struct FileRows {
   bool key_is_row_number = false;  ///< then it names rows only where nothing else does
   bool matched = false;            ///< whether its values tied it to another file
   std::vector<std::string> names;  ///< the key's cells, as the file that it is tied to has them
-  Index empty_line = 0;            ///< of the first record of empty cells among the samples, or 0
+  std::vector<Index> record_rows;  ///< as Table gives them, if some record has only empty cells
 };
 
 /// Whole numbers are examined in this many columns at either end of a wide table.

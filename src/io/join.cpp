@@ -1,8 +1,10 @@
 // Pairs the rows of the views and the labels: by name where they have names, else by position.
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "io/loading.hpp"
+#include "io/sample_names.hpp"
 #include "io/wording.hpp"
 
 namespace viewfold::io {
@@ -34,63 +36,132 @@ RowByName index_names(const Loading& loading, const Rows& part) {
   return rows;
 }
 
-void require_samples(const Loading& loading, const Rows& owner, const Rows& other,
-                     const RowByName& others_rows) {
+/// Those of `names` that `rows` lacks.
+std::vector<std::string> lacking(const std::vector<std::string>& names, const RowByName& rows) {
   std::vector<std::string> missing;
-  for (const std::string& name : owner.names) {
-    if (!others_rows.contains(name)) {
+  for (const std::string& name : names) {
+    if (!rows.contains(name)) {
       missing.push_back(shown(name));
     }
   }
-  if (std::ssize(missing) == owner.count) {
-    fail(
-        "{} and {} share no sample name ({} against {}); pass {} if samples are columns, or {} to "
-        "pair rows by position",
-        owner.origin, other.origin, shown(owner.names.front()), shown(other.names.front()),
-        loading.spell("transpose", "yes"), loading.spell("row_names", "no"));
+  return missing;
+}
+
+[[noreturn]] void refuse_strangers(const Loading& loading, const Rows& one, const Rows& other) {
+  fail(
+      "{} and {} share no sample name ({} against {}); spell the names alike, pass {} if samples "
+      "are columns ({} for one file), or pass {} to pair rows by position",
+      one.origin, other.origin, shown(one.names.front()), shown(other.names.front()),
+      loading.spell("transpose", "yes"), loading.spell("transpose_only", "FILE"),
+      loading.spell("row_names", "no"));
+}
+
+/// A sheet may cover more samples than the views, or fewer. If it does both, names may be misspelt.
+void require_same_samples(const Loading& loading, const Rows& first, const RowByName& first_rows,
+                          const Rows& other, const RowByName& other_rows) {
+  const std::vector<std::string> absent = lacking(first.names, other_rows);
+  const std::vector<std::string> extra = lacking(other.names, first_rows);
+  const bool is_sheet = other.content != Content::view && other.content != Content::splits;
+  if (is_sheet ? absent.empty() || extra.empty() : absent.empty() && extra.empty()) {
+    return;
   }
-  if (!missing.empty() && loading.options.join == Join::exact) {
-    fail("{} lacks {} sample(s) of {}: {}; add them, or pass {} to keep the shared samples",
-         other.origin, missing.size(), owner.origin, listed(missing),
-         loading.spell("join", "inner"));
+  const auto lacks = [](const Rows& one, const Rows& of, const std::vector<std::string>& names) {
+    return names.empty() ? ""
+                         : fmt::format("{} lacks {} sample(s) of {}: {}; ", one.origin,
+                                       names.size(), of.origin, listed(names));
+  };
+  fail(
+      "{}{}unless names are misspelt, pass {} to keep every sample, with what it lacks as missing, "
+      "or {} to keep the shared samples",
+      lacks(other, first, absent), lacks(first, other, extra), loading.spell("join", "outer"),
+      loading.spell("join", "inner"));
+}
+
+/// Refuses a file that has no sample in common with any view. `views` counts those in `named`.
+void require_ties(const Loading& loading, const std::vector<Rows*>& named,
+                  const std::vector<RowByName>& rows, std::size_t views) {
+  for (std::size_t at = 1; at < named.size(); ++at) {
+    const auto shares_one = [&](const Rows* view) {
+      return view->file != named[at]->file &&
+             std::any_of(view->names.begin(), view->names.end(),
+                         [&](const std::string& name) { return rows[at].contains(name); });
+    };
+    if (named[at]->file != named.front()->file &&
+        std::none_of(named.begin(), named.begin() + views, shares_one)) {
+      refuse_strangers(loading, *named.front(), *named[at]);
+    }
+  }
+  const bool first_is_tied = std::any_of(rows.begin() + 1, rows.begin() + views, [&](auto& other) {
+    return lacking(named.front()->names, other).size() < named.front()->names.size();
+  });
+  if (views > 1 && !first_is_tied) {
+    refuse_strangers(loading, *named.front(), *named[1]);
   }
 }
 
-std::vector<std::string> join_named(Loading& loading, const std::vector<Rows*>& named) {
-  const Rows& first = *named.front();
-  std::vector<RowByName> rows{index_names(loading, first)};
-  if (std::all_of(named.begin() + 1, named.end(),
-                  [&](const Rows* part) { return part->names == first.names; })) {
-    return first.names;
-  }
-  for (std::size_t part = 1; part < named.size(); ++part) {
-    rows.push_back(index_names(loading, *named[part]));
-    require_samples(loading, first, *named[part], rows.back());
-    require_samples(loading, *named[part], first, rows.front());
-  }
-  std::vector<std::string> shared = first.names;
-  std::erase_if(shared, [&](const std::string& name) {
-    return std::any_of(rows.begin(), rows.end(),
-                       [&](const RowByName& part) { return !part.contains(name); });
-  });
-  if (shared.empty()) {
-    fail("no sample is in all of the files");
-  }
-  for (std::size_t at = 0; at < named.size(); ++at) {
-    Rows& part = *named[at];
-    if (part.names != shared) {
-      for (const std::string& name : shared) {
-        part.order.push_back(rows[at].at(name));
-      }
-      loading.notes.push_back(fmt::format("{}: matched by sample name; {} of its {} rows are used",
-                                          part.origin, shared.size(), part.count));
+std::vector<std::string> choose_samples(const Loading& loading, const std::vector<Rows*>& named,
+                                        const std::vector<RowByName>& rows) {
+  const auto holds_a_view = [](const Rows* part) { return part->content == Content::view; };
+  const auto views =
+      std::max<std::size_t>(1, std::count_if(named.begin(), named.end(), holds_a_view));
+  require_ties(loading, named, rows, views);
+  std::vector<std::string> samples = named.front()->names;
+  for (std::size_t at = 1; at < named.size(); ++at) {
+    const auto is_new = [&](const std::string& name) {
+      return std::none_of(rows.begin(), rows.begin() + at,
+                          [&](const RowByName& earlier) { return earlier.contains(name); });
+    };
+    if (loading.options.join == Join::exact) {
+      require_same_samples(loading, *named.front(), rows.front(), *named[at], rows[at]);
+    } else if (loading.options.join == Join::inner) {
+      std::erase_if(samples, [&](const std::string& name) { return !rows[at].contains(name); });
+    } else if (at < views) {
+      std::copy_if(named[at]->names.begin(), named[at]->names.end(), std::back_inserter(samples),
+                   is_new);
     }
   }
-  return shared;
+  if (samples.empty()) {
+    fail("no sample is in all of the files; pass {} to keep every sample",
+         loading.spell("join", "outer"));
+  }
+  return samples;
+}
+
+/// The views come first in `named`.
+std::vector<std::string> join_named(Loading& loading, const std::vector<Rows*>& named) {
+  if (std::all_of(named.begin() + 1, named.end(),
+                  [&](const Rows* part) { return part->names == named.front()->names; })) {
+    index_names(loading, *named.front());
+    return named.front()->names;
+  }
+  restore_r_names(loading, named);
+  std::vector<RowByName> rows;
+  rows.reserve(named.size());
+  for (const Rows* part : named) {
+    rows.push_back(index_names(loading, *part));
+  }
+  std::vector<std::string> samples = choose_samples(loading, named, rows);
+  for (std::size_t at = 0; at < named.size(); ++at) {
+    Rows& part = *named[at];
+    if (part.names == samples) {
+      continue;
+    }
+    for (const std::string& name : samples) {
+      const auto found = rows[at].find(name);
+      part.order.push_back(found == rows[at].end() ? kNoRow : found->second);
+    }
+    const Index absent = std::count(part.order.begin(), part.order.end(), kNoRow);
+    loading.notes.push_back(fmt::format(
+        "{}: matched by sample name; {} of its {} rows are used{}", part.origin,
+        part.samples() - absent, part.count,
+        absent > 0 ? fmt::format(", and it lacks {} of the {} samples", absent, samples.size())
+                   : ""));
+  }
+  return samples;
 }
 
 void require_same_count(const Loading& loading, const Rows& first, const Rows& other) {
-  if (first.count == other.count) {
+  if (first.samples() == other.samples()) {
     return;
   }
   const std::vector<PendingView>& pending = loading.pending;
@@ -100,7 +171,7 @@ void require_same_count(const Loading& loading, const Rows& first, const Rows& o
         return input.view.cols() == pending[0].view.cols();
       });
   std::string advice = "every view and every list of labels needs one row per sample";
-  if (std::abs(first.count - other.count) == 1) {
+  if (std::abs(first.samples() - other.samples()) == 1) {
     advice += fmt::format(
         "; look for a row of totals or a blank row, and pass {} or {} if a first "
         "row was misread",
@@ -110,8 +181,8 @@ void require_same_count(const Loading& loading, const Rows& first, const Rows& o
                           loading.spell("transpose", pending[0].transposed ? "no" : "yes"),
                           pending[0].transposed ? "rows" : "columns");
   }
-  fail("{} has {} samples, but {} has {}; {}", first.origin, first.count, other.origin, other.count,
-       advice);
+  fail("{} has {} samples, but {} has {}; {}", first.origin, first.samples(), other.origin,
+       other.samples(), advice);
 }
 
 /// A column that two tables share, such as a time or a visit, shows whether position pairs them.
@@ -127,12 +198,17 @@ void require_shared_columns_agree(const Loading& loading, const PendingView& one
       shared.emplace_back(col, found - names.begin());
     }
   }
-  if (shared.size() > kMostShared || shared.size() == names.size()) {
+  if (shared.size() > kMostShared || shared.size() == names.size() ||
+      one.view.rows() != other.view.rows()) {
     return;
   }
   for (const auto& [own, theirs] : shared) {
     Vector first = one.view.take_columns(std::vector{own}).to_dense();
     Vector second = other.view.take_columns(std::vector{theirs}).to_dense();
+    for (Vector* column : {&first, &second}) {
+      std::replace_if(
+          column->begin(), column->end(), [](double x) { return std::isnan(x); }, HUGE_VAL);
+    }
     const Index moved = (first.array() != second.array()).count();
     std::sort(first.begin(), first.end());
     std::sort(second.begin(), second.end());
@@ -152,18 +228,35 @@ std::vector<std::string> take_names(Loading& loading, const std::vector<Rows*>& 
   std::vector<std::string> row_numbers;
   for (Rows* part : parts) {
     const FileRows* rows = loading.rows_of(part->file);
-    if (rows != nullptr && rows->names.empty() && rows->empty_line > 0) {
-      fail(
-          "{}: line {} has only empty cells; rows without names go by position, so it is a sample "
-          "with missing values. Fill it in, remove it from every file, or name the samples",
-          part->file->path, rows->empty_line);
-    }
     if (rows != nullptr && rows->key && std::ssize(rows->names) == part->count) {
       loading.notes.push_back("sample names: " + rows->identifiers[*rows->key].origin);
       (rows->key_is_row_number ? row_numbers : part->names) = rows->names;
     }
   }
   return row_numbers;
+}
+
+/// Among rows that go by position, a record of empty cells is a sample. Those at a table's end
+/// count only as far as another file goes.
+void place_empty_records(Loading& loading, const std::vector<Rows*>& parts) {
+  Index longest = 0;
+  for (Rows* part : parts) {
+    const FileRows* rows = loading.rows_of(part->file);
+    if (rows != nullptr && rows->names.empty() && !rows->record_rows.empty()) {
+      part->order = rows->record_rows;
+    }
+    const auto last = std::find_if(part->order.rbegin(), part->order.rend(),
+                                   [](Index row) { return row != kNoRow; });
+    longest = std::max(longest, part->samples() - (last - part->order.rbegin()));
+  }
+  for (Rows* part : parts) {
+    part->order.resize(std::min(longest, std::ssize(part->order)));
+    if (const Index empty = part->samples() - part->count; empty > 0) {
+      loading.notes.push_back(
+          fmt::format("{}: {} record(s) of empty cells count as samples, since rows go by position",
+                      part->file->path, empty));
+    }
+  }
 }
 
 }  // namespace
@@ -175,6 +268,9 @@ std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts)
   std::vector<std::string> names = named.empty() ? row_numbers : join_named(loading, named);
   const bool rearranged = std::any_of(named.begin(), named.end(),
                                       [](const Rows* part) { return !part->order.empty(); });
+  if (!rearranged) {
+    place_empty_records(loading, parts);
+  }
   for (const Rows* part : parts) {
     if (!rearranged) {
       require_same_count(loading, *parts.front(), *part);

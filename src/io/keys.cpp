@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "io/loading.hpp"
+#include "io/sample_names.hpp"
 #include "io/wording.hpp"
 
 namespace viewfold::io {
@@ -43,12 +44,12 @@ std::optional<KeyCandidate> as_candidate(FileRows& rows, const Identifier& ident
   KeyCandidate candidate{.rows = &rows, .identifier = &identifier};
   std::vector<double> numbers;
   for (const std::string& cell : identifier.cells) {
-    // 007 and 7.0 are 7, since spreadsheets and pandas rewrite numbers.
+    // 007 and 7.0 are 7, and A-1 is A.1, since spreadsheets, pandas and R rewrite them.
     const auto number =
         identifier.numeric && cell.size() <= 15 ? parse_number(cell, {}) : std::nullopt;
     candidate.hashes.emplace_back(number
                                       ? std::bit_cast<std::uint64_t>(numbers.emplace_back(*number))
-                                      : std::hash<std::string>()(cell),
+                                      : std::hash<std::string>()(as_r_name(cell)),
                                   std::ssize(candidate.hashes));
   }
   std::sort(candidate.hashes.begin(), candidate.hashes.end());

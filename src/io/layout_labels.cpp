@@ -28,9 +28,12 @@ bool holds_classes(const Variable& variable) {
   if (!variable.texts.empty()) {
     return some_repeat(variable.texts);
   }
-  const Matrix values = variable.numbers.to_dense();
-  return (values.array() == values.array().floor()).all() &&
-         some_repeat(std::vector(values.data(), values.data() + values.size()));
+  const Matrix all = variable.numbers.to_dense();
+  std::vector<double> values(all.data(), all.data() + all.size());
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return !values.empty() &&
+         std::all_of(values.begin(), values.end(), [](double x) { return x == std::floor(x); }) &&
+         some_repeat(values);
 }
 
 bool holds_splits(const Variable& variable, Index samples) {
@@ -71,7 +74,8 @@ bool same_contents(const Variable& first, const Variable& second) {
   }
   const Matrix one = by_sample(first, first.length());
   const Matrix other = by_sample(second, second.length());
-  return one.rows() == other.rows() && one.cols() == other.cols() && one == other;
+  return std::equal(one.data(), one.data() + one.size(), other.data(), other.data() + other.size(),
+                    [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); });
 }
 
 std::set<Index> label_lengths(const Variables& variables, bool strict) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "io/layout.hpp"
@@ -114,8 +115,36 @@ void check_whole_cell(const ViewSearch& search, const std::string& cell) {
   }
 }
 
+bool same_numbers(const View& one, const View& other) {
+  if (one.rows() != other.rows() || one.cols() != other.cols()) {
+    return false;
+  }
+  for (Index row = 0; row < one.rows(); ++row) {
+    const Matrix own = one.row_range(row, 1).to_dense();
+    const Matrix theirs = other.row_range(row, 1).to_dense();
+    if (!std::equal(own.data(), own.data() + own.size(), theirs.data(), [](double a, double b) {
+          return a == b || (std::isnan(a) && std::isnan(b));
+        })) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Without the variables that a cell holds too, whichever way up.
+VariableList without_copies(const VariableList& list) {
+  return filtered(list, [&](const Variable& variable) {
+    return !variable.cell.empty() || std::none_of(list.begin(), list.end(), [&](const auto* other) {
+      const View& numbers = variable.numbers;
+      return !other->cell.empty() && (same_numbers(numbers, other->numbers) ||
+                                      (numbers.rows() == other->numbers.cols() &&
+                                       same_numbers(numbers.transposed(), other->numbers)));
+    });
+  });
+}
+
 VariableList choose_unasked(const ViewSearch& search) {
-  const VariableList possible = possible_views(search);
+  const VariableList possible = without_copies(possible_views(search));
   if (possible.empty()) {
     fail("it holds no matrix of numbers to use as a view, only {}",
          describe(all_of(search.variables)));

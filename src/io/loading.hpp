@@ -2,6 +2,8 @@
 
 // The steps of `load`, in their order, and what they pass on.
 
+#include <array>
+#include <cstdint>
 #include <list>
 #include <map>
 #include <optional>
@@ -9,13 +11,16 @@
 #include <string>
 #include <vector>
 
-#include "io/data_file.hpp"
 #include "io/identifiers.hpp"
 #include "io/layout.hpp"
+#include "io/sources.hpp"
 
 namespace viewfold::io {
 
-/// Where labels, groups or splits are. Several tables may each hold a copy.
+/// What a file gives each sample.
+enum class Content : std::uint8_t { view, labels, groups, splits, covariates };
+
+/// Where labels, groups, splits or covariates are. Several tables may each hold a copy.
 struct Annotation {
   const DataFile* file = nullptr;
   std::string selector;                ///< for a table that holds no view
@@ -29,26 +34,31 @@ struct Rows {
   const DataFile* file = nullptr;
   Index count = 0;
   std::vector<std::string> names;  ///< empty, or one per row
-  std::vector<Index> order;        ///< the row of each sample; empty if that is all, in order
+  std::vector<Index> order;  ///< each sample's row or kNoRow; empty if that is all rows, in order
+  Content content = Content::view;
+
+  [[nodiscard]] Index samples() const { return order.empty() ? count : std::ssize(order); }
+  [[nodiscard]] Index row_of(Index sample) const { return order.empty() ? sample : order[sample]; }
 };
 
 /// Parsed, but not yet oriented or joined.
 struct PendingView {
   View view;
   Rows rows;
-  const Variable* variable = nullptr;  ///< null for a table
-  std::vector<Index> table_columns;    ///< of each feature, in a table with a sample per row
-  std::string selector;                ///< columns still to be chosen, once it is oriented
-  bool columns_chosen = false;         ///< by the user or the model, so that none is left out
+  const Variable* variable = nullptr;  ///< null for a table, or for a container's matrix
+  bool from_table = false;
+  std::vector<Index> table_columns;  ///< of each feature, in a table with a sample per row
+  std::string selector;              ///< columns still to be chosen, once it is oriented
+  bool columns_chosen = false;       ///< by the user or the model, so that none is left out
   bool name_given = false;
   bool name_is_meaningful = true;  ///< false for a name that only says "the second"
   bool transposed = false;
 };
 
-/// Labels, groups or splits, as text or as numbers, with a row per sample.
+/// Labels, groups, splits or covariates, as text or as numbers, with a row per sample.
 struct Values {
   Rows rows;
-  std::string heading;                          ///< of a table's one column, if it has any
+  std::vector<std::string> headings;  ///< of a table's columns, or a variable's name; may be empty
   std::vector<std::vector<std::string>> texts;  ///< per column
   NumberStyle style;
   bool parse_texts = false;  ///< whether text that looks like numbers is numbers
@@ -61,13 +71,18 @@ struct Loading {
   const Model* model = nullptr;
 
   DataFiles files;
-  std::vector<const DataFile*> view_files;  ///< each once
+  std::vector<DataFile*> view_files;  ///< each once
   std::vector<Annotation> labels;
   std::vector<Annotation> groups;
   std::vector<Annotation> splits;
+  std::vector<Annotation> covariates;
   std::vector<PendingView> pending;
   std::list<FileRows> file_rows;
   std::vector<std::string> notes;
+
+  [[nodiscard]] std::array<const std::vector<Annotation>*, 4> annotations() const {
+    return {&labels, &groups, &splits, &covariates};
+  }
 
   /// Null until the file's rows have been read.
   [[nodiscard]] const FileRows* rows_of(const DataFile* file) const;
@@ -78,6 +93,13 @@ struct Loading {
 
 /// Finds what the option of that name refers to.
 std::vector<Annotation> locate(Loading& loading, std::string_view option, const std::string& value);
+
+/// Those of the option or, without it, those that the model has and the files hold.
+std::vector<Annotation> locate_covariates(Loading& loading);
+
+/// Sets `transposed` for the tables that hold views. `named` are the files of the views that
+/// LoadOptions::transpose_only names.
+void turn_tables(Loading& loading, const std::set<const DataFile*>& named);
 
 /// The column that names a table's rows, unless another file shows better.
 std::optional<Index> names_column(const Loading& loading, const Table& table,
@@ -95,8 +117,9 @@ void match_keys(Loading& loading, FileRows& rows);
 
 PendingView table_view(Loading& loading, const DataFile& file, const std::string& selector);
 
-/// Turns the pending so that rows are samples, and then makes their choices of columns.
-void orient(Loading& loading);
+/// Turns the variables so that rows are samples, and then makes every choice of columns that is
+/// left. `named` is as for turn_tables.
+void orient(Loading& loading, const std::set<const DataFile*>& named);
 
 /// Looks in .mat and .npz files for the labels and splits that no option names.
 void find_annotations(Loading& loading);
@@ -104,13 +127,24 @@ void find_annotations(Loading& loading);
 /// The numbers of samples that it could describe.
 std::set<Index> possible_lengths(const Loading& loading, const Annotation& annotation);
 
-Values read_annotation(Loading& loading, const Annotation& annotation, bool one_column);
+Values read_annotation(Loading& loading, const Annotation& annotation, Content content);
 
 /// Sets each `order`, and returns the samples' names.
 std::vector<std::string> join(Loading& loading, const std::vector<Rows*>& parts);
 
+/// A sample without a value is unlabelled.
 Labels to_labels(const Values& values);
+
+/// One list from the copies in several files, each of which may lack some samples. Empty if two of
+/// them disagree.
+std::optional<Labels> merged(const Labels& first, const Labels& second);
+std::optional<SplitRoles> merged(const SplitRoles& first, const SplitRoles& second);
+
 SplitRoles to_splits(const Values& values);
+
+/// A covariate for each column, but none for one that holds the `labels`.
+Covariates to_covariates(Loading& loading, const std::vector<Values>& places,
+                         const std::vector<Values>& labels);
 
 /// A repeating identifier, unless an option says otherwise; empty if there is none.
 Labels find_groups(Loading& loading, const std::vector<Rows*>& parts, const Labels& labels);
@@ -119,9 +153,6 @@ Labels find_groups(Loading& loading, const std::vector<Rows*>& parts, const Labe
 /// the groups with the headings that they have.
 void drop_non_features(Loading& loading, PendingView& input, const Labels& labels,
                        const std::multimap<std::string, const Labels*>& annotations);
-
-/// Shares a dense view's numbers where the columns are adjacent, so a mapped file stays mapped.
-View keep_columns(const View& view, const std::vector<Index>& chosen);
 
 /// Notes the variables that serve no purpose.
 void note_unused_variables(Loading& loading);

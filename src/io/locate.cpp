@@ -92,6 +92,29 @@ std::vector<std::string> names_on_offer(const Loading& loading) {
   return texts;
 }
 
+/// A table without a view that has such a column: the labels' file, or another part of a container.
+const DataFile* sheet_with(Loading& loading, const std::string& name) {
+  for (const DataFile& file : loading.files.all()) {
+    if (file.format == FileFormat::table && !file.table && !parse_position(name) &&
+        name != "last") {
+      const Table table =
+          archive::within(file.path, [&] { return file.parse(false, loading.options); });
+      const std::vector<Field>& first = table.head().rows.front().fields;
+      if (std::any_of(first.begin(), first.end(), [&](Field cell) { return cell.text == name; })) {
+        return &file;
+      }
+    }
+  }
+  return loading.files.open_part_with(name);
+}
+
+bool is_on_offer(Loading& loading, const std::string& name) {
+  return std::any_of(
+             loading.view_files.begin(), loading.view_files.end(),
+             [&](const DataFile* file) { return look_in(*file, name, false).has_value(); }) ||
+         sheet_with(loading, name) != nullptr;
+}
+
 VariableList unused_variables(const Loading& loading, const DataFile& file) {
   std::set<const Variable*> used = loading.claimed_variables();
   for (const PendingView& input : loading.pending) {
@@ -150,13 +173,40 @@ std::vector<Annotation> locate(Loading& loading, std::string_view option,
   }
   const Spec spec = parse_spec(value);
   if (!spec.exists) {
+    if (const DataFile* sheet = sheet_with(loading, value)) {
+      return {{.file = sheet, .selector = value}};
+    }
     const std::vector<std::string> names = names_on_offer(loading);
     fail("{}: there is no such file, and the data has no such column or variable{}",
          loading.spell(option, value), names.empty() ? "" : "; it has " + listed(names));
   }
-  const DataFile& file = loading.files.open(spec.path);
-  return {archive::within(file.path,
-                          [&] { return in_named_file(file, spec.selector, option == "splits"); })};
+  const Source source = loading.files.open_annotation(spec);
+  return {archive::within(source.file->path, [&] {
+    return in_named_file(*source.file, source.selector, option == "splits");
+  })};
+}
+
+std::vector<Annotation> locate_covariates(Loading& loading) {
+  std::vector<Annotation> found;
+  for (const std::string& value : loading.options.covariates) {
+    // A name may hold a comma, and a file's columns are chosen together.
+    const bool whole = parse_spec(value).exists || is_on_offer(loading, value);
+    for (Fields items(value, whole ? kNoDelimiter : ','); !items.done();) {
+      const std::vector<Annotation> places =
+          locate(loading, "covariates", std::string(items.next().text));
+      found.insert(found.end(), places.begin(), places.end());
+    }
+  }
+  if (loading.model == nullptr || loading.model->views.empty() || !found.empty()) {
+    return found;
+  }
+  for (const CovariateCoding& coding : loading.model->views.front().preprocessor.covariates) {
+    if (!parse_position(coding.name) && is_on_offer(loading, coding.name)) {
+      const std::vector<Annotation> places = locate(loading, "covariates", coding.name);
+      found.insert(found.end(), places.begin(), places.end());
+    }
+  }
+  return found;
 }
 
 void find_annotations(Loading& loading) {

@@ -17,11 +17,12 @@ double value_at(const View& view, Index row, Index col) {
   return with_dense(view, [&](const auto& data) -> double { return data(row, col); });
 }
 
-/// The column if every value passes; otherwise empty.
+/// The values that a column has, if all of them pass; otherwise empty.
 std::vector<double> column_if(const View& view, Index col, const auto& passes) {
   std::vector<double> values;
   for (Index row = 0; row < view.rows(); ++row) {
-    if (!passes(values.emplace_back(value_at(view, row, col)))) {
+    const double value = value_at(view, row, col);
+    if (!std::isnan(value) && !passes(values.emplace_back(value))) {
       return {};
     }
   }
@@ -61,7 +62,7 @@ bool is_date_number(double value) {
 
 std::string_view reason_by_itself(const View& view, Index col) {
   const std::string& heading = view.feature_names[col];
-  if (means_date(heading) || (view.rows() >= 5 && !column_if(view, col, is_date_number).empty())) {
+  if (means_date(heading) || column_if(view, col, is_date_number).size() >= 5) {
     return "dates";
   }
   const std::vector<double> codes =
@@ -72,15 +73,25 @@ std::string_view reason_by_itself(const View& view, Index col) {
              : "";
 }
 
+/// NaN if none of the rows has one.
+double first_value(const View& view, const std::vector<Index>& rows, Index col) {
+  const auto found = std::find_if(rows.begin(), rows.end(),
+                                  [&](Index row) { return !std::isnan(value_at(view, row, col)); });
+  return found == rows.end() ? NAN : value_at(view, *found, col);
+}
+
 /// Columns that are constant within each class, and that together tell all the classes apart: the
 /// labels recoded, or one-hot. One that marks only some classes may well be a real feature.
 std::vector<Index> label_copies(const View& view, const Labels& labels) {
   const std::vector<std::vector<Index>> members = labels.members();
   // The logarithm of the odds that shuffled rows would give some column one given value per class.
-  double odds = std::log(view.cols()) - std::lgamma(labels.size() + 1);
+  double odds = std::log(view.cols());
+  std::size_t labelled = 0;
   for (const std::vector<Index>& rows : members) {
     odds += std::lgamma(rows.size() + 1);
+    labelled += rows.size();
   }
+  odds -= std::lgamma(labelled + 1);
   const double negligible = std::log(1e-3);
   const bool any_order = odds + std::lgamma(members.size() + 1) < negligible;
   std::vector<Index> copies;
@@ -89,12 +100,13 @@ std::vector<Index> label_copies(const View& view, const Labels& labels) {
     // With few rows a class, as for measured labels, only the labels' own order is beyond chance.
     std::vector<double> values;
     for (const std::vector<Index>& rows : members) {
-      values.push_back(value_at(view, rows.front(), col));
+      values.push_back(first_value(view, rows, col));
       if (values.size() == 8 && !any_order && !is_strictly_monotonic(values)) {
         break;
       }
     }
-    if ((any_order || is_strictly_monotonic(values)) && follows_classes(view, col, labels)) {
+    if (std::none_of(values.begin(), values.end(), [](double x) { return std::isnan(x); }) &&
+        (any_order || is_strictly_monotonic(values)) && follows_classes(view, col, labels)) {
       copies.push_back(col);
       for (std::size_t at = 0; at < values.size(); ++at) {
         class_values[at].push_back(values[at]);
@@ -129,19 +141,27 @@ std::vector<double> distinct_whole_numbers(const View& view, Index col) {
 
 bool follows_classes(const View& view, Index col, const Labels& labels) {
   std::map<std::int32_t, double> by_class;
-  bool varies = false;
+  Index labelled = 0;
+  Index compared = 0;
   for (Index row = 0; row < labels.size(); ++row) {
     const double value = value_at(view, row, col);
+    labelled += labels.codes[row] == Labels::kUnlabelled ? 0 : 1;
+    if (labels.codes[row] == Labels::kUnlabelled || std::isnan(value)) {
+      continue;
+    }
     if (by_class.try_emplace(labels.codes[row], value).first->second != value) {
       return false;
     }
-    varies = varies || value != value_at(view, 0, col);
+    ++compared;
   }
   std::vector<double> values;
   for (const auto& [code, value] : by_class) {
     values.push_back(value);
   }
-  return varies && (labels.class_count() < labels.size() || is_strictly_monotonic(values));
+  // A column with few values follows the classes by chance.
+  return 4 * compared >= 3 * labelled &&
+         std::adjacent_find(values.begin(), values.end(), std::not_equal_to<>()) != values.end() &&
+         (std::ssize(values) < compared || is_strictly_monotonic(values));
 }
 
 bool names_subjects(std::string_view heading, const Labels& values) {

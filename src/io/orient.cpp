@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "data/dense.hpp"
+#include "io/gather.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 
@@ -44,7 +45,7 @@ std::set<Index> evidence(const Loading& loading) {
       counts.insert(input.view.rows());
     }
   }
-  for (const auto* annotations : {&loading.labels, &loading.groups, &loading.splits}) {
+  for (const auto* annotations : loading.annotations()) {
     if (counts.empty() && !annotations->empty()) {
       counts = possible_lengths(loading, annotations->front());
     }
@@ -72,6 +73,10 @@ std::optional<Index> sample_count(const Loading& loading,
   };
   narrow(counts, fits_model);
   narrow(counts, is_pointed_to);
+  // Files that are joined by name may differ in their length.
+  narrow(counts, [&](Index count) {
+    return find_sample_names(pending.front()->rows.file->variables, count) != nullptr;
+  });
   const bool from_matlab = std::any_of(
       pending.begin(), pending.end(),
       [](const PendingView* input) { return input->rows.file->format == FileFormat::mat; });
@@ -117,26 +122,14 @@ void infer_orientation(Loading& loading) {
 
 }  // namespace
 
-View keep_columns(const View& view, const std::vector<Index>& chosen) {
-  const Index count = std::ssize(chosen);
-  if (view.is_sparse() || chosen != index_run(chosen.front(), count)) {
-    return view.take_columns(chosen);
-  }
-  View kept = view.transposed().row_range(chosen.front(), count).transposed();
-  if (!view.feature_names.empty()) {
-    const auto first = view.feature_names.begin() + chosen.front();
-    kept.feature_names.assign(first, first + count);
-  }
-  return kept;
-}
-
-void orient(Loading& loading) {
-  if (!loading.options.transpose) {
+void orient(Loading& loading, const std::set<const DataFile*>& named) {
+  if (!loading.options.transpose && named.empty()) {
     infer_orientation(loading);
   }
   for (PendingView& input : loading.pending) {
     if (input.variable != nullptr) {
-      input.transposed = loading.options.transpose.value_or(input.transposed);
+      input.transposed =
+          loading.options.transpose.value_or(input.transposed) || named.contains(input.rows.file);
       input.view = input.transposed ? input.view.transposed() : input.view;
       if (const Variable* names = find_sample_names(input.rows.file->variables, input.view.rows());
           names != nullptr && loading.options.row_names.value_or(true)) {

@@ -9,6 +9,7 @@
 #include "archive/csv_field.hpp"
 #include "archive/npy.hpp"
 #include "base/parallel.hpp"
+#include "io/package.hpp"
 #include "io/variables.hpp"
 #include "io/wording.hpp"
 
@@ -16,8 +17,25 @@ namespace viewfold::io {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
+
+bool is_annotated(const fs::path& path) {
+  return extension_of(path) == ".h5ad" || extension_of(path) == ".h5mu";
+}
+
+}  // namespace
+
 Output output_of(const fs::path& path) {
-  const std::string extension = lower_case(path.extension().string());
+  const std::string extension = extension_of(path);
+  if (const std::string inner = extension_of(path.stem());
+      extension == ".gz" && (inner == ".csv" || inner == ".tsv")) {
+    return inner == ".csv" ? Output::csv : Output::tsv;
+  }
+  if (extension == ".parquet" || is_annotated(path)) {
+    return is_annotated(path) ? Output::annotated : Output::parquet;
+  }
   if (std::error_code unknown; path == "-" || extension == ".csv" || fs::is_other(path, unknown)) {
     return Output::csv;
   }
@@ -28,8 +46,10 @@ Output output_of(const fs::path& path) {
     return extension == ".npy" ? Output::npy : Output::npz;
   }
   if (extension != ".mat") {
-    fail("cannot tell what to write to {}; end its name in .csv, .tsv, .npy, .npz or .mat",
-         path.string());
+    fail(
+        "cannot tell what to write to {}; end its name in .csv, .tsv, .csv.gz, .tsv.gz, "
+        ".parquet, .npy, .npz or .mat, or name an .h5ad or .h5mu file to add to",
+        path.string());
   }
   return Output::mat;
 }
@@ -51,9 +71,23 @@ TableFile::TableFile(const fs::path& path, const std::vector<std::string>& colum
       delimiter_(output_of(path) == Output::tsv ? '\t' : ','),
       names_(sample_names),
       width_(std::ssize(columns)) {
+  if (extension_of(path) == ".gz") {
+    gzip_.emplace();
+  }
   std::vector<std::string> header(names_.empty() ? 0 : 1, "sample");
   std::transform(columns.begin(), columns.end(), std::back_inserter(header), csv_field);
-  file_.write(fmt::format("{}\n", fmt::join(header, std::string(1, delimiter_))));
+  write(fmt::format("{}\n", fmt::join(header, std::string(1, delimiter_))));
+}
+
+void TableFile::write(std::string_view text) {
+  file_.write(gzip_ ? std::string_view(gzip_->pack(text, false)) : text);
+}
+
+void TableFile::commit() {
+  if (gzip_) {
+    file_.write(gzip_->pack({}, true));
+  }
+  file_.commit();
 }
 
 void TableFile::append(Index rows, const AddFields& add_fields) {
@@ -75,7 +109,7 @@ void TableFile::append(Index rows, const AddFields& add_fields) {
       texts[task] = std::move(text);
     });
     for (const std::string& text : texts) {
-      file_.write(text);
+      write(text);
     }
   }
   written_ += rows;
@@ -121,8 +155,9 @@ void NamesFile::commit() {
 
 void write_arrays(const fs::path& path, archive::NamedArrays arrays,
                   const std::vector<std::string>& sample_names) {
-  archive::AtomicFile file(path);
-  if (output_of(path) == Output::npy) {
+  const Output output = output_of(path);
+  if (output == Output::npy) {
+    archive::AtomicFile file(path);
     NamesFile names(path, path, sample_names);
     file.write(archive::npy_header(arrays.front().second));
     file.write(arrays.front().second.bytes.data);
@@ -133,14 +168,22 @@ void write_arrays(const fs::path& path, archive::NamedArrays arrays,
   if (!sample_names.empty()) {
     arrays.emplace_back("samples", archive::text_array(sample_names));
   }
-  file.write(output_of(path) == Output::mat ? mat_bytes(arrays).data
-                                            : std::string_view(archive::npz_bytes(arrays)));
-  file.commit();
+  if (output == Output::parquet || output == Output::annotated) {
+    write_by_package(path, arrays);
+  } else {
+    archive::write_file(path, output == Output::mat ? mat_bytes(arrays).data
+                                                    : std::string_view(archive::npz_bytes(arrays)));
+  }
 }
 
 void check_output_path(const fs::path& path) {
-  output_of(path);
   std::error_code unknown;
+  if (output_of(path) == Output::annotated && !fs::exists(path, unknown)) {
+    fail(
+        "results are added to an .h5ad or .h5mu file, and {} does not exist; name the data's file, "
+        "or a copy of it",
+        path.string());
+  }
   if (fs::is_directory(path, unknown)) {
     fail("cannot write {}: it is a folder", path.string());
   }
@@ -258,7 +301,7 @@ void check_writable(const std::filesystem::path& path) {
 void protect_inputs(const std::filesystem::path& output,
                     const std::vector<std::filesystem::path>& inputs) {
   for (const std::filesystem::path& input : inputs) {
-    if (std::error_code ignored; std::filesystem::equivalent(output, input, ignored)) {
+    if (std::error_code ignored; !is_annotated(output) && fs::equivalent(output, input, ignored)) {
       fail("{} is an input, so it cannot be an output too; choose another name", output.string());
     }
   }

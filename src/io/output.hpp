@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "archive/npz.hpp"
+#include "io/streams.hpp"
 
 namespace viewfold::io {
 
-enum class Output : std::uint8_t { csv, tsv, npy, npz, mat };
+/// The Python package writes `parquet`, and adds to an `annotated` .h5ad or .h5mu file.
+enum class Output : std::uint8_t { csv, tsv, npy, npz, mat, parquet, annotated };
 
 Output output_of(const std::filesystem::path& path);
 
@@ -31,10 +33,13 @@ class TableFile {
             const std::vector<std::string>& sample_names);
 
   void append(Index rows, const AddFields& add_fields);
-  void commit() { file_.commit(); }
+  void commit();
 
  private:
+  void write(std::string_view text);
+
   archive::AtomicFile file_;
+  std::optional<GzipStream> gzip_;
   char delimiter_;
   const std::vector<std::string>& names_;
   Index width_;

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "data/dense.hpp"
+#include "io/gather.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
 
@@ -122,7 +123,7 @@ void choose_columns(Loading& loading, PendingView& input, const std::string& sel
   for (const Index col : columns) {
     std::string reason;
     if (is_taken(col)) {
-      reason = col == names ? "sample names" : "labels, groups or splits";
+      reason = col == names ? "sample names" : "labels, groups, splits or covariates";
     } else if (selector.empty() && unknown) {
       reason = unknown(table.heading(col)) ? "not in the model" : "";
     } else if (selector.empty()) {
@@ -195,42 +196,71 @@ void check_last_column(const Loading& loading, const Table& table,
   }
 }
 
-bool last_row_is_sum(const View& view) {
-  const Eigen::Map<const Matrix> numbers(std::get<DenseData<double>>(view.data()).values,
-                                         view.rows(), view.cols());
-  const Index above = numbers.rows() - 1;
-  if (above < 3 || numbers.size() < 12 || (numbers.row(above).array() != 0).count() == 0) {
+template <class T>
+bool last_row_is_sum(const DenseData<T>& numbers) {
+  const Index above = numbers.rows - 1;
+  if (above < 3 || numbers.rows * numbers.cols < 12) {
     return false;
   }
   bool beyond_chance = false;  // a 1 above and a 1 below add up too
-  for (Index col = 0; col < numbers.cols(); ++col) {
-    const auto values = numbers.col(col).head(above).array();
-    if (std::abs(values.sum() - numbers(above, col)) > 1e-6 * std::abs(numbers(above, col))) {
+  for (Index col = 0; col < numbers.cols; ++col) {
+    const double last = numbers(above, col);
+    double sum = 0;
+    Index terms = 0;
+    for (Index row = 0; row < above && !std::isnan(last); ++row) {
+      const double value = std::isnan(numbers(row, col)) ? 0 : numbers(row, col);
+      sum += value;
+      terms += value != 0 ? 1 : 0;
+    }
+    if (std::abs(sum - last) > 1e-6 * std::abs(last)) {
       return false;
     }
-    beyond_chance = beyond_chance || (values != 0).count() >= 3;
+    beyond_chance = beyond_chance || (terms >= 3 && last != 0);
   }
   return beyond_chance;
 }
 
-void check_totals(const std::vector<std::string>& names, const View& numbers) {
-  if ((names.size() > 1 && means_total(names.back())) || last_row_is_sum(numbers)) {
+/// A heading or a footnote among the samples has no values either, but is not named like them.
+void check_remarks(const std::vector<std::string>& names, const View& numbers) {
+  const auto is_phrase = [](const std::string& name) {
+    return name.find(' ') != std::string::npos;
+  };
+  if (std::ssize(names) != numbers.rows() ||
+      4 * std::count_if(names.begin(), names.end(), is_phrase) > std::ssize(names) + 3) {
+    return;
+  }
+  for (Index row = 0; row < numbers.rows(); ++row) {
+    if (is_phrase(names[row]) && numbers.row_range(row, 1).to_dense().array().isNaN().all()) {
+      fail("the row {} holds no numbers; if it is a heading or a remark, remove it",
+           shown(names[row]));
+    }
+  }
+}
+
+void check_rows(const std::vector<std::string>& names, const View& numbers) {
+  if (numbers.is_sparse()) {
+    return;
+  }
+  if ((names.size() > 1 && means_total(names.back())) ||
+      with_dense(numbers, [](const auto& data) { return last_row_is_sum(data); })) {
     fail("its last row holds totals, not a sample; remove it");
   }
+  check_remarks(names, numbers);
 }
 
 /// The headings name the samples, and a column may name the features.
 void read_transposed(Loading& loading, PendingView& input, std::optional<Index> names) {
   const Table& table = *input.rows.file->table;
   drop_feature_annotations(loading, input);
-  if (!names && input.table_columns.front() > 0 && loading.options.row_names.value_or(true)) {
+  if ((!names || table.head().preamble.samples_are_columns) && input.table_columns.front() > 0 &&
+      loading.options.row_names.value_or(true)) {
     names = 0;
   }
   Cells cells =
       table.read(input.table_columns, std::vector<Index>(names ? 1 : 0, names.value_or(0)));
   cells.texts.resize(1);
   const View numbers = std::move(cells.numbers);
-  check_totals(cells.texts.front(), numbers);
+  check_rows(cells.texts.front(), numbers);
   input.view = numbers.transposed();
   input.view.feature_names = std::move(cells.texts.front());
   for (const Index col : table.has_header() ? input.table_columns : std::vector<Index>()) {
@@ -281,12 +311,15 @@ LeftOut non_features(const Loading& loading, const PendingView& input, const Lab
 PendingView table_view(Loading& loading, const DataFile& file, const std::string& selector) {
   const Table& table = *file.table;
   check_header(loading, table);
-  const bool transposed = loading.options.transpose.value_or(false);
+  const bool transposed = file.transposed;
   const std::set<Index> claimed = loading.claimed_columns(file);
   const std::optional<Index> names = names_column(loading, table, claimed);
-  loading.notes.push_back(fmt::format("{}: {}", file.path, table.describe()));
+  if (file.converted_from.empty()) {
+    loading.notes.push_back(fmt::format("{}: {}", file.path, table.describe()));
+  }
   PendingView input{
       .rows = {.origin = selector.empty() ? file.path : file.path + ':' + selector, .file = &file},
+      .from_table = true,
       .selector = transposed ? selector : "",
       .columns_chosen = !selector.empty(),
       .transposed = transposed};
@@ -299,7 +332,7 @@ PendingView table_view(Loading& loading, const DataFile& file, const std::string
     return input;
   }
   input.view = read_table(loading, file, table, input.table_columns, claimed);
-  check_totals(loading.rows_of(&file)->names, input.view);
+  check_rows(loading.rows_of(&file)->names, input.view);
   for (const Index col : table.has_header() ? input.table_columns : std::vector<Index>()) {
     input.view.feature_names.push_back(table.names()[col]);
   }
@@ -310,7 +343,8 @@ void drop_non_features(Loading& loading, PendingView& input, const Labels& label
                        const std::multimap<std::string, const Labels*>& annotations) {
   const std::vector<std::string>& names = input.view.feature_names;
   LeftOut reasons = input.columns_chosen ? LeftOut() : non_features(loading, input, labels);
-  for (Index col = 0; !annotations.empty() && col < std::ssize(names); ++col) {
+  for (Index col = 0; !annotations.empty() && !input.view.is_sparse() && col < std::ssize(names);
+       ++col) {
     const auto copied = annotations.find(lower_case(names[col]));
     if (copied != annotations.end() && !names[col].empty() &&
         follows_classes(input.view, col, *copied->second)) {

@@ -146,8 +146,9 @@ Variables read_npz(const archive::Bytes& file) {
   }
   if (reader.names().empty()) {
     fail(
-        "this zip archive holds no NumPy arrays; unpack it or, if it is a spreadsheet, save the "
-        "sheet as CSV (UTF-8)");
+        "this zip archive holds no NumPy arrays; unpack it or, if it is a workbook, end its name "
+        "in "
+        ".xlsx");
   }
   Variables variables;
   for (const std::string& name : reader.names()) {

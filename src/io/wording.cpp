@@ -57,8 +57,10 @@ std::string spell(Spelling spelling, std::string_view option, std::string_view v
   if (value == "yes" || value == "no") {
     return fmt::format("{}={}", option, value == "yes" ? "True" : "False");
   }
-  return option == "views" ? fmt::format("views=[\"{}\"]", value)
-                           : fmt::format("{}=\"{}\"", option, value);
+  if (option == "views" || option == "transpose_only") {
+    return fmt::format("{}=[\"{}\"]", option == "views" ? "views" : "transpose", value);
+  }
+  return fmt::format("{}=\"{}\"", option, value);
 }
 
 bool has_digit(std::string_view text) {
@@ -108,8 +110,12 @@ bool means_date(std::string_view name) {
          !has_word(name, {"since", "to", "from", "at", "days"});
 }
 
+bool means_feature_names(std::string_view name) {
+  return is_one_of(name, {"idref", "hugosymbol", "compositeelementref", "entitystableid"});
+}
+
 bool means_feature_annotation(std::string_view name) {
-  return bare(name).ends_with("geneid") || means_identifier(name) ||
+  return means_feature_names(name) || bare(name).ends_with("geneid") || means_identifier(name) ||
          is_one_of(name, {"chr", "chrom", "chromosome", "start", "end", "stop", "pos", "position",
                           "strand", "length", "width", "gc", "entrez", "mz", "m/z", "rt", "mass"});
 }

@@ -26,6 +26,7 @@ bool means_identifier(std::string_view name);   ///< such as record_id: never a 
 bool may_name_subjects(std::string_view name);  ///< any of the last three, or RID, or lipid
 bool means_category(std::string_view name);     ///< such as batch_id
 bool means_date(std::string_view name);
+bool means_feature_names(std::string_view name);       ///< such as ID_REF: its rows are no samples
 bool means_feature_annotation(std::string_view name);  ///< such as a gene's length
 bool means_labels(std::string_view name);
 bool means_label_column(std::string_view name);  ///< the few such names that no feature has

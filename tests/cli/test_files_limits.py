@@ -1,5 +1,6 @@
 """Files that claim too much are refused by name, with 1 GiB of memory."""
 
+import gzip
 import io
 import resource
 import struct
@@ -39,6 +40,11 @@ def zip_bomb(path):
         member.write(npy_header((300, 2**17)))
         for _ in range(300):
             member.write(bytes(2**20))
+
+
+def gzip_bomb(path):
+    """8 GiB in all, of which only the first few members may be unpacked."""
+    path.write_bytes(gzip.compress(b"0," * 2**22) * 1000)
 
 
 def huge_sparse(path):
@@ -96,6 +102,7 @@ def ragged_table(path):
 CASES = {
     huge_npy: "claims 1000000 x 1000000",
     zip_bomb: "limit of 500 times",
+    gzip_bomb: "limit of 500 times",
     huge_sparse: "limit for a side",
     huge_mat: "do not match its shape",
     mat_bomb: "limit of 500 times",
@@ -126,7 +133,7 @@ def test_refused_within_a_gibibyte(program, tmp_path, write):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("d.xlsx", "as CSV"), ("d.parquet", "as CSV"), ("d.csv.gz", "unpack"), ("d.mat", "-v7")],
+    [("d.sav", "as CSV"), ("d.h5", "as .h5ad"), ("d.csv.xz", "unpack"), ("d.mat", "-v7")],
 )
 def test_other_formats_say_what_to_save_as(cli, tmp_path, name, words):
     (tmp_path / name).write_text("anything")

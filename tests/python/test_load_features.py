@@ -24,9 +24,7 @@ NOT_DATA = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 
 @pytest.mark.parametrize("columns", NOT_DATA, ids="+".join)

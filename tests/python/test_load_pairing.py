@@ -14,9 +14,7 @@ NUMBERS = RANDOM.choice(10**6, N, replace=False)
 NAMES = [f"S{number}" for number in NUMBERS]
 
 
-@pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 
 def write(name, before=None, after=None, rows=slice(None), index=False):
@@ -97,13 +95,24 @@ def test_ranks_are_no_key():
 
 
 @pytest.mark.parametrize(
-    ("text", "line"),
-    [("x,y\n1,2\n,\n3,4\n", 3), ("x\ty\n\t\n1\t2\n", 2), ('x\n1.5\n""\n3\n', 3), (",\n1,2\n", 1)],
+    ("text", "row"),
+    [
+        ("x,y\n1,2\n,\n3,4\n", 1),
+        ("x\ty\n\t\n1\t2\n3\t4\n", 0),
+        ('x\n1.5\n""\n3\n', 1),
+        ("1,2\n3,5\n,\n,\n", 2),
+    ],
 )
-def test_an_empty_record_is_a_sample_unless_rows_have_names(tmp_path, text, line):
+def test_an_empty_record_is_a_sample_unless_rows_have_names(tmp_path, text, row):
     (tmp_path / "t.csv").write_text(text)
-    with pytest.raises(ValueError, match=f"line {line} has only empty cells"):
-        vf.load("t.csv")
+    (tmp_path / "u.csv").write_text("z\n0.5\n1.5\n2.5\n")
+    (tmp_path / "y.csv").write_text('kind\nu\n""\nv\n')
+    data = vf.load("t.csv", "u.csv", labels="y.csv")
+    assert_array_equal(np.isnan(data.views["t"]).all(axis=1), np.arange(3) == row)
+    assert (data.views["u"].ravel().tolist(), list(data.labels)) == (
+        [0.5, 1.5, 2.5],
+        ["u", None, "v"],
+    )
 
 
 def test_blank_lines_and_trailing_empty_records_go(tmp_path):

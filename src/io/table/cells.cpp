@@ -95,11 +95,35 @@ std::optional<double> parse_any_feature(std::string_view cell) {
 }
 
 bool is_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 18> kSpellings{
-      "",     "na",   "n/a",      "nan",       "-nan", "<na>",    "null",    "?",     "inf",
-      "-inf", "+inf", "infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"};
-  return cell.size() < 10 &&
+  constexpr std::array<std::string_view, 18> kSpellings{"",
+                                                        "na",
+                                                        "n/a",
+                                                        "n.a.",
+                                                        "nan",
+                                                        "-nan",
+                                                        "<na>",
+                                                        "null",
+                                                        "\\n",
+                                                        "?",
+                                                        "#n/a",
+                                                        "#div/0!",
+                                                        "#value!",
+                                                        "#ref!",
+                                                        "#num!",
+                                                        "[not available]",
+                                                        "[not applicable]",
+                                                        "[unknown]"};
+  return cell.size() <= 16 &&
          std::find(kSpellings.begin(), kSpellings.end(), lower_case(cell)) != kSpellings.end();
+}
+
+bool is_missing_number(std::string_view cell) {
+  return is_missing(cell) || cell == "." || cell == "None" || cell == "missing";
+}
+
+bool is_infinite(std::string_view cell) {
+  cell.remove_prefix(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0);
+  return cell.size() <= 8 && (lower_case(cell) == "inf" || lower_case(cell) == "infinity");
 }
 
 bool is_decorated_number(std::string_view cell) {
@@ -127,7 +151,7 @@ bool is_date(std::string_view cell) {
 std::string text_of(Field field) {
   std::optional<std::string> text = archive::composed(without_formula_guard(field.text));
   if (!text) {
-    fail("the text {} is not UTF-8; save the file as UTF-8", shown(field.text));
+    fail("the text {} is not UTF-8; {}", shown(field.text), kEncodingAdvice);
   }
   if (field.quoted) {
     replace_all(*text, "\"\"", '"');

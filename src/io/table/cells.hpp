@@ -16,6 +16,10 @@ struct NumberStyle {
 inline constexpr NumberStyle kDecimalPoint{.decimal = '.', .settled = true};
 inline constexpr NumberStyle kDecimalComma{.decimal = ',', .settled = true};
 
+inline constexpr std::string_view kEncodingAdvice =
+    "save the file as UTF-8, or name its encoding, such as cp1252 or utf-16, with --encoding "
+    "(encoding= in Python)";
+
 /// The whole cell as a finite number.
 std::optional<double> parse_number(std::string_view cell, NumberStyle style);
 
@@ -27,6 +31,11 @@ std::optional<double> parse_any_feature(std::string_view cell);
 
 /// Empty, NA, NaN, a spreadsheet error and the like.
 bool is_missing(std::string_view cell);
+
+/// As is_missing, with the spellings that could be a class's name elsewhere, such as None.
+bool is_missing_number(std::string_view cell);
+
+bool is_infinite(std::string_view cell);
 
 /// Such as 12%, $5, (3.1) or 5 mg: not a number, but too like one to be ignored as text.
 bool is_decorated_number(std::string_view cell);

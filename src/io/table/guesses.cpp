@@ -24,7 +24,7 @@ ColumnKind kind_of(const Head& head, Index first_row, Index col) {
     if (const auto number = parse_any_feature(cell)) {
       ++numbers;
       whole = whole && is_whole(*number) && cell.find_first_of(".,") == std::string_view::npos;
-    } else if (!is_missing(cell)) {
+    } else if (!is_missing_number(cell) && !is_infinite(cell)) {
       ++(is_decorated_number(cell) ? decorated : texts);
     }
   }
@@ -92,7 +92,7 @@ bool stands_out(const Head& head, const std::vector<ColumnProfile>& columns) {
 /// Whether the column's first cell is a usual name for samples or labels, and none of its values.
 bool is_known_heading(const Head& head, Index col) {
   const std::string_view cell = head.rows.front().cell(col);
-  return (means_sample_names(cell) || means_label_column(cell)) &&
+  return (means_sample_names(cell) || means_label_column(cell) || means_feature_names(cell)) &&
          std::none_of(head.rows.begin() + 1, head.rows.end(),
                       [&](const HeadRow& row) { return row.cell(col) == cell; });
 }
@@ -118,7 +118,8 @@ bool is_mostly_distinct(const Head& head, Index first_row, Index col) {
 std::vector<ColumnProfile> profile_columns(const Head& head, Index first_row, Index width) {
   std::vector<ColumnProfile> columns(width);
   for (Index col = 0; col < width; ++col) {
-    columns[col].kind = kind_of(head, first_row, col);
+    const bool annotates = col > 0 && col <= head.preamble.annotation_columns;
+    columns[col].kind = annotates ? ColumnKind::text : kind_of(head, first_row, col);
   }
   return columns;
 }
@@ -143,10 +144,17 @@ HeaderGuess guess_header(const Head& head) {
     if (is_known_heading(head, col)) {
       return HeaderGuess::yes;
     }
-    texts += columns[col].numeric() && !is_missing(cell) ? 1 : 0;
+    texts += columns[col].numeric() && !is_missing_number(cell) && !is_infinite(cell) ? 1 : 0;
   }
-  if (texts > numbers || has_corner(head, columns[0], numbers)) {
+  if (texts > numbers || head.preamble.samples_are_columns) {
     return HeaderGuess::yes;
+  }
+  if (has_corner(head, columns[0], numbers)) {
+    // Above whole numbers, an empty first cell may also be a sample's missing value.
+    const bool like_a_sample = columns[0].kind == ColumnKind::whole && numbers > 0 &&
+                               !stands_out(head, columns) && first.cell(1) != "0" &&
+                               head.rows[1].cell(0) != "0" && head.rows[1].cell(0) != "1";
+    return like_a_sample ? HeaderGuess::unsure : HeaderGuess::yes;
   }
   const bool only_text = std::none_of(columns.begin(), columns.end(),
                                       [](const ColumnProfile& column) { return column.numeric(); });

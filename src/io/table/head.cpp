@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "archive/text.hpp"
 #include "base/fail.hpp"
@@ -13,31 +14,8 @@ namespace {
 
 constexpr Index kMostColumns = 2'000'000;
 constexpr std::size_t kLongestLine = std::size_t{128} << 20;
-constexpr Index kHeadRows = 200;
-constexpr Index kHeadCells = 4000;
-constexpr Index kFewestHeadRows = 8;
 constexpr Index kTrialRows = 40;
 constexpr Index kTrialFields = 12;
-
-/// "#id,a,b" is a header and "#1,0.5,2" a sample; "# made on Monday, at ten" is neither.
-bool is_comment(std::string_view line) {
-  if (line.starts_with('#')) {
-    return line.starts_with("# ") || line.starts_with("##") ||
-           line.find_first_of(",;|\t") == std::string_view::npos;
-  }
-  return line.starts_with("```") || line.starts_with("sep=") || line.starts_with("\"sep=");
-}
-
-/// Comments may hold a lone quote, so they are cut off by line, before any record is read.
-Index take_comments(std::string_view& text) {
-  for (Index count = 0;; ++count) {
-    text.remove_prefix(std::min(text.find_first_not_of("\r\n"), text.size()));
-    if (!is_comment(text.substr(0, line_end(text.substr(0, 4096), 0)))) {
-      return count;
-    }
-    text.remove_prefix(line_end(text, 0));
-  }
-}
 
 /// How the first rows look when cut at one delimiter.
 struct Trial {
@@ -111,19 +89,33 @@ HeadRow split(std::string_view record, char delimiter) {
   return row;
 }
 
+/// Of most rows. Some of those may end in missing values.
 Index usual_width(const std::vector<HeadRow>& rows) {
+  const std::span later = std::span(rows).subspan(rows.size() / 2);
   std::map<Index, Index> counts;
-  for (std::size_t row = rows.size() / 2; row < rows.size(); ++row) {
-    ++counts[rows[row].width()];
+  for (const HeadRow& row : later) {
+    ++counts[row.field_count];
   }
-  return std::max_element(counts.rbegin(), counts.rend(),
-                          [](const auto& a, const auto& b) { return a.second < b.second; })
-      ->first;
+  const Index usual = std::max_element(counts.rbegin(), counts.rend(), [](auto& a, auto& b) {
+                        return a.second < b.second;
+                      })->first;
+  Index width = 0;
+  for (const HeadRow& row : later) {
+    width = std::max(width, row.field_count == usual ? row.width() : 0);
+  }
+  return width;
 }
 
 Index count_numbers(const HeadRow& row) {
   return std::count_if(row.fields.begin(), row.fields.end(),
                        [](const Field& field) { return parse_any_feature(field.text); });
+}
+
+/// Cells that neither are a number nor stand for a missing one.
+Index count_words(const HeadRow& row) {
+  return std::count_if(row.fields.begin(), row.fields.end(), [](const Field& field) {
+    return !parse_any_feature(field.text) && !is_missing_number(field.text);
+  });
 }
 
 /// R's write.table gives the column of row names no heading, so its header is one cell short.
@@ -135,8 +127,9 @@ bool is_short_header(const Head& head) {
   const bool row_names =
       !parse_any_feature(rows[1].cell(0)) || rows[1].record.starts_with('"') ||
       (rows[1].cell(0) == "1" && rows.back().cell(0) == std::to_string(rows.size() - 1));
-  return row_names && count_numbers(rows[1]) == count_numbers(rows[2]) &&
-         is_mostly_distinct(head, 1, 0);
+  const bool alike = count_numbers(rows[1]) == count_numbers(rows[2]) ||
+                     count_words(rows[1]) == count_words(rows[2]);
+  return row_names && alike && is_mostly_distinct(head, 1, 0);
 }
 
 /// A title, a remark or a row of group names. Only a row that names the columns shows that what
@@ -150,7 +143,7 @@ bool is_title(const HeadRow& row, const HeadRow& below, Index width) {
       parse_any_feature(row.cell(0))) {
     return false;
   }
-  if (2 * count_numbers(below) < filled(below)) {
+  if (2 * count_words(below) > filled(below)) {
     // A header above rows of text may lack only the name of its first column.
     return filled(row) < width - 1 || (!row.cell(0).empty() && row.field_count != width - 1) ||
            (count_numbers(below) == 0 && width > 2 && !row.cell(0).empty());
@@ -158,7 +151,30 @@ bool is_title(const HeadRow& row, const HeadRow& below, Index width) {
   return row.field_count == 1 && (width > 2 || below.record.find('.') != std::string_view::npos);
 }
 
+/// A first sample with missing values looks like a title, but has no header below it.
+void drop_titles(Head& head) {
+  if (head.rows.size() < 2 || !is_title(head.rows[0], head.rows[1], head.width)) {
+    return;
+  }
+  Head rest = head;
+  while (rest.rows.size() > 1 && is_title(rest.rows[0], rest.rows[1], rest.width) &&
+         !is_short_header(rest)) {
+    rest.rows.erase(rest.rows.begin());
+    ++rest.preamble.lines;
+  }
+  if (rest.rows.size() < head.rows.size() &&
+      (head.rows[0].field_count < head.width || guess_header(rest) != HeaderGuess::no)) {
+    head = std::move(rest);
+  }
+}
+
 }  // namespace
+
+Index head_rows_for(Index width) {
+  constexpr Index kCells = 4000;
+  constexpr Index kFewest = 8;  // a very wide table still shows a few rows
+  return std::clamp((kCells + width - 1) / std::max<Index>(width, 1), kFewest, Index{200});
+}
 
 Head read_head(std::string_view text, std::optional<char> decimal) {
   const std::string_view start = text.substr(0, kLongestLine);
@@ -166,28 +182,27 @@ Head read_head(std::string_view text, std::optional<char> decimal) {
       start.find('\r') == std::string_view::npos) {
     fail("its first line is longer than the limit of {} MiB", kLongestLine >> 20);
   }
-  const Index comments = take_comments(text);
-  Head head{.delimiter = find_delimiter(text, decimal), .lines_skipped = comments};
+  const Preamble preamble = take_preamble(text);
+  Head head{.delimiter = find_delimiter(text, decimal), .preamble = preamble};
   Records records(text, head.delimiter);
-  Index cells = 0;
+  Index annotations = preamble.annotation_rows;
+  Index widest = 1;
   for (std::string_view record;
-       std::ssize(head.rows) < kHeadRows && cells < kHeadCells && records.next(record);) {
+       std::ssize(head.rows) < head_rows_for(widest) && records.next(record);) {
     if (records.in_quotes()) {
       fail("a quote is never closed, in the row that starts {}", archive::shown(record));
     }
-    // A very wide table still shows a few rows.
-    cells += std::min(head.rows.emplace_back(split(record, head.delimiter)).field_count,
-                      kHeadCells / kFewestHeadRows);
+    if (head.rows.size() == 1 && annotations > 0) {
+      --annotations;
+    } else {
+      widest = std::max(widest, head.rows.emplace_back(split(record, head.delimiter)).field_count);
+    }
   }
   if (head.rows.empty()) {
     fail("it is empty");
   }
   head.width = usual_width(head.rows);
-  while (head.rows.size() > 1 && is_title(head.rows[0], head.rows[1], head.width) &&
-         !is_short_header(head)) {
-    head.rows.erase(head.rows.begin());
-    ++head.lines_skipped;
-  }
+  drop_titles(head);
   return head;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/table/cells.hpp"
+#include "io/table/preamble.hpp"
 #include "viewfold/matrix.hpp"
 
 namespace viewfold::io {
@@ -26,8 +27,11 @@ struct Head {
   char delimiter = ',';
   std::vector<HeadRow> rows;  ///< at least one; titles and comments above the table are left out
   Index width = 0;            ///< of most rows
-  Index lines_skipped = 0;
+  Preamble preamble;          ///< with the titles
 };
+
+/// How many rows the head of a table has at most.
+Index head_rows_for(Index width);
 
 Head read_head(std::string_view text, std::optional<char> decimal);
 

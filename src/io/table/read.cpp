@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <exception>
 
@@ -21,7 +22,7 @@ struct TextBlock {
   std::string_view text;
   Index rows = 0;
   bool in_quotes = false;
-  std::string_view first_empty;
+  bool has_empty_records = false;
   Index first_row = 0;
   std::exception_ptr error;
 };
@@ -41,7 +42,9 @@ std::vector<TextBlock> cut_in_order(const archive::Bytes& file, std::string_view
     block.text = body.substr(block.text.data() - body.data(),
                              record.data() - block.text.data() + record.size());
     ++block.rows;
-    block.first_empty = records.first_empty();
+  }
+  if (!blocks.empty()) {
+    blocks.back().has_empty_records = records.empty_records() > 0;
   }
   return blocks;
 }
@@ -61,7 +64,7 @@ std::vector<TextBlock> cut_into_blocks(const archive::Bytes& file, std::string_v
       ++rows;
     }
     block.rows = rows;
-    block.first_empty = records.first_empty();
+    block.has_empty_records = records.empty_records() > 0;
     block.in_quotes = records.in_quotes();
     file.release(block.text);
   });
@@ -75,8 +78,8 @@ std::vector<TextBlock> cut_into_blocks(const archive::Bytes& file, std::string_v
 class Table::RowReader {
  public:
   RowReader(const Table& table, std::span<const Index> number_columns,
-            std::span<const Index> text_columns, Cells& cells)
-      : table_(table), cells_(cells), uses_(table.width()) {
+            std::span<const Index> text_columns, Matrix& numbers, Cells& cells)
+      : table_(table), numbers_(numbers), cells_(cells), uses_(table.width()) {
     for (Index col = 0; col < table.width(); ++col) {
       if (table.columns_[col].kind == ColumnKind::empty && !table.has_header()) {
         uses_[col].role = Role::blank;
@@ -117,7 +120,7 @@ class Table::RowReader {
   [[gnu::flatten]] void read_row(std::string_view record, Index row) const {
     const char decimal = table_.style_.decimal;
     const bool marks_differ = decimal != table_.head_.delimiter;
-    double* numbers = cells_.numbers.data() + (row * cells_.numbers.cols());
+    double* numbers = numbers_.data() + (row * numbers_.cols());
     Fields fields(record, table_.head_.delimiter);
     for (const Use& use : uses_) {
       const std::size_t length =
@@ -152,10 +155,10 @@ class Table::RowReader {
     }
     if (use.role == Role::number || use.role == Role::both) {
       const auto value = parse_feature(field.text, table_.style_);
-      if (!value) {
+      if (!value && !is_missing_number(field.text)) {
         refuse_cell(record, col, field.text);
       }
-      cells_.numbers(row, use.slot) = *value;
+      numbers_(row, use.slot) = value.value_or(NAN);
     } else if (use.role == Role::blank && !field.text.empty()) {
       fail("line {} has a value in column {}, which is empty in the first rows",
            table_.line_of(record), col + 1);
@@ -185,16 +188,15 @@ class Table::RowReader {
     const Index line = table_.line_of(record);
     const std::string place = fmt::format("line {}, {}", line, table_.describe_column(col));
     const Spelling spelling = table_.spelling_;
-    if (cells_.numbers.cols() > 1 && !holds_a_number(record)) {
+    if (numbers_.cols() > 1 && !holds_a_number(record)) {
       fail(
           "line {} holds no numbers: {}; a table has one row of column names and then only "
           "samples, so remove any second heading, row of units or footer",
           line, shown(record));
     }
-    if (is_missing(cell)) {
-      fail(
-          "{}: the value is missing or not finite ({}); fill it in, or leave out the row or column",
-          place, shown(cell));
+    if (is_infinite(cell)) {
+      fail("{}: the value is not finite ({}); correct it, or write NA if it is unknown", place,
+           shown(cell));
     }
     if (parse_any_feature(cell)) {
       fail("{}: the decimal mark of {} is unclear; use one mark throughout, and pass {} or {}",
@@ -207,35 +209,33 @@ class Table::RowReader {
   }
 
   const Table& table_;
+  Matrix& numbers_;
   Cells& cells_;
   std::vector<Use> uses_;
 };
 
 Cells Table::read(std::span<const Index> number_columns,
                   std::span<const Index> text_columns) const {
+  if (is_frame()) {
+    return read_frame(number_columns, text_columns, frame_->numbers.rows());
+  }
   std::vector<TextBlock> blocks = cut_into_blocks(file_, body_, head_.delimiter);
   Cells cells;
   for (TextBlock& block : blocks) {
     block.first_row = std::exchange(cells.rows, cells.rows + block.rows);
-  }
-  const auto gap = std::find_if(blocks.begin(), blocks.end(),
-                                [](const TextBlock& block) { return !block.first_empty.empty(); });
-  if (std::string_view below;
-      gap != blocks.end() &&
-      Records(body_.substr(gap->first_empty.data() - body_.data()), head_.delimiter).next(below)) {
-    cells.empty_line = line_of(gap->first_empty);
+    cells.has_empty_records = cells.has_empty_records || block.has_empty_records;
   }
   require_memory(static_cast<double>(cells.rows) *
                      static_cast<double>(number_columns.size_bytes() +
                                          (text_columns.size() * sizeof(std::string))),
                  fmt::format("a table of {} rows and {} columns", cells.rows, width()));
-  cells.numbers = large_matrix(cells.rows, std::ssize(number_columns));
+  Matrix numbers = large_matrix(cells.rows, std::ssize(number_columns));
   cells.texts.resize(text_columns.size());
   for (std::vector<std::string>& column : cells.texts) {
     column.resize(cells.rows);
   }
 
-  const RowReader reader(*this, number_columns, text_columns, cells);
+  const RowReader reader(*this, number_columns, text_columns, numbers, cells);
   Stage stage("reading", std::ssize(blocks));
   // The fault to report is the file's first, whichever thread meets one first.
   std::atomic<Index> failed = std::ssize(blocks);
@@ -256,6 +256,7 @@ Cells Table::read(std::span<const Index> number_columns,
       std::rethrow_exception(block.error);
     }
   }
+  cells.numbers = std::move(numbers);
   return cells;
 }
 

@@ -87,9 +87,8 @@ bool Records::next(std::string_view& record) {
     if (!is_blank(record, delimiter_)) {
       return true;
     }
-    if (first_empty_.empty() && (record.find('"') != kNone ||
-                                 (delimiter_ != kSpaces && record.find(delimiter_) != kNone))) {
-      first_empty_ = record;
+    if (record.find('"') != kNone || (delimiter_ != kSpaces && record.find(delimiter_) != kNone)) {
+      ++empty_records_;
     }
   }
   return false;

@@ -25,8 +25,8 @@ class Records {
   /// Whether the last record ran to the end of the text inside quotes.
   [[nodiscard]] bool in_quotes() const { return in_quotes_; }
 
-  /// The first skipped row that has cells, such as `,,,`; empty if there was none so far.
-  [[nodiscard]] std::string_view first_empty() const { return first_empty_; }
+  /// How many of the rows skipped so far have cells, such as `,,,`.
+  [[nodiscard]] std::ptrdiff_t empty_records() const { return empty_records_; }
 
  private:
   std::size_t end_of_line(std::size_t from);
@@ -38,7 +38,7 @@ class Records {
   std::size_t at_ = 0;
   std::size_t line_feed_ = 0;  // the next one; remembered, or CR files would take quadratic time
   bool in_quotes_ = false;
-  std::string_view first_empty_;
+  std::ptrdiff_t empty_records_ = 0;
 };
 
 struct Field {

@@ -7,13 +7,6 @@
 namespace viewfold::io {
 namespace {
 
-/// Without a byte-order mark, or the fence that closes text copied from Markdown.
-std::string_view table_text(std::string_view text) {
-  text.remove_prefix(text.starts_with("\uFEFF") ? 3 : 0);
-  const std::string_view filled = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-  return filled.ends_with("\n```") ? filled.substr(0, filled.size() - 3) : text;
-}
-
 std::string_view name_of(char delimiter) {
   switch (delimiter) {
     case ',':
@@ -44,7 +37,9 @@ Table::Table(archive::Bytes file, std::optional<bool> header, const LoadOptions&
   const Index first_row = named ? 1 : 0;
   // Empty records before the first full one are samples too, unless they follow a title.
   const std::string_view top = head_.rows[0].record;
-  if (named || head_.lines_skipped > 0) {
+  if (named && head_.preamble.annotation_rows > 0) {
+    body_.remove_prefix(head_.rows[1].record.data() - body_.data());
+  } else if (named || head_.preamble.lines > 0) {
     body_.remove_prefix(top.data() - body_.data() + (named ? top.size() : 0));
   }
   columns_ = profile_columns(head_, first_row, std::max(head_.width, head_.rows[0].width()));
@@ -84,6 +79,36 @@ void Table::read_names() {
   names_.resize(width());
 }
 
+std::vector<std::string> Table::first_cells(Index col) const {
+  constexpr Index kMostRows = 20'000;
+  constexpr std::size_t kMostBytes = std::size_t{8} << 20;
+  if (is_frame()) {
+    return std::move(read_frame({}, std::vector{col}, kMostRows).texts.front());
+  }
+  std::vector<std::string> cells;
+  Records records(body_.substr(0, line_end(body_, kMostBytes)), head_.delimiter);
+  for (std::string_view record; std::ssize(cells) < kMostRows && records.next(record);) {
+    Fields fields(record, head_.delimiter);
+    for (Index before = 0; before < col && !fields.done(); ++before) {
+      fields.next();
+    }
+    cells.push_back(fields.done() ? "" : text_of(fields.next()));
+  }
+  return cells;
+}
+
+std::vector<Index> Table::record_rows() const {
+  std::vector<Index> rows;
+  Records records(body_, head_.delimiter);
+  Index row = 0;
+  for (std::string_view record; records.next(record);) {
+    rows.resize(row + records.empty_records(), kNoRow);
+    rows.push_back(row++);
+  }
+  rows.resize(row + records.empty_records(), kNoRow);
+  return rows;
+}
+
 Index Table::line_of(std::string_view record) const {
   Index line = 1;
   for (const char* at = file_.data.data(); at < record.data(); ++at) {
@@ -104,8 +129,8 @@ std::string Table::describe() const {
       width() == 1 ? "one column" : fmt::format("separated by {}", name_of(head_.delimiter)),
       style_.decimal == ',' ? ", with decimal commas" : "",
       has_header() ? "the first row names the columns" : "no header",
-      head_.lines_skipped > 0 ? fmt::format("; skipped {} line(s) above it", head_.lines_skipped)
-                              : "");
+      head_.preamble.lines > 0 ? fmt::format("; skipped {} line(s) above it", head_.preamble.lines)
+                               : "");
 }
 
 }  // namespace viewfold::io

@@ -1,29 +1,37 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "archive/file.hpp"
+#include "io/table/frame.hpp"
 #include "io/table/head.hpp"
 #include "viewfold/io.hpp"
 
 namespace viewfold::io {
 
+/// In place of a row: the file has none for that sample.
+inline constexpr Index kNoRow = -1;
+
 struct Cells {
   Index rows = 0;
-  Matrix numbers;
+  View numbers;                                 ///< NaN where a cell is missing
   std::vector<std::vector<std::string>> texts;  ///< per column asked for
-  Index empty_line = 0;  ///< of the first record of empty cells that has samples below it, or 0
+  bool has_empty_records = false;               ///< such as `,,,`, which `rows` does not count
 };
 
-/// Delimited text. Its form comes from the first rows; `read` then checks every row against it.
+/// Delimited text, or a Frame. Its form comes from the first rows; `read` then checks every row
+/// against it.
 class Table {
  public:
   /// Without `header`, the first row names the columns only if that is clear.
   Table(archive::Bytes file, std::optional<bool> header, const LoadOptions& options);
+  Table(std::shared_ptr<const Frame> frame, const LoadOptions& options);
 
+  [[nodiscard]] bool is_frame() const { return frame_ != nullptr; }
   [[nodiscard]] HeaderGuess header_guess() const { return header_guess_; }
   [[nodiscard]] bool has_header() const { return !names_.empty(); }
   [[nodiscard]] const Head& head() const { return head_; }
@@ -52,13 +60,23 @@ class Table {
   [[nodiscard]] Cells read(std::span<const Index> number_columns,
                            std::span<const Index> text_columns) const;
 
+  /// A column's cells in the first some thousand rows, without a pass over a large file.
+  [[nodiscard]] std::vector<std::string> first_cells(Index col) const;
+
+  /// For each record, its row in what `read` returns, or kNoRow if it has only empty cells.
+  [[nodiscard]] std::vector<Index> record_rows() const;
+
  private:
   class RowReader;
+
+  [[nodiscard]] Cells read_frame(std::span<const Index> number_columns,
+                                 std::span<const Index> text_columns, Index most_texts) const;
 
   void read_names();
   [[nodiscard]] Index line_of(std::string_view record) const;
 
-  archive::Bytes file_;
+  std::shared_ptr<const Frame> frame_;
+  archive::Bytes file_;  // what the head points into
   std::string_view body_;
   Spelling spelling_;
   Head head_;

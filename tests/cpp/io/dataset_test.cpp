@@ -1,3 +1,7 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
 #include "scratch_folder.hpp"
 #include "viewfold/io.hpp"
 
@@ -67,6 +71,19 @@ TEST_F(Datasets, MissingSamplesAreListedOrDropped) {
   EXPECT_EQ(data.labels.values, (std::vector<double>{1, 2}));
 }
 
+TEST_F(Datasets, AnOuterJoinKeepsEverySample) {
+  const Loaded data = load({four(), put("b.csv", "id,y\nC,30\nE,50\nA,NA\n")},
+                           {.labels = put("l.csv", "id,k\nA,u\nB,NA\nE,v\n"),
+                            .covariates = {put("c.csv", "id,age\nE,61\nA,47\n")},
+                            .join = Join::outer});
+  EXPECT_EQ(data.sample_names, (Names{"A", "B", "C", "Zoé", "E"}));
+  EXPECT_THAT(first_column(data.views[1]),
+              testing::Pointwise(testing::NanSensitiveDoubleEq(),
+                                 std::vector<double>{NAN, NAN, 30, NAN, 50}));
+  EXPECT_EQ(data.labels.codes, (std::vector{0, -1, -1, -1, 1}));
+  EXPECT_EQ(data.covariates.at(0).values[4], 61);
+}
+
 TEST_F(Datasets, UnnamedRowsFollowOnlyOneClearOrder) {
   const std::string plain = put("p.csv", "5\n6\n7\n8\n");
   EXPECT_EQ(load({plain, four()}).sample_names.size(), 4);
@@ -92,7 +109,7 @@ TEST_F(Datasets, DoubtfulLabelsAreRefused) {
   const std::vector<std::pair<std::string_view, std::string_view>> cases{
       {"label\nu\nv\nu\n", "has 3"},
       {"u\nv\nu\nv\nu\n", "has 5"},
-      {"u\nNA\nu\nv\n", "missing"},
+      {"y\nNA\nNA\nNA\nNA\n", "no label for any"},
       {"y\n1.1\n1.10\n1.1\n1.2\n", "same number"},
       {"male\nMale\nmale\nMale\n", "spelling"},
       {"sample\nB\nA\nC\nZoé\n", "the sample names, not labels"},

@@ -74,15 +74,14 @@ TEST_F(Tables, DoubtfulFilesAreRefusedWithTheCause) {
   const std::vector<std::pair<std::string_view, std::string_view>> cases{
       {"", "empty"},
       {"a,b\n", "no rows of numbers"},
-      {"a,b\n1,2\n3,\n", "line 3, column 2 (\"b\"): the value is missing"},
-      {"a,b\n1,NaN\n3,4\n", "line 2, column 2"},
+      {"a,b\n1,2\n3,-inf\n", "line 3, column 2 (\"b\"): the value is not finite"},
       {"a,b\n1,1e999\n3,4\n", "line 2, column 2"},
       {"a,b\n1,2\n3,about 4\n", "\"about 4\" is not a plain number"},
       {"a,b\n1,2%\n3,4%\n", "\"2%\" is not a plain number"},
       {"a,b\n1,2\n3\n5,6\n", "line 3 has 1 field"},
       {"a,b\n1,2\n3,4,5\n5,6\n7,8\n", "line 3 has 3 field"},
       {"1,2\n3,4,5\n6,7,8\n", "line 1 has 2 field"},
-      {"A1,,\nA2,1,2\nA3,3,4\n", "line 1 holds no numbers"},
+      {"id,a,b\nA2,1,2\nA3,3,4\nSee note 1,,\n", "a heading or a remark"},
       {"a,b\nkg,cm\n1,2\n3,4\n", "line 2 holds no numbers"},
       {"a,b,c\n1,2,\"x\n3,4,y\n", "quote is never closed"},
       {"a;b\n1.234;2\n3;4\n", "--decimal"},
@@ -100,7 +99,7 @@ TEST_F(Tables, DoubtfulFilesAreRefusedWithTheCause) {
        "1\0,\0"
        "2\0"sv,
        "UTF-8"},
-      {"\xD0\xCF\x11\xE0\0"sv, "save the sheet as CSV"}};
+      {"\xD0\xCF\x11\xE0\0"sv, "save it as .xlsx"}};
   for (const auto& [text, words] : cases) {
     EXPECT_TRUE(refuses([&text = text] { read(text); }, words)) << text;
   }
@@ -152,8 +151,8 @@ TEST_F(Tables, LargeFilesReadExactlyWhereverTheBlocksAreCut) {
     EXPECT_TRUE(holds(data, expected));
     EXPECT_EQ(data.sample_names.back(), "s79999");
     if (note == "plain") {
-      text.insert(text.find("s70000,"), "late,x,1,?\n")
-          .insert(text.find("s9000,"), "early,x,?,1\n");
+      text.insert(text.find("s70000,"), "late,x,1,x\n")
+          .insert(text.find("s9000,"), "early,x,x,1\n");
       EXPECT_TRUE(refuses([&] { read(text); }, "line 9002, column 3"));
     }
   }

@@ -1,0 +1,52 @@
+"""Workbooks, through calamine."""
+
+import zipfile
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import python_calamine as calamine
+
+from ._parts import Array, Parts
+
+
+def _cells(sheet: Any) -> tuple[Array, list[str]]:
+    """The numbers, and the text of every other cell."""
+    rows = sheet.to_python()
+    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * len(rows[0]) if rows else 0)
+    others = np.flatnonzero(np.fromiter(map(type, cells), object, len(cells)) != np.array(float))
+    texts = [str(cell) for cell in cells[others]]
+    cells[others] = np.nan
+    return cells.astype(float).reshape(len(rows), -1 if rows else 0), texts
+
+
+def _holds_data(numbers: Array, texts: list[str]) -> bool:
+    """Unlike a sheet of notes, which may hold a number or two."""
+    counted = numbers.size - len(texts) + sum(text.isdecimal() for text in texts)
+    return len(numbers) > 1 and counted > 2 and 4 * counted > sum(map(bool, texts))
+
+
+def read(path: Path, parts: Parts) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            parts.require_room(sum(member.file_size for member in archive.infolist()))
+    with calamine.CalamineWorkbook.from_path(path) as book:
+        about = [own for own in book.sheets_metadata if own.typ == calamine.SheetTypeEnum.WorkSheet]
+        visible = [own.name for own in about if own.visible == calamine.SheetVisibleEnum.Visible]
+        wanted = parts.wanted([own.name for own in about], visible)
+        sheets = {}
+        for own in about:
+            if own.name in wanted:
+                sheet = book.get_sheet_by_name(own.name)
+                parts.require_room(8 * sheet.height * sheet.width)
+                sheets[own.name] = _cells(sheet)
+            else:
+                parts.unread(own.name)
+    sheets = {name: cells for name, cells in sheets.items() if cells[0].size}
+    # Several sheets may be views, or years, or training and test rows.
+    with_data = [name for name, cells in sheets.items() if _holds_data(*cells)] or list(sheets)
+    for name, cells in sheets.items():
+        parts.start(name)
+        parts.sheet(*cells)
+        parts.member(name, with_data == [name])
