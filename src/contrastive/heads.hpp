@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "contrastive/batch.hpp"
+#include "contrastive/consensus.hpp"
 #include "viewfold/methods/mfedch.hpp"
 
 // Each head adds to the batch's gradient and returns its share of the loss.
@@ -38,9 +39,10 @@ double both_heads(Batch<Outer>& batch, const MfedchOptions& options, SampleHead 
     return sample_head(batch);
   }
   Batch<T> second = batch.template cast<T>();
+  const auto structure = [&](Batch<T>& own) { return structure_head(own, options); };
   std::array<double, 2> losses{};
   parallel_for(2, [&](Index head) {
-    losses.at(head) = head == 0 ? sample_head(batch) : structure_head(second, options);
+    losses.at(head) = head == 0 ? sample_head(batch) : over_pairs<T>(second, structure);
   });
   for (std::size_t m = 0; m < batch.z.size(); ++m) {
     batch.gradient[m] += second.gradient[m].template cast<Outer>();
@@ -53,7 +55,8 @@ template <class T>
 double fixed_heads(Batch<T>& batch, const MfedchOptions& options) {
   const auto head = options.sample_loss == SampleLoss::simclr ? simclr_head<T> : cmc_head<T>;
   return both_heads<T>(batch, options, [&](Batch<T>& own) {
-    return head(own, options.tau_sample.value_or(kMfedchTau));
+    return over_pairs<T>(
+        own, [&](Batch<T>& pair) { return head(pair, options.tau_sample.value_or(kMfedchTau)); });
   });
 }
 

@@ -1,5 +1,6 @@
 #include "contrastive/moving_targets.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -67,19 +68,36 @@ class MovingLoss {
     Vector losses = Vector::Zero(std::ssize(keys));
     parallel_for(losses.size(), [&](Index m) {
       for (Index v = 0; v < losses.size(); ++v) {
-        if (v != m) {
+        if (has_many_views(keys.size()) ? v == m : v != m) {
           losses(m) += predicts() ? prediction(batch, m, keys[v], state)
                                   : contrast(batch, m, keys[v], v, state);
         }
       }
     });
+    if (has_many_views(keys.size())) {
+      const auto others = static_cast<double>(keys.size() - 1);
+      losses *= others;
+      state.predictor_gradient *= others;
+      for (Matrix& gradient : batch.gradient) {
+        gradient *= others;
+      }
+    }
     return losses.sum();
+  }
+
+  /// With many views, the keys at m are the unit sums of those of the other views.
+  static std::vector<Matrix> pooled(std::vector<Matrix> keys) {
+    if (has_many_views(keys.size())) {
+      keys = sums_of_others(keys);
+      std::ranges::for_each(keys, to_unit_rows<double>);
+    }
+    return keys;
   }
 
   std::vector<Matrix> current_keys(Index block, const Batch<double>& batch) {
     BlockState& state = states_[block];
     if (is(SampleLoss::simsiam)) {
-      return batch.z;
+      return pooled(batch.z);
     }
     if (is(SampleLoss::invp)) {
       std::vector<Matrix> keys = step_ == 0 ? batch.z : state.bank;
@@ -88,9 +106,9 @@ class MovingLoss {
         state.bank[m] += batch.z[m];  // momentum 0.5, once the rows are at unit length again
         normalise_rows<double>(state.bank[m], 1e-12);
       }
-      return keys;
+      return pooled(std::move(keys));
     }
-    std::vector<Matrix> keys = blocks_->embed(block, key_weights_);
+    std::vector<Matrix> keys = pooled(blocks_->embed(block, key_weights_));
     if ((is(SampleLoss::pcl) || is(SampleLoss::hcsc)) && step_ % kStepsPerClustering == 0) {
       state.levels.resize(keys.size());
       // Every view gets the same draws, so that their order does not change the clusters.

@@ -4,6 +4,7 @@
 
 #include "graph/graphs.hpp"
 #include "linalg/products.hpp"
+#include "training/subspace.hpp"
 
 namespace viewfold {
 namespace {
@@ -56,7 +57,11 @@ bool heads_use_float32(const Blocks& blocks, Index total_rows, Index batch_size,
   const double work = 4 * static_cast<double>(total_rows) *
                       static_cast<double>(std::min(total_rows, batch_size) * components);
   return std::all_of(blocks.views().begin(), blocks.views().end(),
-                     [&](const ScaledView& view) { return use_float32(view.source(), work); });
+                     [&](const ScaledView& view) { return use_float32(view.source(), work); }) ||
+         // Large sparse views start from float32 products too, unless they are unscaled.
+         std::ranges::any_of(blocks.views(), [](const ScaledView& view) {
+           return is_large(view.source()) && view.scale().maxCoeff() != 1;
+         });
 }
 
 BlockSum sum_over_blocks(const Blocks& blocks, BlockTask task, ConstBlock weights,
