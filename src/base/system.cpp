@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -72,6 +73,36 @@ fs::path own_group(const fs::path& root, bool version2, const std::string& mount
   return {};
 }
 
+/// In bytes, as each kind of limit counts it.
+struct MemoryInUse {
+  double address_space = 0;
+  double data = 0;
+  double resident = 0;  // without the pages of files, which can be dropped
+};
+
+MemoryInUse memory_in_use() {
+  std::array<double, 6> pages{};  // size, resident, shared, text, 0, data
+  std::ifstream figures("/proc/self/statm");
+  for (double& count : pages) {
+    figures >> count;
+  }
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  return {page * pages[0], page * pages[5], page * (pages[1] - pages[2])};
+}
+
+double room_beyond(const MemoryInUse& used) {
+  const double machine =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  double room = std::min(machine, cgroup_limits().memory) - used.resident;
+  for (const auto& [resource, taken] :
+       {std::pair{RLIMIT_AS, used.address_space}, std::pair{RLIMIT_DATA, used.data}}) {
+    if (rlimit cap{}; getrlimit(resource, &cap) == 0) {
+      room = std::min(room, static_cast<double>(cap.rlim_cur) - taken);
+    }
+  }
+  return room;
+}
+
 }  // namespace
 
 CgroupLimits cgroup_limits(const fs::path& root) {
@@ -103,25 +134,19 @@ CgroupLimits cgroup_limits(const fs::path& root) {
   return limits;
 }
 
-double memory_limit() {
-  double limit =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    if (rlimit cap{}; getrlimit(resource, &cap) == 0) {
-      limit = std::min(limit, static_cast<double>(cap.rlim_cur));
-    }
-  }
-  return std::min(limit, cgroup_limits().memory);
-}
+double memory_limit() { return room_beyond({}); }
 
 void require_memory(double bytes, std::string_view what, std::string_view way_out) {
   constexpr double kGibibyte = 1024.0 * 1024 * 1024;
-  if (bytes < kGibibyte / 16) {
+  if (bytes < kGibibyte / 32) {
     return;  // not worth the system calls
   }
-  if (const double limit = memory_limit(); bytes > limit) {
-    fail("{} needs about {:.1f} GiB of memory, but only {:.1f} GiB is available{}{}", what,
-         bytes / kGibibyte, limit / kGibibyte, way_out.empty() ? "" : "; ", way_out);
+  if (const double left = std::max(room_beyond(memory_in_use()), 0.0); bytes > left) {
+    const int digits = left < kGibibyte ? 2 : 1;
+    throw TooLarge(
+        fmt::format("{} needs about {:.{}f} GiB of memory, but only {:.{}f} GiB is available; {}",
+                    what, bytes / kGibibyte, digits, left / kGibibyte, digits,
+                    way_out.empty() ? "use fewer rows or columns, or allow more memory" : way_out));
   }
 }
 

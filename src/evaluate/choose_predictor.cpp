@@ -12,6 +12,7 @@
 #include "evaluate/search.hpp"
 #include "evaluate/statistics.hpp"
 #include "evaluate/usage.hpp"
+#include "fit/stand_ins.hpp"
 #include "heads/held_out.hpp"
 #include "training/method.hpp"
 
@@ -147,7 +148,7 @@ class Contest {
 }  // namespace
 
 Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metric) {
-  Dataset rows = with_weight(data);
+  Dataset rows = with_weight(column_sample(data));
   const bool sampled = rows.rows() > kMostRows;
   Settings shortcuts;
   if (sampled) {
@@ -166,6 +167,15 @@ Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metri
   const Views& views = contest.data().views;
   const std::string kernel = "multikernel";
   contest.challenge(kernel, {}, 0);
+  if (std::ranges::any_of(
+          views, [](const View& view) { return view.stand_in.kind != StandIn::Kind::none; })) {
+    // Some of the columns show only a clear gain, and under these steps folds can share one Gram.
+    contest.challenge(kernel, {{"preprocess", steps_for_counts(views, "log", "log")}}, 2);
+    Settings standardised = contest.best_settings();
+    standardised["scale"] = "feature";
+    contest.challenge(kernel, standardised, 2);
+    return contest.finish();
+  }
   contest.challenge(
       kernel, {{"preprocess", steps_for_counts(views, "sqrt", "sqrt_tfidf")}, {"scale", "soft"}},
       0);

@@ -8,6 +8,7 @@
 #include "data/column_stats.hpp"
 #include "data/preprocess.hpp"
 #include "fit/fitter.hpp"
+#include "fit/stand_ins.hpp"
 #include "viewfold/correlations.hpp"
 #include "viewfold/evaluate.hpp"
 
@@ -55,7 +56,7 @@ Vector held_out_correlations(const Dataset& data, std::string_view method, const
     most_rows += 20 * view.cols();
   }
   const auto seed = from_settings<CommonOptions>(settings).seed;
-  Dataset whole = data;
+  Dataset whole = StandIns(data).to_fit(method, settings);
   whole.splits.clear();
   Vector sum;
   Index tested = 0;
@@ -68,10 +69,10 @@ Vector held_out_correlations(const Dataset& data, std::string_view method, const
       rows->resize(std::min(std::ssize(*rows), most_rows));
       std::sort(rows->begin(), rows->end());
     }
-    Dataset train = data.take_rows(split.train);
+    Dataset train = whole.take_rows(split.train);
     const Vector own = static_cast<double>(split.test.size()) *
                        correlations(Fitter(train).fit(method, settings, Fitter::Detail::described),
-                                    take_rows(data.views, split.test));
+                                    take_rows(whole.views, split.test));
     const Index shared = std::min(sum.size(), own.size());
     sum = tested == 0 ? own : Vector(sum.head(shared) + own.head(shared));
     tested += std::ssize(split.test);

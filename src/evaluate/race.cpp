@@ -89,9 +89,9 @@ TrialScores Race::scores() const {
 
 Vector Race::run_fold(std::size_t number, Index fold) {
   if (!folds_[fold]) {
-    folds_[fold] = std::make_unique<Fold>(data_, splits_[fold]);
+    folds_[fold] = std::make_unique<SplitFolds>(stand_ins_, splits_[fold]);
   }
-  Fold& rows = *folds_[fold];
+  Fold& rows = folds_[fold]->to_fit(trial(number).choice);
   Model model = rows.fit(trial(number).choice, scoring_);
   const bool with_train = scoring_.predicts() && model.head.empty();
   const Embedded embedded(std::move(model), rows.train, rows.test.views, with_train);

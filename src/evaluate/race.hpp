@@ -46,7 +46,8 @@ class Race {
   const Dataset& data_;
   Scoring scoring_;
   std::vector<Split> splits_;
-  std::vector<std::unique_ptr<Fold>> folds_;
+  StandIns stand_ins_{data_};
+  std::vector<std::unique_ptr<SplitFolds>> folds_;
   Search record_;
   std::vector<std::vector<Vector>> rows_;  // per trial, fold and held-out row
   Matrix soft_errors_;                     // per trial and fold, for the trials of surest_of

@@ -105,12 +105,13 @@ void Runner::run(const std::vector<Candidate>& candidates, Comparison& compariso
                                              std::vector<Outcome>(splits.size()));
   std::vector<Outcome> constant(splits.size());
   for_each_index(std::ssize(splits), is_small(data_) && !timed_, [&](Index at) {
-    Fold fold(data_, splits[at]);
-    constant[at].figures = score_constant(fold, scoring_);
+    SplitFolds folds(stand_ins_, splits[at]);
+    constant[at].figures =
+        score_constant(fold_for({candidates[0].method, candidates[0].settings}, folds), scoring_);
     for (std::size_t row = 0; row < candidates.size(); ++row) {
       if (!candidates[row].embed) {
         outcomes[row][at] = or_error<std::exception>(
-            [&] { return run_method(candidates[row], fold, splits[at], at == 0); });
+            [&] { return run_method(candidates[row], folds, splits[at], at == 0); });
         stage_.advance();
       }
     }
@@ -128,18 +129,30 @@ void Runner::run(const std::vector<Candidate>& candidates, Comparison& compariso
   summarise(comparison.constant, constant, {}, {}, data_, splits);
 }
 
-Outcome Runner::run_method(const Candidate& candidate, Fold& fold, const Split& split,
+Fold& Runner::fold_for(const Choice& choice, SplitFolds& folds) const {
+  if (timed_) {
+    return folds.plain();
+  }
+  if (choice.method != kAuto) {
+    return folds.to_fit(choice);
+  }
+  const std::optional<Metric> aim = nested_tuning(options_).metric;
+  return aim && is_prediction(*aim) && !options_.knn ? folds.to_choose() : folds.plain();
+}
+
+Outcome Runner::run_method(const Candidate& candidate, SplitFolds& folds, const Split& split,
                            bool first) const {
   if (timed_) {
-    fold.forget();
+    folds.plain().forget();
   }
   const auto start = Clock::now();
   Choice choice{.method = candidate.method, .settings = candidate.settings};
   std::optional<Choice> tuned;
   if (is_tuned(candidate, options_)) {
-    const Search found = search(fold.train, choice, nested_tuning(options_));
+    const Search found = search(fold_for(choice, folds).train, choice, nested_tuning(options_));
     tuned = choice = found.trials[found.chosen].choice;
   }
+  Fold& fold = fold_for(choice, folds);
   Model model = fold.fit(choice, scoring_);
   const bool with_train = scoring_.predicts() && (model.head.empty() || options_.curves);
   const double seconds = seconds_since(start);

@@ -18,8 +18,9 @@ class Runner {
   void run(const std::vector<Candidate>& candidates, Comparison& comparison) const;
 
  private:
-  [[nodiscard]] Outcome run_method(const Candidate& candidate, Fold& fold, const Split& split,
-                                   bool first) const;
+  [[nodiscard]] Fold& fold_for(const Choice& choice, SplitFolds& folds) const;
+  [[nodiscard]] Outcome run_method(const Candidate& candidate, SplitFolds& folds,
+                                   const Split& split, bool first) const;
   [[nodiscard]] Outcome run_callback(const Candidate& candidate, const Split& split,
                                      bool first) const;
   [[nodiscard]] Outcome measure(const Embedded& embedded, const Fold& fold, const Split& split,
@@ -31,6 +32,7 @@ class Runner {
   std::size_t position_;
   const EvaluateOptions& options_;
   Stage& stage_;
+  mutable StandIns stand_ins_{data_};
   Scoring scoring_;
   bool timed_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "evaluate/embedded.hpp"
 #include "evaluate/judge.hpp"
 #include "fit/fitter.hpp"
+#include "fit/stand_ins.hpp"
 
 namespace viewfold {
 
@@ -40,6 +42,24 @@ class Fold {
 
  private:
   std::optional<Fitter> fitter_;
+};
+
+/// One split of a data set and of its stand-ins. Each fold is made on first use.
+class SplitFolds {
+ public:
+  SplitFolds(StandIns& data, const Split& split) : data_(data), split_(split) {}
+
+  /// The cheapest on which `choice` gives the model that the data itself would.
+  Fold& to_fit(const Choice& choice) { return of(data_.to_fit(choice.method, choice.settings)); }
+  Fold& to_choose() { return of(data_.to_choose()); }
+  Fold& plain() { return of(data_.data()); }
+
+ private:
+  Fold& of(const Dataset& data) { return folds_.try_emplace(&data, data, split_).first->second; }
+
+  StandIns& data_;
+  const Split& split_;
+  std::map<const Dataset*, Fold> folds_;
 };
 
 /// Runs task(0) ... task(count - 1), at once or in turn.

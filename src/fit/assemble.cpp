@@ -8,6 +8,7 @@
 #include "data/preprocess.hpp"
 #include "fit/describe.hpp"
 #include "linalg/factor.hpp"
+#include "training/subspace.hpp"
 
 namespace viewfold {
 namespace {
@@ -77,6 +78,14 @@ Scaling scaling_for(const Method& method, const Settings& settings, const Views&
   Scaling scaling{.scale = common.scale,
                   .damping = common.damping.value_or(0),
                   .steps = steps_for(common.preprocess, views)};
+  if (const auto asked = settings.find("n_components"); asked != settings.end() && !common.pca) {
+    const auto* count = std::get_if<std::int64_t>(&asked->second);
+    const Index width = std::max(kSubspaceAxes, count != nullptr ? 2 * std::min(*count, rows) : 0);
+    if (std::ranges::any_of(views, [&](const View& view) { return is_large(view, width); })) {
+      scaling.subspace = width;
+      scaling.guided = method.info.needs_labels;
+    }
+  }
   const auto shrinkage = settings.find("shrinkage");
   if (shrinkage == settings.end() || shrinkage->second != Value() || common.pca ||
       !method.shrinks_columns(settings)) {
@@ -86,6 +95,9 @@ Scaling scaling_for(const Method& method, const Settings& settings, const Views&
   const auto has_rows_for = [&](Range chosen) {
     Index columns = 0;
     for (Index m = chosen.first; m < chosen.end(); ++m) {
+      if (scaling.subspace > 0 && is_large(views[m], scaling.subspace)) {
+        return false;  // unit variances would fill its subspace with the rarest columns
+      }
       columns += views[m].cols();
     }
     // Counting takes a pass over the rows, which tall views are spared.

@@ -7,6 +7,7 @@
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
 #include "fit/registry.hpp"
+#include "fit/stand_ins.hpp"
 #include "training/outliers.hpp"
 #include "training/principal_axes.hpp"
 #include "training/target.hpp"
@@ -23,6 +24,18 @@ struct Fitter::State {
   const std::shared_ptr<TrainingSet>& training_set(const Scaling& scaling) {
     std::shared_ptr<TrainingSet>& own = scaled[scaling];
     return own ? own : own = std::make_shared<TrainingSet>(data.views, data.labels, scaling);
+  }
+
+  std::map<Scaling, std::unique_ptr<State>> narrowed;  // on the coordinates of very wide views
+
+  /// Where the refits for this projection's head are cheapest.
+  State& for_refits(const Projection& projection) {
+    std::unique_ptr<State>& own = narrowed[projection.data->scaling()];
+    std::optional<Dataset> rows = on_coordinates(data, *projection.data, projection.model.method);
+    if (rows && !own) {
+      own = std::make_unique<State>(std::move(*rows));
+    }
+    return rows ? *own : *this;
   }
 
   // The last solution, which also answers for another fusion, or for fewer components.
@@ -58,7 +71,7 @@ struct Fitter::State {
     return last_solution;
   }
 
-  Projection project(const Method& method, const Settings& settings) {
+  Projection project(const Method& method, const Settings& settings, bool with_head = false) {
     const CommonOptions common = common_options(method, settings);
     const auto varying_columns = [&](std::size_t m) {
       TrainingSet& plain = *training_set({});
@@ -69,6 +82,7 @@ struct Fitter::State {
         training_set(scaling_for(method, settings, data.views, data.rows(), varying_columns));
     check_suits(method.info, *rows);
     rows->set_seed(common.seed);
+    rows->awaits_refit = with_head;
     supervise(*rows, common, data.groups, data.weights);
     const Reduced none;
     const Reduced& reduced =
@@ -111,11 +125,18 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
                   HeldOut* held_out) {
   const RunScope scope({});
   const Method& method = find_method(method_name);
-  Projection projection = state_->project(method, resolve_settings(method_name, given));
+  const Settings resolved = resolve_settings(method_name, given);
+  const bool with_head = detail >= Detail::fused_head && !state_->data.labels.empty() &&
+                         common_options(method, resolved).head == HeadKind::linear;
+  Projection projection = state_->project(method, resolved, with_head);
+  State& source =
+      with_head && projection.model.head.empty() && projection.model.views[0].weights.size() > 0
+          ? state_->for_refits(projection)
+          : *state_;
   const auto refit = [&](const std::vector<Index>& without, const Settings& settings) {
-    return state_->project_without(without, method, settings);
+    return source.project_without(without, method, settings);
   };
-  complete_model(projection, method, {state_->data, refit}, detail);
+  complete_model(projection, method, {source.data, refit}, detail);
   if (detail == Detail::full) {
     std::vector<std::string>& warnings = projection.model.summary.warnings;
     std::ranges::move(outlier_warnings(*projection.data, state_->data.sample_names),

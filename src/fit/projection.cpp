@@ -227,6 +227,8 @@ std::optional<Projection> refitted(const HeldOutSource& source, const std::vecto
                                    Settings settings) {
   try {
     return source.refit(without, settings);
+  } catch (const TooLarge&) {
+    throw;  // or else the head would depend on the memory
   } catch (const InputError&) {
     return std::exchange(settings["n_components"], {}) == Value()
                ? std::nullopt

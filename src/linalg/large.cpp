@@ -1,10 +1,16 @@
 #include "linalg/large.hpp"
 
+#include "base/fail.hpp"
 #include "base/system.hpp"
 
 namespace viewfold {
 
 Matrix large_matrix(Index rows, Index cols) {
+  constexpr Index kWorthChecking = Index{1} << 22;
+  if (rows * cols >= kWorthChecking) {
+    require_memory(8.0 * static_cast<double>(rows * cols),
+                   fmt::format("a matrix of {} x {}", rows, cols));
+  }
   Matrix matrix(rows, cols);
   advise_huge_pages(matrix.data(), matrix.size() * sizeof(double));
   return matrix;

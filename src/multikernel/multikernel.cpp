@@ -98,7 +98,8 @@ class KernelRidge {
     const Index shared = data_.rows() > kSampledRows ? in_all / std::ssize(data_.views()) : 4096;
     const Index usual = std::clamp<Index>(shared, kLeastFeatures, 4096);
     const Index affordable = 2 * kMostNumbers / data_.views()[m].cols();
-    if (!options_.random_features && affordable < kLeastFeatures) {
+    const bool stands_in = data_.views()[m].stand_in.kind != StandIn::Kind::none;
+    if (!options_.random_features && (affordable < kLeastFeatures || stands_in)) {
       return {};
     }
     const Index count = options_.random_features.value_or(std::min(usual, affordable)) / 2;

@@ -5,6 +5,24 @@
 #include "linalg/large.hpp"
 
 namespace viewfold {
+namespace {
+
+/// All the dimensions, unless wide views would make that a model as large as the dense data.
+Index affordable_width(const RowSpace& space) {
+  constexpr Index kMostWeights = 2'500'000;
+  const TrainingSet& data = space.data();
+  const Index least = std::clamp<Index>(data.rows() / 40, 10, 128);  // more rows can use more
+  Index columns = 0;
+  bool wide = false;
+  for (std::size_t m = 0; m < data.view_count(); ++m) {
+    columns += std::max(data.views()[m].cols(), data.views()[m].stand_in.features);
+    wide = wide || data.is_wide(m);
+  }
+  return wide ? std::max({kMostWeights / columns, data.labels().class_count() - 1, least})
+              : space.width();
+}
+
+}  // namespace
 
 Geodesic::Geodesic(Matrix similar, const Matrix& dissimilar) {
   const std::optional<Matrix> lower = cholesky(std::move(similar));
@@ -31,11 +49,16 @@ Geodesic regularised_geodesic(Matrix similar, Matrix dissimilar, double prior,
 
 Solution geodesic_solution(const RowSpace& space, const Geodesic& geodesic, double t,
                            std::optional<Index> n_components) {
+  const Index affordable = affordable_width(space);
   const Index count =
-      Components{n_components, space.width(), space.width(), "the summed ranks of the views"}
-          .count();
+      Components{n_components, affordable, space.width(), "the summed ranks of the views"}.count();
   const Matrix factor = geodesic.factor(t);
-  const Eigenpairs fused = leading_eigenpairs(congruent(space.gram(), factor), count);
+  Matrix scatter = congruent(space.gram(), factor);
+  if (affordable < space.width()) {
+    constexpr double kFirst = 1e6;  // puts the span of the class means before all other axes
+    scatter += kFirst * gram(product(space.between_factor(), factor));
+  }
+  const Eigenpairs fused = leading_eigenpairs(std::move(scatter), count);
   return space.solution(product(factor, fused.vectors));
 }
 

@@ -5,6 +5,7 @@
 #include "linalg/large.hpp"
 #include "linalg/products.hpp"
 #include "spectral/rank.hpp"
+#include "training/estimates.hpp"
 
 namespace viewfold {
 namespace {
@@ -37,6 +38,8 @@ std::string space_name(bool exact, Cross cross) {
 
 const RowSpace& RowSpace::of(TrainingSet& data, const PerView& shrinkage, Cross cross) {
   const bool exact = data.has_rows() && needs_exact_moments(shrinkage);
+  constexpr double kSquares = 5;
+  require_squares(data, kSquares);
   const Cross held = data.moments(cross).cross;
   return data.cached<RowSpace>(space_name(exact, held), {},
                                [&] { return RowSpace(data, exact, held); });

@@ -6,8 +6,8 @@ namespace viewfold {
 
 void Solution::add_compact(TrainingSet& data, Matrix compact_weights) {
   const std::size_t m = weights.size();
-  // The row space of a float32 view may have come from float32 products.
-  if (data.is_wide(m) && !data.views()[m].is_float32()) {
+  // The row space of a float32 view may have come from float32 products, as a subspace does.
+  if (data.is_wide(m) && !data.is_truncated(m) && !data.views()[m].is_float32()) {
     shortcuts[m] = {data.compact(m), compact_weights};
   }
   weights.push_back(data.expand(m, std::move(compact_weights)));

@@ -3,58 +3,20 @@
 #include "base/fail.hpp"
 #include "base/random.hpp"
 #include "linalg/large.hpp"
+#include "training/subspace.hpp"
 
 namespace viewfold {
 namespace {
 
 constexpr Index kLargestDirect = 3000;
 
-/// The working views, side by side.
-class Concatenation {
- public:
-  explicit Concatenation(TrainingSet& data) {
-    for (std::size_t m = 0; m < data.view_count(); ++m) {
-      views_.push_back(working_view(data, m));
-    }
-    columns_ = columns_of(views_);
+Concatenation working_views(TrainingSet& data) {
+  std::vector<ScaledView> views;
+  for (std::size_t m = 0; m < data.view_count(); ++m) {
+    views.push_back(working_view(data, m));
   }
-
-  [[nodiscard]] const std::vector<Range>& columns() const { return columns_; }
-
-  [[nodiscard]] Matrix project(ConstBlock weights) const {
-    std::vector<Matrix> scores(views_.size());
-    parallel_for(std::ssize(views_), [&](Index m) {
-      scores[m] = views_[m].project(weights.middleRows(columns_[m].first, columns_[m].count));
-    });
-    for (std::size_t m = 1; m < scores.size(); ++m) {
-      scores.front() += scores[m];
-    }
-    return std::move(scores.front());
-  }
-
-  [[nodiscard]] Matrix back_project(ConstBlock scores) const {
-    Matrix weights(columns_.back().end(), scores.cols());
-    parallel_for(std::ssize(views_), [&](Index m) {
-      weights.middleRows(columns_[m].first, columns_[m].count) =
-          views_[m].back_projection(views_[m].all_rows(), scores);
-    });
-    return weights;
-  }
-
-  [[nodiscard]] Matrix outer_gram() const {
-    const auto rows = static_cast<double>(views_.front().rows());
-    require_memory(3 * 8 * rows * rows, fmt::format("the row space of {} rows", rows));
-    Matrix total = views_.front().outer_gram(false);
-    for (std::size_t m = 1; m < views_.size(); ++m) {
-      total += views_[m].outer_gram(false);
-    }
-    return total;
-  }
-
- private:
-  std::vector<ScaledView> views_;
-  std::vector<Range> columns_;
-};
+  return Concatenation(std::move(views));
+}
 
 Eigenpairs from_gram(TrainingSet& data, Index count) {
   Eigenpairs pairs =
@@ -68,7 +30,7 @@ Eigenpairs from_gram(TrainingSet& data, Index count) {
 
 KrylovResult by_iteration(TrainingSet& data, Index count, bool by_rows,
                           const KrylovOptions& options) {
-  const Concatenation all(data);
+  const Concatenation all = working_views(data);
   const Index width = all.columns().back().end();
   constexpr Index kBlocksHeld = 16;
   require_memory(8.0 * static_cast<double>(krylov_width(count)) *
@@ -83,6 +45,31 @@ KrylovResult by_iteration(TrainingSet& data, Index count, bool by_rows,
                        : all.back_project(all.project(block));
       },
       by_rows ? start : all.back_project(start), count, options);
+}
+
+/// Exact axes of a large view would take hundreds of passes, since its spectrum is nearly flat.
+bool is_sketched(const TrainingSet& data, Index count) {
+  for (std::size_t m = 0; data.has_rows() && m < data.view_count(); ++m) {
+    if (data.is_truncated(m) || is_large(data.views()[m], krylov_width(count))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+PrincipalAxes by_sketch(TrainingSet& data, Index count, const KrylovOptions& options) {
+  constexpr Index kLanes = 16;
+  const bool rough = options.tolerance > KrylovOptions().tolerance;
+  const Concatenation all = working_views(data);
+  const Sketch sketch = Sketch::of(Concatenation(all.views(), suits_float32(data)),
+                                   {.width = kLanes * ceil_div(krylov_width(count), kLanes),
+                                    .most_passes = rough ? 4 : 30,
+                                    .watched = count});
+  const Matrix to_basis = whitener(product_tn(sketch.rows, sketch.images), sketch.resolution);
+  const Eigenpairs ritz = leading_eigenpairs(congruent(gram(sketch.images), to_basis),
+                                             std::min(count, to_basis.cols()));
+  return {ritz.values,
+          all.cut(all.back_project(product(sketch.rows, product(to_basis, ritz.vectors))))};
 }
 
 /// A few axes of sparse views usually settle in a small part of the time of a direct solution.
@@ -117,6 +104,9 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
   }
   const Index side = std::min(width, data.rows());
   count = std::min(count, side);
+  if (is_sketched(data, count)) {
+    return by_sketch(data, count, options);
+  }
   const bool by_rows = data.has_rows() && data.rows() < width;
   const bool direct = side <= kLargestDirect || !data.has_rows() || 8 * krylov_width(count) > side;
 
@@ -131,12 +121,12 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
                       found.pairs.values(count - 1) > kSmall * found.pairs.values(0);
   }
   if (direct && !found.converged) {
-    found = {by_rows ? leading_eigenpairs(Concatenation(data).outer_gram(), count)
+    found = {by_rows ? leading_eigenpairs(working_views(data).outer_gram(), count)
                      : from_gram(data, count),
              true};
   }
 
-  const Concatenation all(data);
+  const Concatenation all = working_views(data);
   constexpr double kNull = 1e-12;
   const Index rank = (found.pairs.values.array() > kNull * found.pairs.values(0)).count();
   PrincipalAxes result{.squares = found.pairs.values.head(rank), .converged = found.converged};
@@ -144,9 +134,7 @@ PrincipalAxes principal_axes(TrainingSet& data, Index count, const KrylovOptions
   if (by_rows) {
     axes = all.back_project(axes) * result.squares.cwiseSqrt().cwiseInverse().asDiagonal();
   }
-  for (const Range& columns : all.columns()) {
-    result.axes.emplace_back(axes.middleRows(columns.first, columns.count));
-  }
+  result.axes = all.cut(axes);
   return result;
 }
 

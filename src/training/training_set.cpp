@@ -6,6 +6,8 @@
 #include "data/dense.hpp"
 #include "data/preprocess.hpp"
 #include "linalg/factor.hpp"
+#include "training/estimates.hpp"
+#include "training/subspace.hpp"
 
 namespace viewfold {
 namespace {
@@ -35,6 +37,9 @@ RankFactor factor_rows(const ScaledView& view, bool unscaled) {
   return result;
 }
 
+/// Such a view has had its step, and its columns mean nothing one by one.
+bool is_coordinates(const View& view) { return view.stand_in.kind == StandIn::Kind::coordinates; }
+
 /// Without the products between views, a model's correlations take another pass over the rows,
 /// which costs about as much as this many multiply-adds a column.
 bool cross_is_costly(const Views& views) {
@@ -62,7 +67,8 @@ TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
       wide_(views_.size()) {
   for (std::size_t m = 0; m < scaling_.steps.size(); ++m) {
     views_[m].name = name(m);
-    preprocessors_[m] = learn_step(scaling_.steps[m], views_[m]);
+    preprocessors_[m] =
+        learn_step(is_coordinates(views_[m]) ? Step::none : scaling_.steps[m], views_[m]);
     views_[m] = after_step(preprocessors_[m], views_[m]);
   }
 }
@@ -107,8 +113,12 @@ const ScaledView& TrainingSet::view(std::size_t m) {
   }
   Preprocessor& own = preprocessors_[m];
   own.mean = stats(m).mean;
-  own.scale = column_factors(stats(m), scaling_of(m).scale, scaling_.damping,
-                             views_[m].is_float32(), name(m));
+  Scaling scaling = scaling_of(m);
+  if (scaling.scale == Scale::automatic && is_large(views_[m])) {
+    scaling.scale = scale_for_large(views_[m], stats(m));
+  }
+  own.scale =
+      column_factors(stats(m), scaling.scale, scaling.damping, views_[m].is_float32(), name(m));
   return scaled.emplace(views_[m], own.mean, own.scale);
 }
 
@@ -118,6 +128,9 @@ const Preprocessor& TrainingSet::preprocessor(std::size_t m) {
 }
 
 Scaling TrainingSet::scaling_of(std::size_t m) const {
+  if (is_coordinates(views_[m])) {
+    return {scaling_.scale == Scale::none ? Scale::none : Scale::view};
+  }
   Scaling own{scaling_.scale, scaling_.damping};
   if (own.scale == Scale::automatic && scaling_.is_textbook(m)) {
     own.scale = Scale::feature;
@@ -143,7 +156,10 @@ Vector TrainingSet::column_squares(std::size_t m) {
   return view(m).scale().cwiseAbs2().cwiseProduct(stats(m).squares);
 }
 
-Index TrainingSet::feature_count(std::size_t m) { return (view(m).scale().array() > 0).count(); }
+Index TrainingSet::feature_count(std::size_t m) {
+  return is_coordinates(views_[m]) ? views_[m].stand_in.features
+                                   : (view(m).scale().array() > 0).count();
+}
 
 double TrainingSet::mean_squared_distance(std::size_t m) {
   return 2 * column_squares(m).sum() / static_cast<double>(rows_ - 1);
@@ -154,6 +170,12 @@ const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
   if (basis) {
     return *basis;
   }
+  if (is_truncated(m)) {
+    Matrix coordinates;
+    auto subspace = std::make_shared<const Subspace>(*this, m, coordinates);
+    return basis.emplace(WideBasis{.coordinates = ScaledView(View(std::move(coordinates))),
+                                   .subspace = std::move(subspace)});
+  }
   RankFactor rows = factor_rows(view(m), scaling_.scale == Scale::none);
   Matrix lower = rows.factor(rows.pivots, Eigen::all);
   return basis.emplace(WideBasis{ScaledView(View(std::move(rows.factor))), std::move(rows.pivots),
@@ -161,7 +183,7 @@ const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
 }
 
 bool TrainingSet::is_truncated(std::size_t m) const {
-  return scaling_.subspace > 0 && views_[m].is_sparse();
+  return scaling_.subspace > 0 && is_large(views_[m], scaling_.subspace);
 }
 
 const ScaledView& TrainingSet::compact(std::size_t m) {
@@ -173,6 +195,10 @@ Matrix TrainingSet::expand(std::size_t m, Matrix weights) {
     return weights;
   }
   const WideBasis& basis = wide_basis(m);
+  require_weights(views_[m].cols(), weights.cols());
+  if (basis.subspace) {
+    return basis.subspace->expand(weights);
+  }
   solve_left(basis.lower, Op::transpose, weights);
   return view(m).back_projection(basis.pivots, weights);
 }

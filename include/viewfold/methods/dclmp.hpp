@@ -26,7 +26,8 @@ struct DclmpOptions {
 /// DCLMP as a metric on the geodesic between its two scatters.
 struct CdclmpOptions {
   static constexpr std::string_view kMethod = "cdclmp";
-  /// Width of each view's embedding. Empty is the summed ranks of the views.
+  /// Width of each view's embedding. Empty is the summed ranks of the views, or fewer for very
+  /// wide ones.
   std::optional<Index> n_components;
   /// Neighbours of each row in the graphs; at least 1.
   Index n_neighbors = 5;

@@ -77,7 +77,8 @@ struct DcaOptions {
 /// Discriminative CCA as a geometric-mean metric.
 struct CdcaOptions {
   static constexpr std::string_view kMethod = "cdca";
-  /// Width of each view's embedding. Empty is the summed ranks of the views.
+  /// Width of each view's embedding. Empty is the summed ranks of the views, or fewer for very
+  /// wide ones.
   std::optional<Index> n_components;
   /// Position on the geodesic, from 0 (only whitens the within-class scatter) to 1 (only stretches
   /// the between-class scatter).

@@ -1,5 +1,6 @@
 #include "linalg/large.hpp"
 #include "spectral/geodesic.hpp"
+#include "training/estimates.hpp"
 #include "viewfold/methods/supervised.hpp"
 
 namespace viewfold {
@@ -27,6 +28,7 @@ PairScatters pair_scatters(const RowSpace& space) {
 }
 
 Solution fit_cdca(TrainingSet& data, const CdcaOptions& options) {
+  require_squares(data, kGeodesicSquares);
   const RowSpace& space = RowSpace::of(data);
   const auto& geodesic = data.cached<Geodesic>("cdca", {options.alpha, options.prior}, [&] {
     const auto& pairs =
@@ -43,7 +45,7 @@ Solution fit_cdca(TrainingSet& data, const CdcaOptions& options) {
 }  // namespace
 
 void CdcaOptions::declare(OptionTable& table) {
-  add_components(table, n_components, "all of them: the summed ranks of the views");
+  add_components(table, n_components, kMetricComponentsHelp);
   add_geodesic_position(table, t);
   add_alignment_weight(table, alpha);
   add_prior(table, prior);

@@ -4,6 +4,7 @@
 #include "linalg/large.hpp"
 #include "spectral/geodesic.hpp"
 #include "spectral/view_graphs.hpp"
+#include "training/estimates.hpp"
 
 namespace viewfold {
 namespace {
@@ -59,6 +60,7 @@ Solution fit_dclmp(TrainingSet& data, const DclmpOptions& options) {
 }
 
 Solution fit_cdclmp(TrainingSet& data, const CdclmpOptions& options) {
+  require_squares(data, kGeodesicSquares);
   const RowSpace& space = RowSpace::of(data);
   std::vector<double> key = NeighbourSearch::of(options).key(space.data());
   key.insert(key.end(), {options.gamma, options.alpha, options.prior});
@@ -108,7 +110,7 @@ Method DclmpOptions::method() {
 }
 
 void CdclmpOptions::declare(OptionTable& table) {
-  add_components(table, n_components, "all of them: the summed ranks of the views");
+  add_components(table, n_components, kMetricComponentsHelp);
   add_neighbours(table, n_neighbors);
   add_probes(table, n_probes);
   add_geodesic_position(table, t);

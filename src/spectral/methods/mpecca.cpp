@@ -25,7 +25,8 @@ const std::vector<Graph>& patch_graphs(TrainingSet& data, Index k) {
     std::vector<Graph> graphs;
     for (std::size_t m = 0; m < data.view_count(); ++m) {
       const auto patches = [&](Distance metric) {
-        return patch_means(nearest_in_class(data.view(m), data.labels(), k, metric));
+        const ScaledView& rows = data.is_truncated(m) ? data.compact(m) : data.view(m);
+        return patch_means(nearest_in_class(rows, data.labels(), k, metric));
       };
       graphs.push_back(
           scaled(graph_sum(graph_sum(patches(Distance::euclidean), patches(Distance::city_block)),

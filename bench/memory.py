@@ -1,0 +1,104 @@
+"""Fits every method under caps on its memory, to check the estimates that refuse a job.
+
+A fit must either finish or be refused with an estimate. Each runs in a child process, first
+without a cap to find its peak, and then with some shares of that peak.
+"""
+
+import argparse
+import json
+import os
+import resource
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import viewfold as vf
+from scipy import sparse
+from viewfold._registry import CLASSES
+
+MIB = 2**20
+SHARES = (0.3, 0.8)
+
+
+def dense(rows: int, columns: int) -> list[Any]:
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(rows, 5)) + rng.normal(size=(10, 5))[np.arange(rows) % 10]
+    return [shared @ rng.normal(size=(5, columns)) + rng.normal(size=(rows, columns)) for _ in "ab"]
+
+
+def words(rows: int, columns: int, length: int = 40) -> list[Any]:
+    rng = np.random.default_rng(0)
+    owners = np.repeat(np.arange(rows), length)
+    ranks = (columns ** rng.random(len(owners))).astype(int)
+    places = [(ranks + owners % 10 * step) % columns for step in (1, 2)]
+    return [sparse.csr_array((np.ones(len(at)), (owners, at)), (rows, columns)) for at in places]
+
+
+SHAPES: dict[str, Callable[[], list[Any]]] = {
+    "square": lambda: dense(1200, 900),
+    "wide": lambda: words(200, 150_000),
+    "large": lambda: words(6000, 12_000),
+}
+
+
+def address_space(field: str) -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return 1024 * int(next(line for line in lines if line.startswith(field)).split()[1])
+
+
+def attempt(method: str, views: list[Any], room: float | None) -> dict[str, Any]:
+    """How a fit ends in a child that may take `room` more bytes, its seconds and its peak."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
+        before, outcome = address_space("VmSize"), "fitted"
+        if room is not None:
+            resource.setrlimit(resource.RLIMIT_AS, (before + int(room),) * 2)
+        model = vf.Auto(n_jobs=1) if method == "auto" else CLASSES[method](n_jobs=1)
+        try:
+            model.fit(views, np.arange(views[0].shape[0]) % 10)
+        except (ValueError, MemoryError) as error:
+            estimated = "needs about" in str(error)
+            outcome = "refused" if estimated else f"FAILED: {error}"
+        peak = address_space("VmPeak") - before
+        report = {"outcome": outcome, "seconds": time.process_time(), "peak": peak}
+        os.write(writing, json.dumps(report).encode())
+        os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        text = pipe.read()
+    os.waitpid(child, 0)
+    return json.loads(text) if text else {"outcome": "FAILED: killed", "seconds": 0, "peak": 0}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", default=["auto", *CLASSES])
+    parser.add_argument("--shape", action="append", choices=SHAPES)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    vf.CCA(n_jobs=1).fit(dense(600, 300))  # OpenBLAS maps its buffers once
+    print("| data | method | peak, MiB |", " | ".join(f"with {share:.0%}" for share in SHARES), "|")
+    print("|---" * (3 + len(SHARES)) + "|")
+    failures = 0
+    for shape in arguments.shape or SHAPES:
+        views = SHAPES[shape]()
+        for method in arguments.methods:
+            free = attempt(method, views, None)
+            capped = [attempt(method, views, share * free["peak"]) for share in SHARES]
+            failures += sum(run["outcome"].startswith("FAILED") for run in (free, *capped))
+            cells = [
+                f"{run['outcome']} at {run['seconds']:.1f} of {free['seconds']:.1f} s"
+                for run in capped
+            ]
+            print(f"| {shape} | {method} | {free['peak'] / MIB:.0f} |", " | ".join(cells), "|")
+            sys.stdout.flush()
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "training/training_set.hpp"
+
+// What a fit will need, from the shapes alone, so that it can be refused before the work.
+// bench/memory.py checks the constants under a cap.
+namespace viewfold {
+
+/// For a method that holds this many square matrices over the compact views at once. A
+/// training set that has passed is not asked again, since it now holds some of them.
+void require_squares(TrainingSet& data, double squares);
+
+/// For a model with this many weights on a view of this many columns.
+void require_weights(Index columns, Index components);
+
+}  // namespace viewfold
