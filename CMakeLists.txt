@@ -53,7 +53,7 @@ function(viewfold_library target exported_name)
 endfunction()
 
 viewfold_library(viewfold viewfold
-  base linalg data graph archive model training heads spectral contrastive multikernel fit retrieval
+  base linalg data graph archive model training heads spectral contrastive gfa multikernel fit permutation retrieval
   evaluate report)
 target_compile_definitions(viewfold PRIVATE VIEWFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(viewfold

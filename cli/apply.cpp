@@ -27,23 +27,28 @@ Job load_job(const Arguments& arguments, Console& console) {
   for (const std::string& line : job.data.notes) {
     console.note(line);
   }
+  job.data.views = with_covariates(std::move(job.data.views), job.data.covariates);
+  if (const std::string empty = describe_empty_rows(job.data); !empty.empty()) {
+    console.warn(fmt::format("warning: {}; such rows get the training average", empty));
+  }
   return job;
 }
 
 /// How the predictions compare with labels that came with the data.
 std::string agreement(const Predictions& predictions, const Labels& classes, const Labels& truth) {
+  const std::vector<Index> rows = truth.labelled_rows();
   double sum = 0;
   if (classes.empty()) {
-    for (Index row = 0; row < truth.size(); ++row) {
+    for (const Index row : rows) {
       sum += std::abs(predictions.means[row] - truth.value_of(row));
     }
     return fmt::format("the predictions are {:.4g} from the given labels, on average",
-                       sum / static_cast<double>(truth.size()));
+                       sum / static_cast<double>(rows.size()));
   }
-  for (Index row = 0; row < truth.size(); ++row) {
+  for (const Index row : rows) {
     sum += classes.classes[predictions.codes[row]] == truth.name_of(row) ? 1 : 0;
   }
-  return fmt::format("{} of {} predictions equal the given labels", sum, truth.size());
+  return fmt::format("{} of {} predictions equal the given labels", sum, rows.size());
 }
 
 }  // namespace
@@ -76,7 +81,8 @@ void run_predict(const Arguments& arguments, Console& console) {
   if (job.output != "-") {
     console.note("wrote " + job.output.string());
   }
-  if (const Labels& truth = job.data.labels; classes.empty() ? truth.numeric() : !truth.empty()) {
+  if (const Labels& truth = job.data.labels;
+      classes.empty() ? truth.numeric() : truth.class_count() > 0) {
     console.note(agreement(predictions, classes, truth));
   }
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "viewfold/io.hpp"
+#include "viewfold/permutation_test.hpp"
 #include "viewfold/tune.hpp"
 
 namespace viewfold::cli {
@@ -34,6 +35,8 @@ struct Arguments {
   std::vector<std::string> index;  ///< the data that `search` looks in
   SearchOptions search;
 
+  PermutationTestOptions permutation;
+
   std::string target_view;
   bool per_view = false;
   bool probabilities = false;
@@ -50,15 +53,21 @@ void run_fit(const Arguments& arguments, Console& console);
 void run_tune(const Arguments& arguments, Console& console);
 void run_transform(const Arguments& arguments, Console& console);
 void run_predict(const Arguments& arguments, Console& console);
+void run_impute(const Arguments& arguments, Console& console);
+void run_permute(const Arguments& arguments, Console& console);
 void run_search(const Arguments& arguments, Console& console);
 void run_evaluate(const Arguments& arguments, Console& console);
 void run_inspect(const Arguments& arguments, Console& console);
 void run_methods(const Arguments& arguments, Console& console);
 
+/// What the training rows lacked, and what was taken out of them.
+std::vector<std::string> cohort_notes(const Model& model);
+
 /// What `inspect` prints for a model.
 std::string summary_of(const Model& model);
 
-/// A model that weighs its views does not align them, so its correlations say nothing.
+/// A model that weighs its views, or has private factors, does not align them, so its correlations
+/// say nothing.
 bool shows_correlations(const Model& model);
 
 }  // namespace viewfold::cli

@@ -115,6 +115,9 @@ void run_tune(const Arguments& arguments, Console& console) {
   const TuneOptions options = tune_options(arguments);
   const Tuned tuned = tune(training_data(arguments, console), choice.method, choice.settings,
                            options, console.control());
+  for (const std::string& line : cohort_notes(tuned.model)) {
+    console.note(line);
+  }
   save(tuned.model, arguments, console);
   console.print(arguments.format == "json" ? to_json(tuned.search) : to_markdown(tuned.search));
 }

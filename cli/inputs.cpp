@@ -15,6 +15,17 @@ io::Loaded load_data(const Arguments& arguments, Console& console) {
   return data;
 }
 
+std::vector<std::string> missing_lines(const Views& views) {
+  std::vector<std::string> lines;
+  for (const View& view : views) {
+    if (const Missing missing = missing_in(view); missing.any()) {
+      lines.push_back(
+          fmt::format("{}: {}.", view.name, describe(missing, view.rows(), view.cols())));
+    }
+  }
+  return lines;
+}
+
 std::pair<std::string, std::string> split_assignment(const std::string& assignment,
                                                      std::string_view flag) {
   const std::size_t equals = assignment.find('=');

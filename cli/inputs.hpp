@@ -17,6 +17,9 @@ inline bool contains(const std::vector<std::string>& names, std::string_view nam
 /// Loads the data, and passes on its notes.
 io::Loaded load_data(const Arguments& arguments, Console& console);
 
+/// What each view lacks, a line for each that lacks anything.
+std::vector<std::string> missing_lines(const Views& views);
+
 /// The settings for all methods under "", and the others under their method's name.
 std::map<std::string, Settings> settings_by_method(const Arguments& arguments,
                                                    const std::vector<std::string>& methods);

@@ -32,8 +32,10 @@ std::string labels_line(const Labels& labels) {
   for (Index code = 0; code < std::min(kShownClasses, labels.class_count()); ++code) {
     counts.push_back(fmt::format("{} ({})", labels.classes[code], members[code].size()));
   }
-  return fmt::format("{} classes: {}{}.", labels.class_count(), fmt::join(counts, ", "),
-                     labels.class_count() > kShownClasses ? " and others" : "");
+  const Index unlabelled = labels.unlabelled_count();
+  return fmt::format("{} classes: {}{}.{}", labels.class_count(), fmt::join(counts, ", "),
+                     labels.class_count() > kShownClasses ? " and others" : "",
+                     unlabelled > 0 ? fmt::format(" {} samples have no label.", unlabelled) : "");
 }
 
 std::string data_text(const io::Loaded& data) {
@@ -46,6 +48,10 @@ std::string data_text(const io::Loaded& data) {
     const char* dense = view.is_float32() ? "float32" : "float64";
     table.rows.push_back({view.name, data.sources[at].origin, view.is_sparse() ? "sparse" : dense,
                           fmt::to_string(view.cols())});
+  }
+  std::ranges::move(missing_lines(data.views), std::back_inserter(table.notes));
+  if (const std::string empty = describe_empty_rows(data); !empty.empty()) {
+    table.notes.push_back(empty + '.');
   }
   if (!data.groups.empty()) {
     table.notes.push_back(fmt::format("{} groups.", data.groups.class_count()));
@@ -65,6 +71,13 @@ std::string data_json(const io::Loaded& data) {
   for (const View& view : data.views) {
     json["views"].push_back(
         {{"name", view.name}, {"n_features", view.cols()}, {"sparse", view.is_sparse()}});
+    if (const Missing own = missing_in(view); own.any()) {
+      json["views"].back()["missing"] = {
+          {"rows", own.rows}, {"cells", own.cells}, {"columns", own.columns}};
+    }
+  }
+  if (const Index unlabelled = data.labels.unlabelled_count(); unlabelled > 0) {
+    json["n_unlabelled"] = unlabelled;
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -103,8 +116,32 @@ std::string model_text(const Model& model, const Arguments& arguments) {
 
 }  // namespace
 
+std::vector<std::string> cohort_notes(const Model& model) {
+  std::vector<std::string> notes;
+  const Summary& summary = model.summary;
+  for (std::size_t m = 0; m < summary.missing.size(); ++m) {
+    if (const ViewModel& view = model.views[m]; summary.missing[m].any()) {
+      notes.push_back(
+          fmt::format("{}: {}", view.name,
+                      describe(summary.missing[m], summary.n_samples, view.feature_count())));
+    }
+  }
+  if (summary.n_unlabelled > 0) {
+    notes.push_back(fmt::format("{} samples had no label", summary.n_unlabelled));
+  }
+  std::vector<std::string_view> names;
+  for (const CovariateCoding& covariate : model.views.front().preprocessor.covariates) {
+    names.push_back(covariate.name);
+  }
+  if (!names.empty()) {
+    notes.push_back(fmt::format("Covariates, which new rows need too: {}", fmt::join(names, ", ")));
+  }
+  return notes;
+}
+
 bool shows_correlations(const Model& model) {
-  return model.summary.correlations.size() > 0 && model.summary.view_weights.size() == 0;
+  return model.summary.correlations.size() > 0 && model.summary.view_weights.size() == 0 &&
+         model.views.front().factors.weights.size() == 0;
 }
 
 std::string summary_of(const Model& model) {
@@ -116,6 +153,7 @@ std::string summary_of(const Model& model) {
     table.rows.push_back(
         {view.name, fmt::to_string(view.feature_count()), fmt::to_string(view.component_count())});
   }
+  std::ranges::move(cohort_notes(model), std::back_inserter(table.notes));
   if (shows_correlations(model)) {
     table.notes.push_back("Correlations on the training rows: " + listed(summary.correlations, 7));
     table.notes.push_back(summary.held_out_correlations.size() > 0

@@ -203,6 +203,35 @@ void add_transform_and_predict(CLI::App& app, Arguments& arguments) {
                      "Neighbours that vote, for a model that holds training rows");
 }
 
+void add_impute_and_permute(CLI::App& app, Arguments& arguments) {
+  CLI::App& impute =
+      add_command(app, arguments, "impute",
+                  "Fill in missing values, by GFA or by a model given first", run_impute);
+  add_output(impute, arguments, "As for transform --per-view; by default CSV on standard output",
+             false);
+  impute.add_option("--seed", arguments.evaluation.seed, "Seed of the fit, if there is no model");
+  add_data(impute, arguments);
+
+  CLI::App& permute =
+      add_command(app, arguments, "permute", "Test whether the views correlate more than by chance",
+                  run_permute);
+  PermutationTestOptions& options = arguments.permutation;
+  permute.add_option("--permutations", options.permutations, "How many; by default 1000");
+  permute.add_flag("--whole-groups", options.whole_groups,
+                   "Swap whole groups, and not the rows within each");
+  permute.add_option("--shrinkage", options.shrinkage,
+                     "As CCA's; by default only for wide views, or over two");
+  for (const std::string name : {"pca", "scale", "preprocess"}) {
+    add_text(permute, "--" + name, "VALUE", "As for fit",
+             [&arguments, name](const std::string& value) {
+               arguments.assignments.push_back(fmt::format("{}={}", name, value));
+             });
+  }
+  permute.add_option("--seed", arguments.evaluation.seed, "Seed of the permutations");
+  permute.add_flag("--json", arguments.json, "Print JSON");
+  add_data(permute, arguments);
+}
+
 void add_search(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, arguments, "search",
                                   "Find the rows of one view by those of another", run_search);
@@ -245,6 +274,10 @@ void add_evaluate(CLI::App& app, Arguments& arguments) {
   add_scoring(command, arguments,
               "Any of accuracy, balanced_accuracy, auc, log_loss, mae, r2, recall, correlation, "
               "clustering and time");
+  command
+      .add_flag("--unlabelled", options.unlabelled,
+                "Offer each split's spare rows without their labels")
+      ->group(kSplitGroup);
   command.add_option("--splits", arguments.load.splits, "A column per split: 1 trains, 2 tests")
       ->option_text("FILE|NAME")
       ->group(kSplitGroup);
@@ -301,6 +334,7 @@ std::optional<Arguments> parse(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_fit(app, arguments);
   add_transform_and_predict(app, arguments);
+  add_impute_and_permute(app, arguments);
   add_search(app, arguments);
   add_evaluate(app, arguments);
   add_tune(app, arguments);

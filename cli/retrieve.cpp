@@ -15,6 +15,7 @@ void run_search(const Arguments& arguments, Console& console) {
     for (const std::string& line : data.notes) {
       console.note(line);
     }
+    data.views = with_covariates(std::move(data.views), data.covariates);
     return data;
   };
   const auto queries = load(arguments.data);

@@ -7,7 +7,18 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ORDER = [
     *("base", "linalg", "data", "graph", "archive", "model", "training", "heads"),
-    *("spectral", "contrastive", "multikernel", "fit", "retrieval", "evaluate", "report", "io"),
+    *(
+        "spectral",
+        "contrastive",
+        "gfa",
+        "multikernel",
+        "fit",
+        "permutation",
+        "retrieval",
+        "evaluate",
+        "report",
+        "io",
+    ),
 ]
 
 

@@ -42,4 +42,8 @@ struct Dataset {
   [[nodiscard]] Dataset take_rows(std::span<const Index> chosen) const;
 };
 
+/// A sentence on the rows that hold no value in any view, such as "2 rows hold no value in any
+/// view: 'H1', 'H9'"; empty if there is none.
+std::string describe_empty_rows(const Dataset& data);
+
 }  // namespace viewfold

@@ -127,9 +127,10 @@ class EmbeddingWriter {
  public:
   /// One embedding of the output.
   struct Part {
-    std::string name;      ///< the view's, or empty for the fused embedding
-    Index cols = 0;        ///< its number of components
-    bool float32 = false;  ///< whether a .npy file holds it in single precision
+    std::string name;                   ///< the view's, or empty for the fused embedding
+    Index cols = 0;                     ///< its number of components
+    bool float32 = false;               ///< whether a .npy file holds it in single precision
+    std::vector<std::string> headings;  ///< empty, or those of a table's columns
   };
 
   /// A table holds the parts side by side, and .npz and .mat hold a variable each. Named parts of
@@ -164,6 +165,11 @@ std::vector<std::filesystem::path> write_embedding(const std::filesystem::path& 
                                                    const Model& model, const Loaded& data,
                                                    bool per_view, const Control& control = {},
                                                    const std::string& target = {});
+
+/// Writes Model::impute of `data`, as write_embedding does each view's embedding.
+std::vector<std::filesystem::path> write_imputed(const std::filesystem::path& path,
+                                                 const Model& model, const Loaded& data,
+                                                 const Control& control = {});
 
 /// Each sample's predicted class or number. Classes that are numbers add their mean, and any
 /// probabilities a column each. `classes` are Model::classes.

@@ -19,6 +19,7 @@ struct FactorView {
   Matrix weights;       ///< a row per column of the view; empty for other methods
   Vector intercepts;    ///< per column
   Vector precisions;    ///< per column, of the noise; 1/4 in a binary view, and 0 where constant
+  Matrix uncertainty;   ///< the sum over columns of precision times the covariance of their weights
   bool binary = false;  ///< whether the likelihood is Bernoulli's
 };
 

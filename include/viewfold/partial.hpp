@@ -21,8 +21,8 @@ class PartialFit {
   explicit PartialFit(std::string preprocess, Index first_row = 0)
       : preprocess_(std::move(preprocess)), first_row_(first_row) {}
 
-  /// Every piece has the same views and columns, and either all have labels or none. A piece may
-  /// lack some classes. A piece that is refused leaves the moments as they were.
+  /// Every piece has the same views and columns. A piece may lack values, labels or some classes,
+  /// but has no covariates. A piece that is refused leaves the moments as they were.
   void add(const Views& views, const Labels& labels = {}, const Control& control = {});
 
   /// The other's rows follow these.

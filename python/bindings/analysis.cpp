@@ -36,14 +36,15 @@ void bind_partial_fit(nb::module_& module) {
   add_pickling(type);
 }
 
-/// `common` holds pca, scale and seed.
-std::pair<Vector, Vector> permutation_test(const Views& views, Index permutations,
-                                           const Settings& common, const Run& run) {
+/// `common` holds pca, scale, preprocess and seed.
+std::pair<Vector, Vector> test_by_permutation(const Dataset& data, Index permutations,
+                                              std::optional<double> shrinkage, bool whole_groups,
+                                              const Settings& common, const Run& run) {
   const auto given = from_settings<CommonOptions>(common);
-  const PermutationTestOptions options{
-      .permutations = permutations, .pca = given.pca, .scale = given.scale, .seed = given.seed};
+  const PermutationTestOptions options{permutations, given.pca,        given.scale, given.seed,
+                                       shrinkage,    given.preprocess, whole_groups};
   PermutationTest test = released(
-      run, [&](const Control& control) { return cca_permutation_test(views, options, control); });
+      run, [&](const Control& control) { return permutation_test(data, options, control); });
   return {std::move(test.correlations), std::move(test.p_values)};
 }
 
@@ -62,7 +63,8 @@ void bind_analysis(nb::module_& module) {
     });
   });
   module.def("is_training_set", is_training_set);
-  module.def("cca_permutation_test", permutation_test);
+  module.def("permutation_test", test_by_permutation, nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg(), nb::arg(), nb::arg());
   nb::class_<MfedchDiagnostics>(module, "MfedchDiagnostics")
       .def_ro("reconstruction", &MfedchDiagnostics::reconstruction)
       .def_ro("affinity", &MfedchDiagnostics::affinity)

@@ -1,9 +1,11 @@
 // Views and labels, to and from NumPy.
+#include <algorithm>
 #include <limits>
 #include <span>
 
 #include "base/fail.hpp"
 #include "bindings.hpp"
+#include "viewfold/dataset.hpp"
 #include "viewfold/labels.hpp"
 #include "viewfold/view.hpp"
 
@@ -90,6 +92,16 @@ void bind_data(nb::module_& module) {
   module.def("require_memory",
              [](double bytes, std::string_view what) { require_memory(bytes, what); });
 
+  nb::class_<Covariate>(module, "Covariate").def(nb::init<std::string, Vector, Names>());
+  module.def("with_covariates", with_covariates);
+  module.def("describe_empty_rows",
+             [](const Views& views) { return describe_empty_rows({.views = views}); });
+  nb::class_<Missing>(module, "Missing")
+      .def_ro("rows", &Missing::rows)
+      .def_ro("cells", &Missing::cells)
+      .def_ro("columns", &Missing::columns)
+      .def("describe", nb::overload_cast<const Missing&, Index, Index>(describe));
+
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<>())
       .def_static("from_numbers",
@@ -98,8 +110,12 @@ void bind_data(nb::module_& module) {
                   })
       .def_static("from_text", [](const Names& text) { return Labels::from_text(text); })
       .def("take_rows",
-           [](const Labels& labels, const Array1d<Index>& rows) {
-             return labels.take_rows({rows.data(), rows.size()});
+           [](Labels labels, const Array1d<Index>& rows) {
+             // The row -1 is an unlabelled one.
+             std::vector<Index> chosen = copy_of(rows);
+             std::ranges::replace(chosen, Labels::kUnlabelled, labels.size());
+             labels.codes.push_back(Labels::kUnlabelled);
+             return labels.take_rows(chosen);
            })
       .def_prop_ro(
           "codes", [](const Labels& labels) { return to_numpy(labels.codes); },

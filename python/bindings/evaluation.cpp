@@ -36,6 +36,7 @@ void bind_options(nb::module_& module) {
       .def_rw("repeats", &Options::repeats, nullable)
       .def_rw("knn", &Options::knn, nullable)
       .def_rw("recall_at", &Options::recall_at)
+      .def_rw("unlabelled", &Options::unlabelled)
       .def_rw("settings", &Options::settings)
       .def_rw("tune", &Options::tune)
       .def_rw("seed", &Options::seed)

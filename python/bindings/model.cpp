@@ -38,7 +38,7 @@ void bind_parts(nb::module_& module) {
   module.def("splits_from_roles", splits_from_roles);
   nb::class_<Dataset>(module, "Dataset")
       .def(nb::init<std::string, Views, Labels, Labels, std::vector<Split>,
-                    std::vector<std::string>, Vector>());
+                    std::vector<std::string>, Vector, Covariates>());
   nb::class_<Preprocessor>(module, "Preprocessor")
       .def_ro("mean", &Preprocessor::mean)
       .def_prop_ro(
@@ -46,7 +46,19 @@ void bind_parts(nb::module_& module) {
           [](const Preprocessor& own) { return kStepNames.at(static_cast<std::size_t>(own.step)); })
       .def_ro("pseudocount", &Preprocessor::pseudocount)
       .def_ro("idf", &Preprocessor::idf)
+      .def_prop_ro("covariates",
+                   [](const Preprocessor& own) {
+                     std::vector<std::string> names;
+                     for (const CovariateCoding& coding : own.covariates) {
+                       names.push_back(coding.name);
+                     }
+                     return names;
+                   })
       .def_ro("scale", &Preprocessor::scale);
+  nb::class_<FactorView>(module, "FactorView")
+      .def_ro("weights", &FactorView::weights)
+      .def_ro("precisions", &FactorView::precisions)
+      .def_ro("binary", &FactorView::binary);
   nb::class_<ViewModel>(module, "ViewModel")
       .def_ro("name", &ViewModel::name)
       .def_ro("feature_names", &ViewModel::feature_names)
@@ -58,11 +70,13 @@ void bind_parts(nb::module_& module) {
       .def_ro("bandwidth", &ViewModel::bandwidth)
       .def_ro("offset", &ViewModel::offset)
       .def_ro("frequencies", &ViewModel::frequencies)
+      .def_ro("factors", &ViewModel::factors)
       .def_ro("loadings", &ViewModel::loadings)
       .def_prop_ro("feature_count", &ViewModel::feature_count)
       .def_prop_ro("component_count", &ViewModel::component_count);
   nb::class_<Summary>(module, "Summary")
       .def_ro("n_samples", &Summary::n_samples)
+      .def_ro("missing", &Summary::missing)
       .def_ro("correlations", &Summary::correlations)
       .def_ro("view_weights", &Summary::view_weights)
       .def_ro("chosen", &Summary::chosen)
@@ -96,6 +110,11 @@ void bind_model(nb::module_& module) {
              return released(run, [&](const Control& control) {
                return model.transform_views(views, control);
              });
+           })
+      .def("impute",
+           [](const Model& model, const Views& views, const Run& run) {
+             return released(run,
+                             [&](const Control& control) { return model.impute(views, control); });
            })
       .def("predict", predict, nb::arg("views"), nb::arg("neighbours").none(), nb::arg("run"))
       .def(

@@ -19,6 +19,7 @@ from ._methods import (
     DCA,
     DCLMP,
     GDMCCA,
+    GFA,
     GMLDA,
     KMSA,
     LDA,
@@ -37,6 +38,7 @@ from ._methods import (
 )
 from ._permutation import cca_permutation_test
 from ._registry import load_model
+from ._run import MissingDataWarning
 from ._tune import tune
 from ._views import Views
 
@@ -50,6 +52,7 @@ __all__ = [
     "DCA",
     "DCLMP",
     "GDMCCA",
+    "GFA",
     "GMLDA",
     "KMSA",
     "LDA",
@@ -66,6 +69,7 @@ __all__ = [
     "Estimator",
     "Evaluation",
     "KernelCCA",
+    "MissingDataWarning",
     "MultiKernel",
     "MvDA",
     "Raw",

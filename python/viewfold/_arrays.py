@@ -58,8 +58,7 @@ def as_matrix(data: Matrix, name: str) -> Matrix:
     if is_frame(data):
         return as_matrix(_frame_values(data, name), name)
     if np.ma.is_masked(data):
-        row = np.argwhere(np.ma.getmaskarray(data))[0, 0]
-        raise ValueError(f"row {row + 1} of view '{name}' is masked; fill it in or remove the row")
+        data = data.astype(np.result_type(data.dtype, np.float32)).filled(np.nan)
     if not sparse.issparse(data):
         require_array_like(data, f"view '{name}'")
         data = np.asarray(data)

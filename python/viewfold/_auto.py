@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from . import _core
+from ._covariates import CovariatesLike
 from ._data import Dataset
 from ._estimator import Estimator, Step
 from ._registry import estimator_for
@@ -67,9 +68,10 @@ class Auto(Estimator):
         *,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        covariates: CovariatesLike | None = None,
     ) -> Self:
         """Rows of one group are always held out together."""
-        views, data, classes = self._training_data(X, y, groups, sample_weight)
+        views, data, classes = self._training_data(X, y, groups, sample_weight, covariates)
         fixed = self._settings(views.names)
         seed = seed_from(fixed.pop("seed", 0))
         options = tune_options(

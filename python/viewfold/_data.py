@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _labels
+from ._covariates import CovariatesLike
 from ._features import refuse_non_features
 from ._views import Views, as_views
 
@@ -20,7 +21,7 @@ class Dataset:
     views : Views
         A list or dict of matrices is converted.
     labels, groups : array or None
-        One per row. A group is never on both sides of a split.
+        One per row; None or NaN is no label. A group is never on both sides of a split.
     splits : array or None
         A column per split: 1 trains, 2 tests and 0 is left out.
     name : str
@@ -29,7 +30,8 @@ class Dataset:
     sample_weight : array or None
         How much each row counts in training the head. A row of weight 0 is left out.
     covariates : table or None
-        ``load`` gives a dict of columns: numbers with NaN, or text with None, where one is missing.
+        Regressed out of every view. ``load`` gives a dict of columns: numbers with NaN, or text with
+        None, where one is missing.
     """
 
     views: Views
@@ -50,8 +52,9 @@ def with_rows(
     y: ArrayLike | None,
     groups: ArrayLike | None,
     sample_weight: ArrayLike | None = None,
+    covariates: CovariatesLike | None = None,
 ) -> Dataset:
-    """A copy with these labels, groups and weights, or else its own, in the order of its rows."""
+    """A copy with these labels, groups, weights and covariates, or else its own, in the order of its rows."""
 
     def aligned(given: Any, own: Any, what: str) -> NDArray[Any] | None:
         values = own if given is None else given
@@ -62,12 +65,13 @@ def with_rows(
         labels=aligned(y, data.labels, "y"),
         groups=aligned(groups, data.groups, "groups"),
         sample_weight=aligned(sample_weight, data.sample_weight, "sample_weight"),
+        covariates=data.covariates if covariates is None else covariates,
     )
 
 
 def to_native(data: Dataset, labels: _core.Labels | None = None) -> _core.Dataset:
     """`labels` are those of `data`, if they have been encoded already."""
-    views = data.views
+    views = data.views.with_covariates(data.covariates)
     labels = labels or _labels.encode(data.labels, views)[0]
     refuse_non_features(views, labels)
     groups, _ = _labels.encode(data.groups, views, "groups")
@@ -75,7 +79,16 @@ def to_native(data: Dataset, labels: _core.Labels | None = None) -> _core.Datase
     named = views.index is not None and views.index.dtype.kind in "OUT" and len(views) <= 100_000
     names = [*map(str, views.index)] if named else []
     weights = np.array([] if data.sample_weight is None else data.sample_weight, dtype=float)
-    return _core.Dataset(data.name, views._native(), labels, groups, _splits(data), names, weights)
+    return _core.Dataset(
+        data.name,
+        views._native(),
+        labels,
+        groups,
+        _splits(data),
+        names,
+        weights,
+        views._native_covariates(),
+    )
 
 
 def _splits(data: Dataset) -> list[_core.Split]:

@@ -3,6 +3,7 @@
 import importlib
 import sys
 import time
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, TypeAlias, cast
@@ -17,11 +18,21 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _core, _labels
 from ._arrays import Floats
+from ._covariates import CovariatesLike
 from ._data import Dataset, to_native
 from ._features import refuse_non_features
 from ._inputs import Layout, given_data, training_labels, training_views
 from ._retrieval import AcrossViews, in_precision_of
-from ._run import Seed, parameter_name, run_with, to_settings, warn_of, warn_unless_converged
+from ._run import (
+    MissingDataWarning,
+    Seed,
+    parameter_name,
+    run_with,
+    to_settings,
+    warn_of,
+    warn_of_missing,
+    warn_unless_converged,
+)
 from ._sample import RowSample
 from ._views import Views, ViewsLike, ViewSpec
 
@@ -65,14 +76,17 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         *,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        covariates: CovariatesLike | None = None,
     ) -> Self:
         """Learns a projection per view and, if there are labels, a head that predicts them.
 
         Rows of one group are held out together when the head is calibrated. `sample_weight` says
         how much each row counts in the head; a row of weight 0 is left out altogether.
+        `covariates` are regressed out of every view, and new rows then need theirs. NaN is a missing
+        value, and None or NaN in `y` an unlabelled row.
         """
         start = time.monotonic()
-        views, data, classes = self._training_data(X, y, groups, sample_weight)
+        views, data, classes = self._training_data(X, y, groups, sample_weight, covariates)
         run = run_with(self.n_jobs, self.verbose)
         model = _core.fit(data, self._info.name, self._settings(views.names), run)
         self._adopt(model, classes, views if isinstance(X, Dataset) else X)
@@ -115,8 +129,8 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         moments = moments.added(native, labels, run_with(self.n_jobs, self.verbose))
         if earlier is None:
             self._set_layout(X, native)
-        elif seen is not None:
-            seen, _ = _labels.distinct(np.concatenate([self.classes_, seen]))
+        elif (before := self.__dict__.get("classes_")) is not None:
+            seen = before if seen is None else _labels.distinct(np.concatenate([before, seen]))[0]
         self._set_optional("classes_", seen)
         self._set_optional("_model", None)
         sample = RowSample(cast(int, settings["seed"])) if earlier is None else earlier.sample
@@ -125,9 +139,9 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         self._pieces = _Pieces(moments, settings, names, sample)
         return self
 
-    def transform(self, X: ViewsLike) -> Any:
+    def transform(self, X: ViewsLike, *, covariates: CovariatesLike | None = None) -> Any:
         """The fused embedding of the views that are present: an array, or as ``set_output`` says."""
-        model, views = self._fitted, self._new_views(X)
+        model, views = self._fitted, self._rows(X, covariates)
         native = views._native()
         fused = in_precision_of(views, model.transform(native, self._run_for(views)))
         container = self.__dict__.get("_sklearn_output_config", {}).get("transform")
@@ -144,33 +158,66 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
 
     def fit_transform(self, X: Dataset | ViewsLike, y: ArrayLike | None = None, **rows: Any) -> Any:
         """``fit``, then ``transform`` of the same rows."""
-        return self.fit(X, y, **rows).transform(X)
+        return self.fit(X, y, **rows).transform(X, covariates=rows.get("covariates"))
 
-    def transform_views(self, X: ViewsLike) -> list[Floats | None]:
-        """An embedding for each of the model's views, in its order; None for an absent view."""
-        model, views = self._fitted, self._new_views(X)
+    def transform_views(
+        self, X: ViewsLike, *, covariates: CovariatesLike | None = None
+    ) -> list[Floats | None]:
+        """An embedding for each of the model's views, in its order.
+
+        It is None for an absent view, and NaN in a row that lacks the view.
+        """
+        model, views = self._fitted, self._rows(X, covariates)
         embeddings = model.transform_views(views._native(), self._run_for(views))
         return [in_precision_of(views, own) if own.shape[1] else None for own in embeddings]
 
-    def predict(self, X: ViewsLike, n_neighbors: int | None = None) -> NDArray[Any]:
+    def impute(self, X: ViewsLike, *, covariates: CovariatesLike | None = None) -> list[Floats]:
+        """Each of the model's views in its own units, with an estimate in place of every NaN.
+
+        An absent view is estimated whole. ``GFA`` is made for this, and is the most accurate; its
+        estimates in a view of zeros and ones are probabilities.
+        """
+        model, views = self._fitted, self._rows(X, covariates)
+        completed = model.impute(views._native(), self._run_for(views))
+        return [in_precision_of(views, own) for own in completed]
+
+    def predict(
+        self,
+        X: ViewsLike,
+        n_neighbors: int | None = None,
+        *,
+        covariates: CovariatesLike | None = None,
+    ) -> NDArray[Any]:
         """The likeliest class, or the number, by the head, from the views that are present.
 
         With `n_neighbors`, or with ``head="knn"``, it is a vote of the nearest training rows.
         """
-        codes, means = self._predictions(X, n_neighbors)
+        codes, means = self._predictions(X, n_neighbors, covariates)
         classes = self._predicted_classes if n_neighbors is None else self._reference_classes
         return classes[codes] if len(classes) else means
 
-    def predict_proba(self, X: ViewsLike, n_neighbors: int | None = None) -> Floats:
+    def predict_proba(
+        self,
+        X: ViewsLike,
+        n_neighbors: int | None = None,
+        *,
+        covariates: CovariatesLike | None = None,
+    ) -> Floats:
         """Calibrated probabilities, with a column for each of ``classes_``; or shares of a vote."""
-        model, views = self._fitted, self._new_views(X)
+        model, views = self._fitted, self._rows(X, covariates)
         known = model.predict_proba(views._native(), n_neighbors, self._run_for(views))
         classes = self._predicted_classes if n_neighbors is None else self._reference_classes
         probabilities = np.zeros((len(known), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, classes)] = known
         return probabilities
 
-    def predict_mean(self, X: ViewsLike, n_neighbors: int | None = None) -> Floats:
+    def predict_mean(
+        self,
+        X: ViewsLike,
+        n_neighbors: int | None = None,
+        *,
+        covariates: CovariatesLike | None = None,
+    ) -> Floats:
         """The predicted number, or the mean of the classes by their probabilities.
 
         With `n_neighbors` it is the mean label of the nearest training rows, and with
@@ -178,38 +225,49 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         """
         if n_neighbors is None and not self._fitted.has_head and self._fitted.voters == 1:
             n_neighbors = 5
-        codes, means = self._predictions(X, n_neighbors)
+        codes, means = self._predictions(X, n_neighbors, covariates)
         if len(means) < len(codes):
             raise ValueError("predict_mean needs labels that are numbers; use predict for classes")
         return means
 
     def score(
-        self, X: ViewsLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+        self,
+        X: ViewsLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        covariates: CovariatesLike | None = None,
     ) -> float:
         """The accuracy of ``predict``, or R² for numbers; without `y`, the mean of ``correlations``."""
         y = X.labels if isinstance(X, Dataset) and y is None else y
         if y is None:
-            return float(self.correlations(X).mean())
-        views = self._new_views(X)
-        truth = _labels.aligned(y, views).tolist()
-        predicted = self.predict(views).tolist()
+            return float(self.correlations(X, covariates=covariates).mean())
+        views = self._new_views(X).with_covariates(covariates)
+        labels = _labels.aligned(y, views)
+        known = ~_labels.unlabelled(labels)
+        truth, predicted = labels[known].tolist(), self.predict(views)[known].tolist()
         classes = self._predicted_classes
         fractional = classes.dtype.kind == "f" and (classes % 1).any()
         measure = accuracy_score if len(classes) and not fractional else r2_score
         if sample_weight is not None:
-            sample_weight = _labels.aligned(sample_weight, views, "sample_weight")
+            sample_weight = _labels.aligned(sample_weight, views, "sample_weight")[known]
         return float(measure(truth, predicted, sample_weight=sample_weight))
 
-    def correlations(self, X: ViewsLike) -> Floats:
+    def correlations(self, X: ViewsLike, *, covariates: CovariatesLike | None = None) -> Floats:
         """Per component, the correlation of the views' scores on these rows, averaged over pairs."""
-        model, views = self._fitted, self._new_views(X)
+        model, views = self._fitted, self._rows(X, covariates)
         return _core.correlations(model, views._native(), self._run_for(views))
 
     def held_out_correlations(
-        self, X: ViewsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+        self,
+        X: ViewsLike,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        covariates: CovariatesLike | None = None,
     ) -> Floats:
         """``correlations_`` by cross-validation on these rows, with up to five further fits."""
-        views, data, _ = self._training_data(X, y, groups, None)
+        views, data, _ = self._training_data(X, y, groups, None, covariates)
         method, settings = self._choice(views)
         return _core.held_out_correlations(
             data, method, settings, run_with(self.n_jobs, self.verbose)
@@ -222,7 +280,7 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         # The checks' two columns make two views of one, whose single component cannot part 3 classes.
         tags.classifier_tags = ClassifierTags(poor_score=not self._info.yardstick)
         tags.target_tags.required = self._info.needs_labels
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -247,25 +305,35 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         return self._info.name, self._settings(views.names)
 
     def _training_data(
-        self, X: Dataset | ViewsLike, y: Any, groups: Any, sample_weight: Any
+        self,
+        X: Dataset | ViewsLike,
+        y: Any,
+        groups: Any,
+        sample_weight: Any,
+        covariates: Any = None,
     ) -> tuple[Views, _core.Dataset, NDArray[Any] | None]:
         if isinstance(X, Dataset):
-            data = given_data(X, None, y, groups, sample_weight)
+            data = given_data(X, None, y, groups, sample_weight, covariates)
             y = data.labels
         else:
             views = training_views(self._info, X, self.views)
-            data = given_data(views, None, None, groups, sample_weight)
+            data = given_data(views, None, None, groups, sample_weight, covariates)
         labels, classes = training_labels(self._info, y, data.views)
         return data.views, to_native(data, labels), classes
 
     def _predictions(
-        self, X: ViewsLike, n_neighbors: int | None
+        self, X: ViewsLike, n_neighbors: int | None, covariates: CovariatesLike | None
     ) -> tuple[NDArray[np.int32], Floats]:
-        model, views = self._fitted, self._new_views(X)
+        model, views = self._fitted, self._rows(X, covariates)
         return model.predict(views._native(), n_neighbors, self._run_for(views))
 
     def _adopt(
-        self, model: _core.Model, classes: NDArray[Any] | None = None, X: ViewsLike = ()
+        self,
+        model: _core.Model,
+        classes: NDArray[Any] | None = None,
+        X: ViewsLike = (),
+        *,
+        fitted: bool = True,
     ) -> Self:
         """Becomes the estimator that `model` is the fit of."""
         if classes is None and model.classes().classes:
@@ -276,6 +344,8 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         self._set_model(model)
         self._set_layout(X, model.views)
         warn_of(model.summary.warnings)
+        if fitted:
+            warn_of_missing(model)
         return self
 
     def _set_model(self, model: _core.Model) -> None:
@@ -298,6 +368,18 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         self._set_optional(
             "feature_names_in_", np.array(layout.columns, object) if has_names else None
         )
+
+    def _rows(self, X: ViewsLike, covariates: CovariatesLike | None) -> Views:
+        views = self._new_views(X).with_covariates(covariates)
+        if covariates is not None and not self.covariates_:
+            raise ValueError("the model was fitted without covariates, so it cannot remove them")
+        first = next((array for array in views.arrays if array is not None), None)
+        may_be_empty = isinstance(first, np.ndarray) and np.isnan(first[:, :1]).any()
+        if may_be_empty and (empty := _core.describe_empty_rows(views._native())):
+            warnings.warn(
+                f"{empty}; such rows get the training average", MissingDataWarning, stacklevel=3
+            )
+        return views
 
     def _new_views(self, X: ViewsLike) -> Views:
         if not self.__sklearn_is_fitted__():

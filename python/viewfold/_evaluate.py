@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from . import _core
 from ._auto import Auto
+from ._covariates import CovariatesLike
 from ._data import Dataset, to_native, with_rows
 from ._estimator import Estimator
 from ._registry import CLASSES
@@ -92,11 +93,13 @@ def evaluate(
     y: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    covariates: CovariatesLike | None = None,
     splits: Any = None,
     train_per_class: int | Sequence[int] = (),
     train_fraction: float | None = None,
     folds: int | None = None,
     repeats: int | None = None,
+    unlabelled: bool = False,
     metrics: Metric | Sequence[Metric] = (),
     knn: int | None = None,
     recall_at: int | Sequence[int] = 1,
@@ -124,12 +127,17 @@ def evaluate(
         Replace those of the data set. A group is never on both sides of a split.
     sample_weight : array, optional
         How much each row counts in training a head. Test rows all count the same.
+    covariates : table, optional
+        Regressed out inside each training set, for Viewfold's own methods.
     splits : optional
         A scikit-learn splitter, (train rows, test rows) pairs, or a matrix as ``Dataset.splits``.
     train_per_class, train_fraction, folds : optional
         At most one. With none: `splits`, or else the data set's own splits, or else five folds.
     repeats : int, optional
         By default five draws, or one round of folds.
+    unlabelled : bool
+        Offers each split's spare rows without their labels. With `train_per_class` or
+        `train_fraction`, half of the rows that do not train are spare, and the others test.
     metrics : str or list of str
         By default recall, with accuracy for classes or mae for measurements.
     knn : int, optional
@@ -157,12 +165,12 @@ def evaluate(
     options.knn, options.recall_at = knn, np.atleast_1d(recall_at).tolist()
     options.curves, options.dimensions = curves or len(dimensions) > 0, list(dimensions)
     options.best_on_test, options.sample_rows = best_on_test, sample_rows
-    options.seed = seed_from(random_state)
+    options.seed, options.unlabelled = seed_from(random_state), unlabelled
 
     drawn = options.train_per_class or (train_fraction, folds, repeats) != (None, None, None)
     if drawn and splits is not None:
         raise ValueError("splits cannot go with train_per_class, train_fraction, folds or repeats")
-    sets = [with_rows(each, y, groups, sample_weight) for each in _data_sets(data)]
+    sets = [with_rows(each, y, groups, sample_weight, covariates) for each in _data_sets(data)]
     options.settings, options.tune = to_settings(settings or {}, _view_names(sets)), tune
     for each in sets:
         each.splits = None if drawn else each.splits if splits is None else splits
@@ -228,6 +236,11 @@ def _candidate(name: str, method: Any, sets: list[Dataset]) -> _core.Candidate:
     if isinstance(method, type) or not (hasattr(method, "fit") and hasattr(method, "transform")):
         raise TypeError(
             f"{method!r} is neither a method's name nor an object with fit and transform"
+        )
+    if any(each.covariates is not None for each in sets):
+        raise ValueError(
+            f"{type(method).__name__} would see the views with the covariates' effects, and the "
+            "other methods without them; compare it in a call that has no covariates"
         )
 
     def embed(at: int, train: NDArray[np.int64], test: NDArray[np.int64]) -> tuple[Any, Any]:

@@ -78,6 +78,23 @@ class FittedModel:
         return self._fitted.summary.n_samples
 
     @property
+    def missing_(self) -> dict[str, dict[str, int]]:
+        """By view, the training rows that lacked it, the other missing cells and the empty columns."""
+        lacking = self._fitted.summary.missing
+        return {
+            name: {
+                key: getattr(lacking[at], key) if lacking else 0
+                for key in ("rows", "cells", "columns")
+            }
+            for at, name in enumerate(self.view_names_)
+        }
+
+    @property
+    def covariates_(self) -> list[str]:
+        """The names of those that were regressed out, which new rows need too."""
+        return self._fitted.views[0].preprocessor.covariates
+
+    @property
     def shrinkage_(self) -> list[float]:
         """Per view, the shrinkage that was used; empty where the method has none."""
         return self._fitted.summary.shrinkage

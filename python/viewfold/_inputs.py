@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _labels
 from ._arrays import as_matrix, column_names, is_frame
+from ._covariates import CovariatesLike
 from ._data import Dataset, with_rows
 from ._views import Views, ViewsLike, ViewSpec, as_views, is_one_matrix, names_in
 
@@ -20,10 +21,11 @@ def given_data(
     y: ArrayLike | None,
     groups: ArrayLike | None,
     sample_weight: ArrayLike | None,
+    covariates: CovariatesLike | None = None,
 ) -> Dataset:
     """All the rows of `X`, whatever splits it has."""
     data = replace(X, splits=None) if isinstance(X, Dataset) else Dataset(as_views(X, spec))
-    return with_rows(data, y, groups, sample_weight)
+    return with_rows(data, y, groups, sample_weight, covariates)
 
 
 def training_views(method: _core.MethodInfo, X: ViewsLike, spec: ViewSpec | None) -> Views:
@@ -92,7 +94,7 @@ class Layout:
 
     def views_of(self, X: Any, owner: str) -> Views:
         if isinstance(X, Dataset):
-            return X.views
+            return X.views.with_covariates(X.covariates)
         if not is_one_matrix(X):
             return X if isinstance(X, Views) else Views(X)
         X = X if is_frame(X) else as_matrix(X, "X")

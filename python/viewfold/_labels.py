@@ -36,26 +36,32 @@ def aligned(y: Any, views: Views, what: str = "y") -> NDArray[Any]:
             values = values[order]
     if len(values) != len(views):
         raise ValueError(f"{what} has {len(values)} labels for {len(views)} rows; give one per row")
-    _require_present(values, what)
+    if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
+        raise ValueError(f"row {infinite.argmax() + 1} of {what} is infinite")
+    if what != "y" and (missing := unlabelled(values)).any():
+        raise ValueError(f"row {missing.argmax() + 1} of {what} is missing; give every row one")
     return values
 
 
-def _require_present(values: NDArray[Any], what: str) -> None:
+def unlabelled(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which rows hold None, NaN or the empty text."""
     if values.dtype.kind in "fmM":
-        missing = ~np.isfinite(values)
+        missing: NDArray[np.bool_] = np.isnan(values)
     elif values.dtype.kind == "O":
-        missing = np.fromiter(map(is_missing, values), bool, len(values))
+        missing = np.fromiter((is_missing(own) or own == "" for own in values), bool, len(values))
     else:
-        return
-    if missing.any():
-        raise ValueError(
-            f"row {missing.argmax() + 1} of {what} is missing, NaN or infinite; "
-            "give it a label or remove the row"
-        )
+        missing = values == "" if values.dtype.kind in "UT" else np.zeros(len(values), bool)
+    return missing
 
 
 def distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The sorted classes, and each row's position among them."""
+    """The sorted classes, and each row's position among them, or -1 if it has no label."""
+    if (missing := unlabelled(values)).any():
+        positions, known = np.full(len(values), -1), values[~missing]
+        if known.dtype.kind == "O" and all(map(_fits_a_float, known)):
+            known = np.array(known.tolist())  # they were objects only to make room for None
+        classes, positions[~missing] = distinct(known)
+        return classes, positions
     try:
         if values.dtype.kind != "O":
             return np.unique(values, return_inverse=True)
@@ -96,6 +102,8 @@ def encode(
     if y is None:
         return _core.Labels(), None
     classes, codes = distinct(aligned(y, views, what))
+    if len(classes) == 0:
+        return _core.Labels(), None
     return _native_classes(classes).take_rows(codes), classes
 
 

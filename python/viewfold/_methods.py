@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from . import _core
 from ._arrays import Floats
 from ._estimator import Estimator
@@ -85,6 +87,26 @@ class CCA(_Shrunk):
 @method("pls")
 class PLS(_Reducing):
     pass
+
+
+@method("gfa")
+class GFA(_Reducing):
+    likelihood: Literal["auto", "gaussian"] = "auto"
+    max_iter: int = 500
+    tol: float = 1e-5
+
+    @property
+    def factor_weights_(self) -> list[Floats]:
+        """Per view, what each factor adds to a scaled column, or to a binary one's log odds."""
+        return [view.factors.weights for view in self._fitted.views]
+
+    @property
+    def noise_variances_(self) -> list[Floats]:
+        """Per view, what the factors leave of each scaled column; NaN where that has no meaning."""
+        return [
+            1 / np.where((own.precisions > 0) & (not own.binary), own.precisions, np.nan)
+            for own in (view.factors for view in self._fitted.views)
+        ]
 
 
 @method("kcca")

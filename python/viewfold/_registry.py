@@ -79,4 +79,4 @@ def estimator_for(model: _core.Model) -> Estimator:
 def load_model(path: str | PathLike[str]) -> Estimator:
     """The fitted estimator in a file from ``save``, the ``viewfold`` program or C++."""
     model = _core.Model.load(path)
-    return estimator_for(model)._adopt(model)
+    return estimator_for(model)._adopt(model, fitted=False)

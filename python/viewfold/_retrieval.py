@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._covariates import CovariatesLike
 from ._fitted import FittedModel
 from ._run import run_with
 from ._views import Views, ViewsLike
@@ -39,13 +40,18 @@ class AcrossViews(FittedModel):
         asking, indexed = self._new_views(queries)._native(), self._new_views(index)._native()
         return _core.search(model, asking, indexed, k, hubness, run)
 
-    def predict_view(self, X: ViewsLike, view: int | str) -> NDArray[Any]:
+    def predict_view(
+        self, X: ViewsLike, view: int | str, *, covariates: CovariatesLike | None = None
+    ) -> NDArray[Any]:
         """`view`, in its own units, from the views that are present.
 
         It is a regression through the embedding. MFEDCH's has the view's own variance instead, and
         is made to search that view's rows by cosine. clr and tf-idf are not undone.
         """
-        name, views = self.view_names_[self._position_of(view)], self._new_views(X)
+        name, views = (
+            self.view_names_[self._position_of(view)],
+            self._new_views(X).with_covariates(covariates),
+        )
         run = run_with(self.n_jobs, self.verbose)
         return in_precision_of(views, _core.predict_view(self._fitted, views._native(), name, run))
 

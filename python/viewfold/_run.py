@@ -64,6 +64,23 @@ def run_with(n_jobs: int | None, verbose: int = 0) -> _core.Run:
     return _core.Run(thread_count(n_jobs), _Progress() if verbose else None)
 
 
+class MissingDataWarning(UserWarning):
+    """A fit went on with missing values, or a row had no value at all."""
+
+
+def warn_of_missing(model: _core.Model) -> None:
+    summary = model.summary
+    lacking = [
+        f"{view.name}: {own.describe(summary.n_samples, view.feature_count)}"
+        for view, own in zip(model.views, summary.missing, strict=False)
+        if own.rows or own.cells
+    ]
+    if lacking:
+        warnings.warn(
+            f"fitted with missing values; {'; '.join(lacking)}", MissingDataWarning, stacklevel=4
+        )
+
+
 def warn_of(problems: list[str], stacklevel: int = 4) -> None:
     for problem in problems:
         warnings.warn(problem, UserWarning, stacklevel=stacklevel)

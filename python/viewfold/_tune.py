@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _labels
 from ._auto import Auto
+from ._covariates import CovariatesLike
 from ._data import Dataset, to_native
 from ._estimator import Estimator
 from ._inputs import given_data
@@ -23,6 +24,7 @@ def tune(
     *,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    covariates: CovariatesLike | None = None,
     metric: Metric | None = None,
     grid: Mapping[str, Iterable[Any]] | None = None,
     folds: int = 5,
@@ -43,7 +45,7 @@ def tune(
     Parameters
     ----------
     X : views or Dataset
-    y, groups, sample_weight : array, optional
+    y, groups, sample_weight, covariates : array, optional
         As for ``fit``. Folds keep each group whole.
     method : str
         A method's name, or "auto" to choose that too, which returns an ``Auto``.
@@ -70,8 +72,8 @@ def tune(
         auto = Auto(metric=metric, folds=folds, repeats=repeats, knn=knn, recall_at=recall_at)
         auto.set_params(views=views, random_state=random_state, n_jobs=n_jobs, verbose=verbose)
         auto.set_params(settings=fixed or None)
-        return auto.fit(X, y, groups=groups, sample_weight=sample_weight)
-    data = given_data(X, views, y, groups, sample_weight)
+        return auto.fit(X, y, groups=groups, sample_weight=sample_weight, covariates=covariates)
+    data = given_data(X, views, y, groups, sample_weight, covariates)
     seed = seed_from(random_state)
     options = tune_options(metric, grid, folds, repeats, knn, recall_at, seed, data.views.names)
     run = run_with(n_jobs, verbose)

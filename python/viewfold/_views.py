@@ -18,6 +18,7 @@ from ._arrays import (
     require_array_like,
     to_native,
 )
+from ._covariates import Covariate, CovariatesLike, encode_covariates
 from ._rows import refuse_key_columns, row_order
 
 Columns: TypeAlias = int | slice | Sequence[str] | Sequence[int]
@@ -54,6 +55,7 @@ class Views:
     """
 
     __slots__ = (
+        "_covariates",
         "_frames",
         "_unscreened",
         "arrays",
@@ -81,6 +83,7 @@ class Views:
         self.source_columns: list[list[int]] = [[] for _ in given]
         self._unscreened = list(map(is_frame, given))  # nobody chose these columns one by one
         self.index: Any = None
+        self._covariates: list[Covariate] = []
         self._frames = [position for position, view in enumerate(given) if is_frame(view)]
         for position, view in enumerate(given):
             if hasattr(view, "to_frame"):
@@ -107,6 +110,14 @@ class Views:
             positions = np.arange(X.shape[1])[None]
             split.source_columns = [_take_columns(positions, own)[0].tolist() for own in selections]
         return split
+
+    def with_covariates(self, covariates: CovariatesLike | None) -> Self:
+        """The same views, with covariates that follow their rows through cross-validation."""
+        if covariates is None:
+            return self
+        carrying = copy.copy(self)
+        carrying._covariates = encode_covariates(covariates, self.index, len(self))
+        return carrying
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -139,6 +150,7 @@ class Views:
         chosen = copy.copy(self)
         chosen.arrays = [None if array is None else array[key] for array in self.arrays]
         chosen.index = None if self.index is None else self.index[key]
+        chosen._covariates = [own._replace(values=own.values[key]) for own in self._covariates]
         return chosen
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -163,7 +175,15 @@ class Views:
         for view, columns in zip(native, self.source_columns, strict=True):
             if columns:
                 view.source_columns = columns
-        return native
+        return (
+            _core.with_covariates(native, self._native_covariates()) if self._covariates else native
+        )
+
+    def _native_covariates(self) -> list[_core.Covariate]:
+        return [
+            _core.Covariate(name, np.ascontiguousarray(values), levels)
+            for name, values, levels in self._covariates
+        ]
 
     def _join(self, indexes: list[Any]) -> None:
         first = next(at for at, index in enumerate(indexes) if index is not None)

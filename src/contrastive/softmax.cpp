@@ -6,6 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "contrastive/softmax_tiles.hpp"
+#include "data/dense.hpp"
 #include "linalg/aligned.hpp"
 
 namespace viewfold {
@@ -194,6 +195,27 @@ template <class T>
 double info_nce(const MatrixOf<T>& a, const MatrixOf<T>& b, double temperature, double weight,
                 MatrixOf<T>& a_gradient, MatrixOf<T>& b_gradient,
                 std::span<const std::int32_t> groups) {
+  // A row that lacks a view is zero there, and is neither a positive nor a negative for the other.
+  std::vector<Index> paired = index_run(0, a.rows());
+  if (std::erase_if(paired,
+                    [&](Index row) { return a.row(row).isZero(0) || b.row(row).isZero(0); }) > 0) {
+    if (paired.empty()) {
+      return 0;
+    }
+    std::vector<std::int32_t> own_groups;
+    for (std::size_t at = 0; !groups.empty() && at < paired.size(); ++at) {
+      own_groups.push_back(groups[paired[at]]);
+    }
+    MatrixOf<T> own_a = a_gradient(paired, Eigen::all);
+    MatrixOf<T> own_b = b_gradient(paired, Eigen::all);
+    const double loss =
+        info_nce<T>(a(paired, Eigen::all), b(paired, Eigen::all), temperature,
+                    weight * static_cast<double>(paired.size()) / static_cast<double>(a.rows()),
+                    own_a, own_b, own_groups);
+    a_gradient(paired, Eigen::all) = own_a;
+    b_gradient(paired, Eigen::all) = own_b;
+    return loss;
+  }
   const double share = weight / static_cast<double>(a.rows());
   const Softmax<T> softmax(a, b, {.temperature = temperature});
   const auto sums = softmax.log_sums();

@@ -1,5 +1,7 @@
 #include "viewfold/dataset.hpp"
 
+#include <fmt/format.h>
+
 #include "base/fail.hpp"
 
 namespace viewfold {
@@ -53,6 +55,21 @@ SplitRoles roles_of(const std::vector<Split>& splits, Index n_samples) {
     }
   }
   return roles;
+}
+
+std::string describe_empty_rows(const Dataset& data) {
+  constexpr std::size_t kMostListed = 5;
+  const std::vector<Index> rows = empty_rows(data.views);
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < std::min(rows.size(), kMostListed); ++at) {
+    names.push_back(data.sample_names.empty() ? fmt::format("row {}", rows[at] + 1)
+                                              : fmt::format("'{}'", data.sample_names[rows[at]]));
+  }
+  return rows.empty()
+             ? ""
+             : fmt::format("{} {} no value in any view: {}{}", rows.size(),
+                           rows.size() > 1 ? "rows hold" : "row holds", fmt::join(names, ", "),
+                           rows.size() > kMostListed ? " and others" : "");
 }
 
 }  // namespace viewfold

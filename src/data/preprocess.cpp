@@ -6,7 +6,9 @@
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
+#include "data/effects.hpp"
 #include "data/holes.hpp"
+#include "linalg/products.hpp"
 
 namespace viewfold {
 namespace {
@@ -36,19 +38,22 @@ std::optional<std::vector<StepEntry>> step_entries(std::string_view text) {
 template <class Column>
 void step_row(const Preprocessor& preprocessor, Eigen::Map<Vector> row, Column column) {
   const Step step = preprocessor.step;
+  const auto known = [&]() -> Vector { return row.array().isNaN().select(0, row); };
   if (step == Step::sqrt || step == Step::sqrt_tfidf) {
     row = row.array().sign() * row.array().abs().sqrt();
   } else if (step == Step::log) {
     row = row.array().sign() * row.array().abs().log1p();
   } else if (step == Step::clr) {
     row = (row / preprocessor.pseudocount).array().log1p();
-    row.array() -= row.mean();
+    row.array() -= known().sum() / static_cast<double>(row.size() - row.array().isNaN().count());
   }
   if (preprocessor.idf.size() > 0) {
     for (Index at = 0; at < row.size(); ++at) {
       row(at) *= preprocessor.idf(column(at));
     }
-    row.stableNormalize();
+    if (const double length = known().stableNorm(); length > 0) {
+      row /= length;
+    }
   }
 }
 
@@ -67,13 +72,21 @@ template <class T>
 View stepped_rows(const Preprocessor& preprocessor, const View& view) {
   require_memory(sizeof(T) * static_cast<double>(view.rows()) * static_cast<double>(view.cols()),
                  fmt::format("preprocessing view '{}'", view.name));
+  const Matrix regressors = regressors_of(preprocessor.covariates, view);
   MatrixOf<T> result(view.rows(), view.cols());
   parallel_ranges(view.rows(), 1 + ((Index{1} << 16) / view.cols()), [&](Range rows) {
     Vector values(view.cols());
+    const Matrix effects =
+        regressors.cols() > 0
+            ? product(regressors.middleRows(rows.first, rows.count), preprocessor.effects)
+            : Matrix();
     for (Index row = rows.first; row < rows.end(); ++row) {
       values.setZero();
       for_each_in_row(view, row, [&](Index col, double value) { values(col) = value; });
       step_row(preprocessor, {values.data(), values.size()}, std::identity());
+      if (effects.size() > 0) {
+        values -= effects.row(row - rows.first);
+      }
       result.row(row) = values.cast<T>();
     }
   });
@@ -111,7 +124,8 @@ std::vector<Step> steps_for(std::string_view text, const Views& views) {
 Vector nonzero_counts(const View& view) {
   Vector counts = Vector::Zero(view.cols());
   for (Index row = 0; row < view.rows(); ++row) {
-    for_each_in_row(view, row, [&](Index col, double value) { counts(col) += value != 0 ? 1 : 0; });
+    for_each_in_row(view, row,
+                    [&](Index col, double value) { counts(col) += std::abs(value) > 0 ? 1 : 0; });
   }
   return counts;
 }
@@ -127,22 +141,30 @@ Preprocessor learn_step(Step step, const View& view) {
       });
     }
   } else if (is_learned(step)) {
-    learned.idf =
-        1 + (static_cast<double>(view.rows() + 1) / (1 + nonzero_counts(view).array())).log();
+    const Holes holes = Holes::of(view, view.name);
+    const Vector known = holes.missing.any()
+                             ? holes.counts
+                             : Vector::Constant(view.cols(), static_cast<double>(view.rows()));
+    learned.idf = 1 + ((1 + known.array()) / (1 + nonzero_counts(view).array())).log();
+  }
+  if (view.covariates) {
+    View stepped = after_step(learned, view);
+    stepped.covariates = view.covariates;
+    learn_effects(learned, stepped);
   }
   return learned;
 }
 
 View after_step(const Preprocessor& preprocessor, const View& view) {
-  if (preprocessor.step == Step::none) {
+  if (preprocessor.step == Step::none && preprocessor.covariates.empty()) {
     return view;
   }
-  require_finite(view, view.name);  // a step may spread a NaN over its row
+  Holes::of(view, view.name);  // a step could turn infinity into NaN
   if (preprocessor.step == Step::clr) {
     refuse_negative(view);
   }
   View result;
-  if (view.is_sparse() && preprocessor.step != Step::clr) {
+  if (view.is_sparse() && preprocessor.step != Step::clr && preprocessor.covariates.empty()) {
     SparseMatrix matrix = *view.sparse();
     for (Index row = 0; row < matrix.rows(); ++row) {
       const std::int64_t first = matrix.starts[row];
@@ -153,15 +175,26 @@ View after_step(const Preprocessor& preprocessor, const View& view) {
   } else {
     result = (view.is_float32() ? stepped_rows<float> : stepped_rows<double>)(preprocessor, view);
   }
-  result.name = view.name;
-  result.feature_names = view.feature_names;
-  result.source_columns = view.source_columns;
-  return result;
+  return view.named_like_this(std::move(result));
 }
 
 View completed(const Preprocessor& preprocessor, const View& view) {
   const View stepped = after_step(preprocessor, view);
   return is_finite(stepped) ? stepped : filled(stepped, preprocessor.mean);
+}
+
+void undo_preprocessor(const Preprocessor& preprocessor, const View& given, Block rows) {
+  const Eigen::ArrayXd scale = preprocessor.scale.array();
+  rows.array().rowwise() *= (scale > 0).select(scale.inverse(), 0).transpose().eval();
+  rows.rowwise() += preprocessor.mean.transpose();
+  if (!preprocessor.covariates.empty()) {
+    rows += product(regressors_of(preprocessor.covariates, given), preprocessor.effects);
+  }
+  if (preprocessor.step == Step::sqrt) {
+    rows.array() *= rows.array().abs();
+  } else if (preprocessor.step == Step::log) {
+    rows.array() = rows.array().sign() * rows.array().abs().expm1();
+  }
 }
 
 }  // namespace viewfold

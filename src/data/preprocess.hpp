@@ -35,6 +35,9 @@ View after_step(const Preprocessor& preprocessor, const View& view);
 /// That with the mean in place of each missing value.
 View completed(const Preprocessor& preprocessor, const View& view);
 
+/// Takes rows of z back to the view's units, but for clr and tf-idf. `given` has their covariates.
+void undo_preprocessor(const Preprocessor& preprocessor, const View& given, Block rows);
+
 /// The whole preprocessor, applied to any rows.
 inline ScaledView preprocessed(const Preprocessor& preprocessor, const View& view) {
   return {completed(preprocessor, view), preprocessor.mean, preprocessor.scale};

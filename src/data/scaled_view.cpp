@@ -26,10 +26,13 @@ void prefetch(const T* row, Index count) {
 }  // namespace
 
 SparseMatrix class_membership(const Labels& labels) {
-  return transposed({.cols = labels.class_count(),
-                     .starts = index_run(0, labels.size() + 1),
-                     .columns = labels.codes,
-                     .values = std::vector<double>(labels.size(), 1)});
+  SparseMatrix membership{.cols = labels.size()};
+  for (const std::vector<Index>& rows : labels.members()) {
+    membership.columns.insert(membership.columns.end(), rows.begin(), rows.end());
+    membership.starts.push_back(std::ssize(membership.columns));
+  }
+  membership.values.assign(membership.columns.size(), 1);
+  return membership;
 }
 
 bool use_float32(const View& view, double work) {

@@ -26,9 +26,14 @@ constexpr Index kSampledRows = 500;
 std::string steps_for_counts(const Views& views, std::string_view dense, std::string_view sparse) {
   std::vector<std::string_view> steps;
   for (const View& view : views) {
-    const bool mostly_zeros = 2 * nonzero_counts(view).mean() < static_cast<double>(view.rows());
+    const Holes holes = Holes::of(view, view.name);
+    const bool whole = !holes.missing.any();
+    const bool mostly_zeros = 2 * nonzero_counts(view).mean() <
+                              (whole ? static_cast<double>(view.rows()) : holes.counts.mean());
     const std::string_view for_counts = mostly_zeros ? sparse : dense;
-    steps.push_back(ColumnStats::of(view).least.minCoeff() < 0 ? "none" : for_counts);
+    steps.push_back(ColumnStats::of(whole ? view : filled(view, holes.means)).least.minCoeff() < 0
+                        ? "none"
+                        : for_counts);
   }
   const bool alike = std::ranges::count(steps, steps.front()) == std::ssize(steps);
   return fmt::format("{}", fmt::join(steps.begin(), alike ? steps.begin() + 1 : steps.end(), ","));
@@ -148,7 +153,9 @@ class Contest {
 }  // namespace
 
 Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metric) {
-  Dataset rows = with_weight(column_sample(data));
+  Dataset rows = labelled_part(usable_rows(column_sample(data)));
+  // Then the methods that also learn from unlabelled rows will gain what no contest can show.
+  const bool few_labels = 2 * data.labels.unlabelled_count() > data.rows();
   const bool sampled = rows.rows() > kMostRows;
   Settings shortcuts;
   if (sampled) {
@@ -186,7 +193,7 @@ Search choose_predictor(const Dataset& data, const Settings& fixed, Metric metri
   contest.challenge(kernel, standardised, 2);
 
   // A sample would flatter the linear methods, which gain less from more rows.
-  if (!sampled && needs_of(metric) == Needs::classes) {
+  if (!sampled && !few_labels && needs_of(metric) == Needs::classes) {
     Settings settings = contest.best_settings();
     contest.challenge("lda", settings, 2);
     Index columns = 0;

@@ -1,4 +1,4 @@
-#include "evaluate/correlations.hpp"
+#include "viewfold/correlations.hpp"
 
 #include <algorithm>
 
@@ -9,27 +9,11 @@
 #include "data/preprocess.hpp"
 #include "fit/fitter.hpp"
 #include "fit/stand_ins.hpp"
+#include "model/correlation_terms.hpp"
 #include "viewfold/correlations.hpp"
 #include "viewfold/evaluate.hpp"
 
 namespace viewfold {
-
-Matrix correlation_terms(std::span<const Matrix> views) {
-  Matrix earlier = Matrix::Zero(views.front().rows(), views.front().cols());
-  Matrix terms = earlier;
-  for (Matrix scores : views) {
-    constexpr double kRounding = 1e-12;
-    const Eigen::RowVectorXd size = scores.colwise().norm();
-    scores.rowwise() -= scores.colwise().mean().eval();
-    const Eigen::RowVectorXd spread = scores.colwise().norm();
-    scores *=
-        (spread.array() > kRounding * size.array()).select(spread.cwiseInverse(), 0).asDiagonal();
-    terms += scores.cwiseProduct(earlier);
-    earlier += scores;
-  }
-  const auto count = static_cast<double>(views.size());
-  return terms * (static_cast<double>(terms.rows()) / (count * (count - 1) / 2));
-}
 
 Vector correlations(const Model& model, const Views& views, const Control& control) {
   std::vector<Matrix> scores = model.transform_views(views, control);
@@ -60,7 +44,8 @@ Vector held_out_correlations(const Dataset& data, std::string_view method, const
   whole.splits.clear();
   Vector sum;
   Index tested = 0;
-  for (Split& split : make_splits(whole, {.folds = folds, .seed = seed})) {
+  for (Split& split :
+       make_splits(whole, {.folds = folds, .metrics = {Metric::correlation}, .seed = seed})) {
     if (tested >= kEnoughTested || split.test.size() < 2) {
       continue;
     }
@@ -72,7 +57,7 @@ Vector held_out_correlations(const Dataset& data, std::string_view method, const
     Dataset train = whole.take_rows(split.train);
     const Vector own = static_cast<double>(split.test.size()) *
                        correlations(Fitter(train).fit(method, settings, Fitter::Detail::described),
-                                    take_rows(whole.views, split.test));
+                                    whole.take_rows(split.test).views);
     const Index shared = std::min(sum.size(), own.size());
     sum = tested == 0 ? own : Vector(sum.head(shared) + own.head(shared));
     tested += std::ssize(split.test);
@@ -89,7 +74,7 @@ bool is_training_set(const Model& model, const Views& views) {
       continue;
     }
     const Preprocessor& fitted = model.views[m].preprocessor;
-    const ColumnStats stats = ColumnStats::of(after_step(fitted, matched[m]));
+    const ColumnStats stats = ColumnStats::of(completed(fitted, matched[m]));
     if (stats.count != model.summary.n_samples ||
         (stats.mean - fitted.mean).norm() > kRounding * (stats.greatest - stats.least).norm()) {
       return false;

@@ -9,6 +9,8 @@
 #include "fit/fitter.hpp"
 #include "heads/linear_head.hpp"
 #include "linalg/products.hpp"
+#include "model/embed.hpp"
+#include "model/factors.hpp"
 #include "model/head.hpp"
 #include "training/target.hpp"
 
@@ -17,7 +19,9 @@ namespace {
 
 Embedding embed(const Model& model, const Views& rows) {
   Embedding result{.views = model.transform_views(rows)};
-  result.fused = model.fuse(result.views);
+  fill_absent(model, result.views);
+  const bool joint = has_joint_factors(model) && !model.head.empty();  // a vote goes by the sum
+  result.fused = joint ? model.transform(rows) : model.fuse(result.views);
   return result;
 }
 
@@ -77,15 +81,15 @@ Embedded::Embedded(Model model, const Dataset& train, const Views& test, bool wi
       aligned_(!method_info(model_->method).yardstick) {
   const auto common = from_settings<CommonOptions>(model_->settings);
   Views kept = train.views;
-  if (const Index most = common.reference_rows.value_or(0);
-      model_->head.empty() && most > 0 && most < train.labels.size()) {
-    voters_ = reference_sample(train.labels, most, common.seed);
+  const Index most = model_->head.empty() ? common.reference_rows.value_or(0) : 0;
+  if ((most > 0 && most < train.labels.size()) || train.labels.unlabelled_count() > 0) {
+    voters_ = reference_sample(train.labels, most > 0 ? most : train.labels.size(), common.seed);
     kept = take_rows(kept, voters_);
   }
   if (raw_is_better_left_implicit(*model_, kept, test)) {
     for (std::size_t m = 0; m < test.size(); ++m) {
-      implicit_train_.push_back(after_step(model_->views[m].preprocessor, kept[m]));
-      implicit_test_.push_back(after_step(model_->views[m].preprocessor, test[m]));
+      implicit_train_.push_back(completed(model_->views[m].preprocessor, kept[m]));
+      implicit_test_.push_back(completed(model_->views[m].preprocessor, test[m]));
     }
     return;
   }
@@ -121,7 +125,7 @@ Predicted Embedded::predict(const Dataset& train, const Dataset& test, Predictin
     return by_vote(voters_.empty() ? train.labels : train.labels.take_rows(voters_), how);
   }
   if (!model_ || cut_) {
-    return by_new_head(train, how);
+    return by_new_head(voters_.empty() ? train : train.take_rows(voters_), how);
   }
   const auto from = [&](const Views& views) {
     return how.probabilities && !model_->classes().empty() ? model_->predict_proba(views)

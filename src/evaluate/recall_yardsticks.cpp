@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/preprocess.hpp"
 #include "linalg/factor.hpp"
 #include "training/training_set.hpp"
 
@@ -42,14 +43,14 @@ std::vector<Matrix> ridge_weights(const Matrix& gram, Index first, double rows) 
 }
 
 SplitEmbedding embed_pair(const Dataset& data, const Split& split, PairSolver solve) {
-  TrainingSet train(take_rows(data.views, split.train), {}, Scaling{});
+  TrainingSet train(data.take_rows(split.train).views, {}, Scaling{});
+  const Views tested = data.take_rows(split.test).views;
   const Matrix& gram = train.gram();
   const std::vector<Matrix> weights =
       solve(gram, train.compact(0).cols(), static_cast<double>(train.rows()));
   SplitEmbedding embedding;
   for (std::size_t m = 0; m < weights.size(); ++m) {
-    const ScaledView& own = train.view(m);
-    const ScaledView test(data.views[m].take_rows(split.test), own.mean(), own.scale());
+    const ScaledView test = preprocessed(train.preprocessor(m), tested[m]);
     embedding.train.views.push_back(train.compact(m).project(weights[m]));
     embedding.test.views.push_back(test.project(train.expand(m, weights[m])));
   }

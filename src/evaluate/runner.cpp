@@ -165,8 +165,11 @@ Outcome Runner::run_method(const Candidate& candidate, SplitFolds& folds, const 
 Outcome Runner::run_callback(const Candidate& candidate, const Split& split, bool first) const {
   const auto start = Clock::now();
   Split used = split;
-  std::erase_if(used.train,
-                [&](Index row) { return data_.weights.size() > 0 && data_.weights(row) == 0; });
+  used.unlabelled.clear();
+  std::erase_if(used.train, [&](Index row) {
+    return (data_.weights.size() > 0 && data_.weights(row) == 0) ||
+           (scoring_.predicts() && data_.labels.codes[row] == Labels::kUnlabelled);
+  });
   SplitEmbedding embedding = candidate.embed(position_, used);
   const double seconds = seconds_since(start);
   return measure({std::move(embedding), used, data_.views.size()}, Fold(data_, used), split,
@@ -217,7 +220,8 @@ Sample Runner::sample_of(const Embedded& embedded, const Split& split) const {
   for (const Index at : chosen) {
     sample.rows.push_back(split.test[at]);
     if (!data_.labels.empty()) {
-      sample.labels.push_back(data_.labels.name_of(split.test[at]));
+      const bool known = data_.labels.codes[split.test[at]] != Labels::kUnlabelled;
+      sample.labels.push_back(known ? data_.labels.name_of(split.test[at]) : "unlabelled");
     }
   }
   return sample;

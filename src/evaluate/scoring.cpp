@@ -1,15 +1,17 @@
 #include "evaluate/scoring.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "base/fail.hpp"
 #include "base/parallel.hpp"
 #include "data/dense.hpp"
+#include "data/presence.hpp"
 #include "evaluate/clustering.hpp"
-#include "evaluate/correlations.hpp"
 #include "evaluate/recall.hpp"
 #include "evaluate/usage.hpp"
 #include "graph/kmeans.hpp"
+#include "model/correlation_terms.hpp"
 
 namespace viewfold {
 namespace {
@@ -27,21 +29,48 @@ Figure mean_figure(std::string metric, Score::Of of, std::string view, Vector ro
           .rows = std::move(rows)};
 }
 
-void add_predictions(std::vector<Figure>& figures, const Predicted& predicted, const Labels& test,
+Predictions only_rows(const Predictions& all, const std::vector<Index>& rows) {
+  Predictions part;
+  for (std::size_t at = 0; !all.codes.empty() && at < rows.size(); ++at) {
+    part.codes.push_back(all.codes[rows[at]]);
+  }
+  if (all.means.size() > 0) {
+    part.means = all.means(rows);
+  }
+  if (all.probabilities.size() > 0) {
+    part.probabilities = all.probabilities(rows, Eigen::all);
+  }
+  return part;
+}
+
+/// A view is judged on the rows that have it, and their mean stands in for the others.
+Vector judge_view(Metric metric, const Predicted& predicted, Index view, const Dataset& test) {
+  const std::vector<Index> rows = all_but(empty_rows({test.views[view]}), test.rows());
+  if (rows.empty() || std::ssize(rows) == test.rows()) {
+    return judge(metric, predicted.views[view], predicted.classes, test.labels);
+  }
+  const Vector own = judge(metric, only_rows(predicted.views[view], rows), predicted.classes,
+                           test.labels.take_rows(rows));
+  Vector terms = Vector::Constant(test.rows(), own.mean());
+  terms(rows) = own;
+  return terms;
+}
+
+void add_predictions(std::vector<Figure>& figures, const Predicted& predicted, const Dataset& test,
                      Metric metric, const Scoring& scoring) {
   const std::string name(to_string(metric));
   if (!predicted.views.empty()) {
-    Vector sum = Vector::Zero(test.size());
-    for (std::size_t view = 0; view < predicted.views.size(); ++view) {
+    Vector sum = Vector::Zero(test.rows());
+    for (Index view = 0; view < std::ssize(predicted.views); ++view) {
       figures.push_back(mean_figure(name, Score::Of::view, scoring.view_names[view],
-                                    judge(metric, predicted.views[view], predicted.classes, test)));
+                                    judge_view(metric, predicted, view, test)));
       sum += figures.back().rows;
     }
     figures.push_back(
         mean_figure(name, Score::Of::mean, {}, sum / static_cast<double>(predicted.views.size())));
   }
   figures.push_back(mean_figure(name, Score::Of::fused, {},
-                                judge(metric, predicted.fused, predicted.classes, test)));
+                                judge(metric, predicted.fused, predicted.classes, test.labels)));
 }
 
 /// The best guess for this metric from the training labels alone.
@@ -71,16 +100,39 @@ void add_alignment(std::vector<Figure>& figures, std::span<const Matrix> views, 
   if (views.empty() || views.front().rows() < 2) {
     return;
   }
-  if (metric == Metric::correlation) {
-    figures.push_back(
-        mean_figure("correlation", Score::Of::mean, {}, correlation_terms(views).rowwise().mean()));
-    return;
+  const auto terms = [&](std::span<const Matrix> scores, const Dataset& rows) -> Matrix {
+    if (metric == Metric::correlation) {
+      return correlation_terms(scores).rowwise().mean();
+    }
+    return cross_view_hits(scores, scoring.recall_at, Partners(rows));
+  };
+  const auto of_pair = [&](const std::vector<Index>& rows, Index first, Index second) {
+    const Dataset pair{.views = {test.views[first], test.views[second]}, .groups = test.groups};
+    return terms(
+        std::array<Matrix, 2>{views[first](rows, Eigen::all), views[second](rows, Eigen::all)},
+        pair.take_rows(rows));
+  };
+  const Matrix presence = presence_of(test.views);
+  const Matrix found =
+      presence.size() > 0 ? mean_over_pairs(presence, of_pair) : terms(views, test);
+  for (Index at = 0; at < found.cols(); ++at) {
+    figures.push_back(mean_figure(
+        metric == Metric::correlation ? "correlation" : recall_name(scoring.recall_at[at]),
+        Score::Of::mean, {}, found.col(at)));
   }
-  const Matrix hits = cross_view_hits(views, scoring.recall_at, Partners(test));
-  for (Index at = 0; at < hits.cols(); ++at) {
-    figures.push_back(
-        mean_figure(recall_name(scoring.recall_at[at]), Score::Of::mean, {}, hits.col(at)));
+}
+
+/// The split's training rows, and then its spare ones without their labels.
+Dataset training_side(const Dataset& data, const Split& split) {
+  std::vector<Index> rows = split.train;
+  rows.insert(rows.end(), split.unlabelled.begin(), split.unlabelled.end());
+  Dataset side = data.take_rows(rows);
+  if (std::vector<std::int32_t>& codes = side.labels.codes;
+      !codes.empty() && !split.unlabelled.empty()) {
+    std::fill(codes.begin() + std::ssize(split.train), codes.end(), Labels::kUnlabelled);
+    side.labels = side.labels.take_rows(index_run(0, side.rows()));
   }
+  return with_weight(side);
 }
 
 void add_clustering(std::vector<Figure>& figures, const Embedded& embedded, const Labels& test,
@@ -96,7 +148,7 @@ void add_clustering(std::vector<Figure>& figures, const Embedded& embedded, cons
 }  // namespace
 
 Fold::Fold(const Dataset& data, const Split& split)
-    : train(with_weight(data.take_rows(split.train))), test(data.take_rows(split.test)) {}
+    : train(training_side(data, split)), test(data.take_rows(split.test)) {}
 
 Model Fold::fit(const Choice& choice, const Scoring& scoring) {
   if (!fitter_) {
@@ -180,7 +232,7 @@ std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scor
   std::vector<Figure> figures;
   for (const Metric metric : scoring.metrics) {
     if (is_prediction(metric)) {
-      add_predictions(figures, predicted, test, metric, scoring);
+      add_predictions(figures, predicted, fold.test, metric, scoring);
     } else if (needs_of(metric) == Needs::views) {
       add_alignment(figures, embedded.aligned_views(), fold.test, metric, scoring);
     } else if (metric == Metric::clustering) {
@@ -191,13 +243,13 @@ std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scor
 }
 
 std::vector<Figure> score_constant(const Fold& fold, const Scoring& scoring) {
-  const Labels& train = fold.train.labels;
+  const Labels train = fold.train.labels.take_rows(fold.train.labels.labelled_rows());
   const Index rows = fold.test.rows();
   std::vector<Figure> figures;
   for (const Metric metric : scoring.metrics) {
     if (is_prediction(metric)) {
-      add_predictions(figures, {train, constant_guess(train, rows, metric)}, fold.test.labels,
-                      metric, scoring);
+      add_predictions(figures, {train, constant_guess(train, rows, metric)}, fold.test, metric,
+                      scoring);
     } else if (needs_of(metric) == Needs::views) {
       const std::vector<Matrix> collapsed(fold.test.views.size(), Matrix::Zero(rows, 1));
       add_alignment(figures, collapsed, fold.test, metric, scoring);

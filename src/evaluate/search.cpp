@@ -210,6 +210,7 @@ Search search(const Dataset& data, const Choice& fixed, const TuneOptions& optio
     return search_methods(race, fixed.settings, metric,
                           metric == Metric::accuracy && options.knn.value_or(1) == 1 &&
                               !fixed.settings.contains("reference_rows") &&
+                              data.labels.unlabelled_count() == 0 &&
                               data.labels.size() <= kMostSoftRows);
   }
   if (needs_of(metric) == Needs::views && method_info(fixed.method).yardstick) {

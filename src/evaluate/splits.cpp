@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/random.hpp"
 #include "data/dense.hpp"
+#include "evaluate/unlabelled_rows.hpp"
 #include "evaluate/usage.hpp"
 
 namespace viewfold {
@@ -210,7 +211,9 @@ bool all_equal(const Rows& counts) {
 Index rows_per_class(const Split& split, const Labels& labels) {
   Rows counts(labels.class_count());
   for (const Index row : split.train) {
-    ++counts[labels.codes[row]];
+    if (labels.codes[row] != Labels::kUnlabelled) {
+      ++counts[labels.codes[row]];
+    }
   }
   return all_equal(counts) ? counts.front() : 0;
 }
@@ -218,7 +221,7 @@ Index rows_per_class(const Split& split, const Labels& labels) {
 /// A saved file does not say which splits belong together, and draws of several sizes must not be
 /// averaged into one figure. Folds differ in size too, by one, but test every row equally often.
 void separate_sizes(std::vector<Split>& splits, const Labels& labels) {
-  if (labels.empty()) {
+  if (labels.class_count() == 0) {
     return;
   }
   Rows counts;
@@ -242,7 +245,7 @@ void check_split(const Split& split, std::size_t number, Index size, const Label
          split.protocol, split.train.size(), split.test.size());
   }
   std::vector<bool> used(size);
-  for (const Rows* side : {&split.train, &split.test}) {
+  for (const Rows* side : {&split.train, &split.test, &split.unlabelled}) {
     for (const Index row : *side) {
       if (row < 0 || row >= size) {
         fail("split {} has the index {}, but the data has {} rows", number, row, size);
@@ -293,9 +296,31 @@ std::vector<Split> make_splits(const Dataset& data, const EvaluateOptions& optio
            labels == &data.labels ? "labels" : "group labels");
     }
   }
-  std::vector<Split> splits = data.splits.empty() ? drawn_splits(data, options, size) : data.splits;
+  const bool judges_labels = options.metrics.empty() || !options.train_per_class.empty() ||
+                             std::ranges::any_of(options.metrics, [](Metric own) {
+                               return needs_of(own) >= Needs::classes;
+                             });
+  const bool has_unlabelled = data.labels.unlabelled_count() > 0;
+  if (has_unlabelled && !judges_labels) {
+    return make_splits({.views = data.views, .groups = data.groups, .splits = data.splits},
+                       options);
+  }
+  std::vector<Split> splits = data.splits;
+  if (splits.empty() && has_unlabelled) {
+    const Rows labelled = data.labels.labelled_rows();
+    splits = drawn_splits(data.take_rows(labelled), options, std::ssize(labelled));
+    add_unlabelled(splits, data);
+  } else if (splits.empty()) {
+    splits = drawn_splits(data, options, size);
+  }
   for (std::size_t at = 0; at < splits.size(); ++at) {
     check_split(splits[at], at + 1, size, data.groups);
+    if (has_unlabelled) {
+      test_only_labelled(splits[at], at + 1, data.labels);
+    }
+  }
+  if (options.unlabelled) {
+    offer_spare_rows(splits, data, options);
   }
   separate_sizes(splits, data.labels);
   return splits;

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "data/preprocess.hpp"
 #include "fit/describe.hpp"
+#include "fit/usable_rows.hpp"
 #include "linalg/factor.hpp"
 #include "training/subspace.hpp"
 
@@ -33,6 +34,9 @@ ViewModel view_model(TrainingSet& data, std::size_t m, Solution& solution, Matri
     const Matrix& own = solution.frequencies[m];
     view.frequencies = basis.size() > 0 ? product(basis, own) : own;
     return view;
+  }
+  if (!solution.factors.empty() && basis.size() == 0) {
+    view.factors = std::move(solution.factors[m]);
   }
   if (basis.size() > 0) {
     view.weights = view.weights.size() > 0 ? product(basis, view.weights) : std::move(basis);
@@ -137,8 +141,9 @@ Projection assemble_projection(const Method& method, const Settings& settings,
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     model.views.push_back(view_model(data, m, solution, bases.empty() ? Matrix() : bases[m]));
   }
+  model.summary.missing = missing_by_view(data);
   model.zero_length = zero_length(model, data);
-  if (learned && model.head.empty()) {
+  if (learned && model.head.empty() && solution.factors.empty()) {
     std::vector<Matrix*> weights;
     weights.reserve(model.views.size());
     for (ViewModel& view : model.views) {

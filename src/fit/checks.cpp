@@ -41,7 +41,8 @@ void check_labels(const Labels& labels, Index rows, std::string_view what) {
     fail("there are {0} {2}s for {1} rows; give one {2} per row", labels.size(), rows, what);
   }
   std::vector<bool> used(labels.classes.size());
-  for (const std::int32_t code : labels.codes) {
+  for (const Index row : labels.labelled_rows()) {
+    const std::int32_t code = labels.codes[row];
     if (code < 0 || code >= labels.class_count()) {
       fail("the label code {} names none of the {} classes", code, labels.class_count());
     }
@@ -69,6 +70,10 @@ void check_shapes(const Dataset& data) {
   }
   check_labels(data.labels, data.rows(), "label");
   check_labels(data.groups, data.rows(), "group label");
+  if (const auto& codes = data.groups.codes; data.groups.unlabelled_count() > 0) {
+    fail("row {} has no group; give every row one",
+         std::ranges::find(codes, Labels::kUnlabelled) - codes.begin() + 1);
+  }
   if (const Vector& weights = data.weights; weights.size() > 0) {
     if (weights.size() != data.rows()) {
       fail("there are {} sample weights for {} rows; give one per row", weights.size(),
@@ -78,6 +83,7 @@ void check_shapes(const Dataset& data) {
       fail("the sample weights must be finite and not negative, and not all zero");
     }
   }
+  with_covariates(views, data.covariates);  // checks their lengths
   if (!data.sample_names.empty() && std::ssize(data.sample_names) != data.rows()) {
     fail("there are {} sample names for {} rows", data.sample_names.size(), data.rows());
   }

@@ -1,11 +1,14 @@
 #include "fit/describe.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/fail.hpp"
 #include "base/random.hpp"
 #include "data/dense.hpp"
+#include "data/presence.hpp"
 #include "linalg/factor.hpp"
+#include "model/correlation_terms.hpp"
 #include "model/embed.hpp"
 
 namespace viewfold {
@@ -82,7 +85,7 @@ ScoreSums sums_from_rows(const Projection& projection) {
         std::vector<Matrix> scores;
         for (Index m = 0; m < views; ++m) {
           const Matrix& kept = model.views[m].reference;
-          scores.push_back(kept.rows() == data.rows()
+          scores.push_back(kept.rows() == data.rows() && data.holes(m).absent.empty()
                                ? Matrix(kept.middleRows(rows.first, rows.count))
                                : embedders[m].embed(rows));
           sums.totals.row(m) += scores[m].colwise().sum();
@@ -103,6 +106,20 @@ ScoreSums sums_from_rows(const Projection& projection) {
       [](ScoreSums& total, const ScoreSums& part) { total.merge(part); });
 }
 
+/// Each view's embedding of some training rows, with NaN where they lack it.
+std::vector<Matrix> embed_present(const Projection& projection, const std::vector<Index>& rows) {
+  Matrix presence = projection.data->presence();
+  if (presence.size() > 0) {
+    presence = presence(rows, Eigen::all).eval();
+  }
+  std::vector<Matrix> scores;
+  for (Index m = 0; m < std::ssize(projection.model.views); ++m) {
+    scores.push_back(projection.embedder(m).embed(rows));
+    set_absent(scores.back(), presence, m, std::nan(""));
+  }
+  return scores;
+}
+
 Vector inverse_lengths(const Vector& squares) {
   return (squares.array() > 0).select(squares.array().rsqrt(), 0);
 }
@@ -110,12 +127,13 @@ Vector inverse_lengths(const Vector& squares) {
 }  // namespace
 
 std::vector<Index> reference_sample(const Labels& labels, Index most, Index seed) {
-  if (most >= labels.size()) {
-    return index_run(0, labels.size());
+  std::vector<Index> rows = labels.labelled_rows();
+  if (most >= std::ssize(rows)) {
+    return rows;
   }
-  std::vector<Index> rows = Random(seed).permutation(labels.size());
+  Random(seed).shuffle(rows);
   std::vector<bool> seen(labels.classes.size());
-  std::vector<bool> first_of_class(rows.size());
+  std::vector<bool> first_of_class(labels.codes.size());
   for (const Index row : rows) {
     first_of_class[row] = !seen[labels.codes[row]];
     seen[labels.codes[row]] = true;
@@ -145,7 +163,7 @@ void describe_scores(Projection& projection) {
     }
     ViewModel& view = model.views[m];
     if (!method_info(model.method).yardstick) {
-      const auto rows = static_cast<double>(data.rows());
+      const auto rows = static_cast<double>(data.rows() - data.holes(m).missing.rows);
       view.deviations = (data.column_squares(m) / rows).cwiseSqrt();
       view.score_deviations = (centred(m, m).cwiseMax(0) / rows).cwiseSqrt();
     }
@@ -159,7 +177,12 @@ void describe_scores(Projection& projection) {
     }
   }
   const double pairs = static_cast<double>(views * (views - 1)) / 2;
-  model.summary.correlations = (correlations / pairs).cwiseMin(1).cwiseMax(-1);
+  correlations /= pairs;
+  if (data.presence().size() > 0) {
+    correlations =
+        correlation_terms(embed_present(projection, index_run(0, data.rows()))).colwise().mean();
+  }
+  model.summary.correlations = correlations.cwiseMin(1).cwiseMax(-1);
 }
 
 void keep_reference(Projection& projection, const CommonOptions& common) {
@@ -167,7 +190,11 @@ void keep_reference(Projection& projection, const CommonOptions& common) {
   constexpr Index kUnaskedRows = 10000;
   constexpr Index kUnaskedNumbers = Index{1} << 26;
   Model& model = projection.model;
-  const Labels& labels = projection.data->labels();
+  Labels labels = projection.data->labels();
+  const Vector& confidence = projection.data->supervision.confidence;
+  for (Index row = 0; row < confidence.size(); ++row) {  // a guess gets no vote
+    labels.codes[row] = confidence(row) < 1 ? Labels::kUnlabelled : labels.codes[row];
+  }
   const bool asked = common.reference_rows || common.head == HeadKind::knn;
   const Index most = common.reference_rows.value_or(asked ? labels.size() : kUnaskedRows);
   Index numbers = 0;
@@ -181,8 +208,10 @@ void keep_reference(Projection& projection, const CommonOptions& common) {
                  "keeping rows for predict (the option reference_rows)");
   const std::vector<Index> rows = reference_sample(labels, most, common.seed);
   model.reference_labels = labels.take_rows(rows);
+  std::vector<Matrix> scores = embed_present(projection, rows);
+  fill_absent(model, scores);
   for (std::size_t m = 0; m < model.views.size(); ++m) {
-    model.views[m].reference = projection.embedder(m).embed(rows);
+    model.views[m].reference = std::move(scores[m]);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "fit/checks.hpp"
 #include "fit/registry.hpp"
 #include "fit/stand_ins.hpp"
+#include "multikernel/guess_labels.hpp"
 #include "training/outliers.hpp"
 #include "training/principal_axes.hpp"
 #include "training/target.hpp"
@@ -15,14 +16,61 @@
 namespace viewfold {
 
 struct Fitter::State {
-  explicit State(Dataset rows) : data(std::move(rows)) {}
+  explicit State(Dataset rows) : data(std::move(rows)) {
+    data.views = with_covariates(std::move(data.views), data.covariates);
+  }
 
   Dataset data;
   std::map<Scaling, std::shared_ptr<TrainingSet>> scaled;
   std::map<std::vector<Index>, std::unique_ptr<State>> folds;  // by the rows that they lack
 
+  std::optional<Index> paired;
+  std::string left_out;  // a warning
+
+  // A supervised method sees only the rows with a label, given or guessed. They are a part of the
+  // whole, from which they still take all the preprocessing.
+  std::map<std::optional<Scaling>, std::unique_ptr<State>> parts;  // by what the guesses came from
+  State* whole = nullptr;
+  GuessedLabels part;
+
+  State& rows_for(const Method& method, const Settings& settings) {
+    if (!method.info.needs_labels || data.labels.unlabelled_count() == 0) {
+      return *this;
+    }
+    const CommonOptions common = common_options(method, settings);
+    const Scaling scaling{
+        common.scale, common.damping.value_or(0), {}, steps_for(common.preprocess, data.views)};
+    TrainingSet& all = *training_set(scaling);
+    supervise(all, common, data.groups, data.weights);
+    const bool guesses = method.self_trains && !all.supervision.numbers;
+    std::unique_ptr<State>& own = parts[guesses ? std::optional(scaling) : std::nullopt];
+    if (!own) {
+      GuessedLabels rows = (guesses ? guess_labels(all) : std::nullopt)
+                               .value_or(GuessedLabels{.rows = data.labels.labelled_rows()});
+      own = std::make_unique<State>(data.take_rows(rows.rows));
+      if (!rows.labels.empty()) {
+        own->data.labels = rows.labels;
+      }
+      own->whole = this;
+      own->part = std::move(rows);
+    }
+    return *own;
+  }
+
+  Reduced reduce(TrainingSet& rows, Index count) const {
+    Reduced reduced =
+        reduce_by_pca(whole != nullptr ? *whole->training_set(rows.scaling()) : rows, count);
+    if (whole != nullptr) {
+      reduced.data = std::make_unique<TrainingSet>(*reduced.data, part.rows, data.labels);
+    }
+    return reduced;
+  }
+
   const std::shared_ptr<TrainingSet>& training_set(const Scaling& scaling) {
     std::shared_ptr<TrainingSet>& own = scaled[scaling];
+    if (!own && whole != nullptr) {
+      own = std::make_shared<TrainingSet>(*whole->training_set(scaling), part.rows, data.labels);
+    }
     return own ? own : own = std::make_shared<TrainingSet>(data.views, data.labels, scaling);
   }
 
@@ -78,17 +126,24 @@ struct Fitter::State {
       parallel_for(std::ssize(data.views), [&](Index view) { plain.stats(view); });
       return plain.stats(m).varies(data.views[m].is_float32()).count();
     };
-    const std::shared_ptr<TrainingSet>& rows =
-        training_set(scaling_for(method, settings, data.views, data.rows(), varying_columns));
+    paired = paired ? paired : paired_rows(data.views);
+    check_paired(method.info, data.views, paired.value_or(0));
+    const std::shared_ptr<TrainingSet>& rows = training_set(
+        scaling_for(method, settings, data.views, paired.value_or(0), varying_columns));
     check_suits(method.info, *rows);
     rows->set_seed(common.seed);
     rows->awaits_refit = with_head;
     supervise(*rows, common, data.groups, data.weights);
+    if (part.confidence.size() > 0) {
+      rows->supervision.numbers = false;
+      rows->supervision.weights = part.weights;
+      rows->supervision.confidence = part.confidence;
+    }
     const Reduced none;
-    const Reduced& reduced =
-        common.pca ? rows->cached<Reduced>("pca", {static_cast<double>(*common.pca)},
-                                           [&] { return reduce_by_pca(*rows, *common.pca); })
-                   : none;
+    const Reduced& reduced = common.pca
+                                 ? rows->cached<Reduced>("pca", {static_cast<double>(*common.pca)},
+                                                         [&] { return reduce(*rows, *common.pca); })
+                                 : none;
     if (reduced.data) {
       reduced.data->set_seed(common.seed);
       reduced.data->supervision = rows->supervision;
@@ -96,6 +151,15 @@ struct Fitter::State {
     return assemble_projection(method, settings, rows,
                                solve(method, reduced.data ? *reduced.data : *rows, settings),
                                reduced.bases);
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings(TrainingSet& rows) const {
+    std::vector<std::string> all = outlier_warnings(rows, data.sample_names);
+    std::ranges::move(empty_column_warnings(rows), std::back_inserter(all));
+    if (!left_out.empty()) {
+      all.push_back(left_out + "; the fit leaves such rows out");
+    }
+    return all;
   }
 
   /// Small folds are kept, so that a tuning grid shares their work too.
@@ -114,7 +178,10 @@ struct Fitter::State {
 
 Fitter::Fitter(const Dataset& data) {
   check_shapes(data);
-  state_ = std::make_unique<State>(with_weight(data));
+  state_ = std::make_unique<State>(usable_rows(data));
+  if (state_->data.rows() < data.rows()) {
+    state_->left_out = describe_empty_rows(data);
+  }
 }
 
 Fitter::~Fitter() = default;
@@ -126,21 +193,25 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
   const RunScope scope({});
   const Method& method = find_method(method_name);
   const Settings resolved = resolve_settings(method_name, given);
-  const bool with_head = detail >= Detail::fused_head && !state_->data.labels.empty() &&
+  State& state = state_->rows_for(method, resolved);
+  const bool with_head = detail >= Detail::fused_head && !state.data.labels.empty() &&
                          common_options(method, resolved).head == HeadKind::linear;
-  Projection projection = state_->project(method, resolved, with_head);
+  Projection projection = state.project(method, resolved, with_head);
   State& source =
       with_head && projection.model.head.empty() && projection.model.views[0].weights.size() > 0
-          ? state_->for_refits(projection)
-          : *state_;
+          ? state.for_refits(projection)
+          : state;
   const auto refit = [&](const std::vector<Index>& without, const Settings& settings) {
     return source.project_without(without, method, settings);
   };
   complete_model(projection, method, {source.data, refit}, detail);
   if (detail == Detail::full) {
     std::vector<std::string>& warnings = projection.model.summary.warnings;
-    std::ranges::move(outlier_warnings(*projection.data, state_->data.sample_names),
-                      std::back_inserter(warnings));
+    TrainingSet& all = *state_->training_set(projection.data->scaling());
+    std::ranges::move(state_->warnings(all), std::back_inserter(warnings));
+    projection.model.summary.n_samples = all.rows();
+    projection.model.summary.n_unlabelled = all.labels().unlabelled_count();
+    projection.model.summary.missing = missing_by_view(all);
   }
   if (held_out != nullptr) {
     *held_out = std::move(projection.held_out);
@@ -150,7 +221,7 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
 
 std::vector<std::string> Fitter::check() {
   fit("raw", {}, Detail::embedding_only);
-  return outlier_warnings(*state_->training_set({}), state_->data.sample_names);
+  return state_->warnings(*state_->training_set({}));
 }
 
 bool Fitter::labels_are_ambiguous() {
@@ -175,12 +246,6 @@ bool is_small(const Dataset& data) {
                                 : view.rows() * view.cols();
   }
   return data.views.front().rows() <= kMostRows && numbers <= kMostNumbers;
-}
-
-Dataset with_weight(const Dataset& data) {
-  std::vector<Index> rows = index_run(0, data.weights.size());
-  const auto dropped = std::erase_if(rows, [&](Index row) { return data.weights(row) == 0; });
-  return dropped > 0 ? data.take_rows(rows) : data;
 }
 
 }  // namespace viewfold

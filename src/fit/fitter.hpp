@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "fit/usable_rows.hpp"
 #include "viewfold/fit.hpp"
 
 namespace viewfold {
@@ -47,8 +48,5 @@ class Fitter {
 
 /// Whether several folds of this data may be held and worked on at once.
 bool is_small(const Dataset& data);
-
-/// The data without its rows of weight 0.
-Dataset with_weight(const Dataset& data);
 
 }  // namespace viewfold

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "base/fail.hpp"
 #include "data/dense.hpp"
 #include "data/preprocess.hpp"
@@ -15,72 +17,10 @@
 namespace viewfold {
 namespace {
 
-ClassMeans class_means(const Views& views, const Labels& labels, const Moments& moments) {
-  if (labels.empty()) {
-    return {};
-  }
-  std::vector<Index> first_rows;
-  ClassMeans result{.counts = Vector(labels.class_count()),
-                    .means = Matrix(labels.class_count(), moments.products.cols())};
-  for (const std::vector<Index>& members : labels.members()) {
-    result.counts(std::ssize(first_rows)) = static_cast<double>(members.size());
-    first_rows.push_back(members.front());
-  }
-  result.classes = labels.take_rows(first_rows);
-  const SparseMatrix membership = class_membership(labels);
-  Index first = 0;
-  for (std::size_t m = 0; m < views.size(); ++m) {
-    const Vector& mean = moments.views[m].mean;
-    const Matrix sums = ScaledView(views[m], mean, Vector::Ones(mean.size()))
-                            .combine(membership, {0, labels.class_count()});
-    result.means.middleCols(first, mean.size()) =
-        (result.counts.cwiseInverse().asDiagonal() * sums).rowwise() + mean.transpose();
-    first += mean.size();
-  }
-  return result;
-}
-
-Labels one_after_another(const Labels& a, const Labels& b) {
-  if (a.empty() != b.empty() || a.numeric() != b.numeric()) {
-    fail("the pieces disagree on their labels: give all of them numbers, all text, or all none");
-  }
-  std::vector<double> numbers;
-  std::vector<std::string> texts;
-  for (const Labels* labels : {&a, &b}) {
-    for (Index row = 0; row < labels->size(); ++row) {
-      a.numeric() ? numbers.push_back(labels->value_of(row))
-                  : texts.push_back(labels->name_of(row));
-    }
-  }
-  return a.numeric() ? Labels::from_numbers(numbers) : Labels::from_text(texts);
-}
-
 View one_after_another(const View& a, const View& b) {
   Matrix both(a.rows() + b.rows(), a.cols());
   both << a.to_dense(), b.to_dense();
   return {std::move(both), a.name};
-}
-
-ClassMeans merged(const ClassMeans& a, const ClassMeans& b) {
-  if (a.classes.empty()) {
-    return {};
-  }
-  const Labels both = one_after_another(a.classes, b.classes);
-  ClassMeans result{.counts = Vector::Zero(both.class_count()),
-                    .means = Matrix::Zero(both.class_count(), a.means.cols())};
-  std::vector<Index> entries(both.class_count());
-  for (Index entry = 0; entry < both.size(); ++entry) {
-    const bool in_a = entry < a.counts.size();
-    const ClassMeans& from = in_a ? a : b;
-    const Index own = in_a ? entry : entry - a.counts.size();
-    const Index code = both.codes[entry];
-    result.counts(code) += from.counts(own);
-    result.means.row(code) +=
-        (from.means.row(own) - result.means.row(code)) * (from.counts(own) / result.counts(code));
-    entries[code] = entry;
-  }
-  result.classes = both.take_rows(entries);
-  return result;
 }
 
 void check_same_columns(const Views& earlier, const Views& later) {
@@ -114,39 +54,15 @@ Views matched_to(const Views& earlier, const Views& later) {
 
 }  // namespace
 
-RowSums RowSums::of(const Dataset& rows, const std::vector<Step>& steps) {
-  if (rows.rows() == 0) {
-    return {};
-  }
-  Views views = rows.views;
-  for (std::size_t m = 0; m < steps.size(); ++m) {
-    views[m] = after_step({.step = steps[m]}, views[m]);
-  }
-  // There is no second look at these rows, so their products get all the digits the first time.
-  RowSums sums{Moments::of(views, Moments::Precision::float64)};
-  sums.classes = class_means(views, rows.labels, sums.moments);
-  return sums;
-}
-
-void RowSums::merge(const RowSums& other) {
-  if (other.moments.count() > 0) {
-    classes = moments.count() > 0 ? merged(classes, other.classes) : other.classes;
-    moments.merge(other.moments);
-  }
-}
-
 void PartialFit::State::trim_sample() {
-  const std::vector<Index> kept = first_drawn(positions, sample.labels.empty() ? 0 : kMostHeldOut);
+  const std::vector<Index> kept = first_drawn(positions, kMostHeldOut);
   // In blocks, so that a large piece is never copied whole.
   const std::vector<Index> others = all_but(kept, sample.rows());
   const Index blocks = ceil_div(std::ssize(others), 16384);
-  for (Index block = 0; !kept.empty() && block < blocks; ++block) {
+  for (Index block = 0; block < blocks; ++block) {
     const Range part = even_part(std::ssize(others), blocks, block);
     rest.merge(
         RowSums::of(sample.take_rows(std::span(others).subspan(part.first, part.count)), steps));
-  }
-  if (kept.empty()) {
-    rest.merge(RowSums::of(sample, steps));
   }
   sample = sample.take_rows(kept);
   const std::vector<Index> before = std::exchange(positions, {});
@@ -166,8 +82,9 @@ void PartialFit::add(const Views& views, const Labels& labels, const Control& co
     View& view = piece.sample.views[m];
     piece.views.push_back(view.take_rows({}));
     view.name = view_name(piece.sample.views, m);
-    if (!ColumnStats::of(view).finite()) {
-      require_finite(view, view.name);
+    missing_in(view);  // refuses infinity, by its row in the piece
+    if (view.covariates) {
+      fail("covariates need all the rows at once");
     }
   }
   piece.steps = steps_for(from_settings<CommonOptions>({{"preprocess", preprocess_}}).preprocess,
@@ -176,7 +93,22 @@ void PartialFit::add(const Views& views, const Labels& labels, const Control& co
     fail("clr and tf-idf need all the rows at once; in pieces, preprocess can be sqrt or log");
   }
   PartialFit other(preprocess_, first_row_ + rows());
-  piece.positions = index_run(other.first_row_, piece.sample.rows());
+  const Index given = piece.sample.rows();
+  std::vector<Index> labelled = all_but(viewfold::empty_rows(piece.sample.views), given);
+  piece.empty_rows = given - std::ssize(labelled);
+  const auto rest = std::ranges::stable_partition(labelled, [&](Index row) {
+    return !labels.empty() && labels.codes[row] != Labels::kUnlabelled;
+  });
+  const Views& all = piece.sample.views;
+  piece.unlabelled =
+      RowSums::of({.views = std::ssize(rest) == given ? all : take_rows(all, rest)}, piece.steps);
+  labelled.erase(rest.begin(), rest.end());
+  if (std::ssize(labelled) < given) {
+    piece.sample = piece.sample.take_rows(labelled);
+  }
+  for (const Index row : labelled) {
+    piece.positions.push_back(other.first_row_ + row);
+  }
   piece.trim_sample();
   other.state_ = std::make_shared<const State>(std::move(piece));
   merge(other);
@@ -202,6 +134,8 @@ void PartialFit::merge(const PartialFit& other) {
     total.positions.push_back(position - other.first_row_ + first_row_ + rows());
   }
   total.rest.merge(later.rest);
+  total.unlabelled.merge(later.unlabelled);
+  total.empty_rows += later.empty_rows;
   total.trim_sample();
   state_ = std::make_shared<const State>(std::move(total));
 }
@@ -211,7 +145,9 @@ Views PartialFit::match(const Views& views) const {
 }
 
 Index PartialFit::rows() const {
-  return state_ ? state_->rest.moments.count() + state_->sample.rows() : 0;
+  return state_ ? state_->rest.moments.count() + state_->sample.rows() +
+                      state_->unlabelled.moments.count() + state_->empty_rows
+                : 0;
 }
 
 const PartialFit::State& PartialFit::state() const {
@@ -248,15 +184,30 @@ Model PartialFit::State::fit(const Method& method, const Settings& given,
   if (steps_for(common.preprocess, views) != steps) {
     fail("preprocess must be the same for the fit as it was for the pieces");
   }
+  double overlap = 1;
   const auto project = [&](const std::vector<Index>& without, const Settings& own) {
     RowSums sums = rest;
     sums.merge(RowSums::of(sample.take_rows(all_but(without, sample.rows())), steps));
+    if (!method.info.needs_labels || sums.moments.count() == 0) {
+      sums.merge(unlabelled);
+    }
+    if (sums.moments.count() == 0) {
+      fail("no row so far holds a value");
+    }
+    overlap = sums.overlap();
+    std::vector<Holes> holes = sums.take_holes(views);
+    auto paired = static_cast<double>(sums.moments.count());
+    for (const Holes& view : holes) {
+      paired =
+          std::min(paired, overlap * static_cast<double>(sums.moments.count() - view.missing.rows));
+    }
     const auto varying_columns = [&](std::size_t m) {
       return sums.moments.views[m].varies(views[m].is_float32()).count();
     };
-    Scaling scaling = scaling_for(method, own, views, sums.moments.count(), varying_columns);
-    auto data = std::make_shared<TrainingSet>(views, std::move(sums.moments),
-                                              std::move(sums.classes), std::move(scaling));
+    Scaling scaling = scaling_for(method, own, views, std::llround(paired), varying_columns);
+    auto data =
+        std::make_shared<TrainingSet>(views, std::move(sums.moments), std::move(sums.classes),
+                                      std::move(scaling), std::move(holes));
     check_suits(method.info, *data);
     data->set_seed(common.seed);
     supervise(*data, common_options(method, own), {}, {});
@@ -264,7 +215,17 @@ Model PartialFit::State::fit(const Method& method, const Settings& given,
   };
   Projection projection = project({}, settings);
   check_class_weight(common.class_weight, projection.data->labels());
+  const double whole_overlap = overlap;
   complete_model(projection, method, {sample, project}, Fitter::Detail::full);
+  Summary& summary = projection.model.summary;
+  // The products between views are sums over the rows that have both, and the variances are not.
+  summary.correlations =
+      (summary.correlations / std::max(whole_overlap, 1e-9)).cwiseMin(1).cwiseMax(-1);
+  summary.n_unlabelled = sample.rows() > 0 ? unlabelled.moments.count() : 0;
+  if (empty_rows > 0) {
+    summary.warnings.push_back(
+        fmt::format("{} rows hold no value in any view, and were left out", empty_rows));
+  }
   return std::move(projection.model);
 }
 

@@ -40,27 +40,56 @@ Labels labels_from(const Json& json) {
   return labels;
 }
 
+Json sums_json(const RowSums& sums) {
+  Json json = {{"rows", sums.moments.count()},
+               {"has_holes", sums.has_holes},
+               {"products", packed(sums.moments.products)},
+               {"classes", labels_json(sums.classes.classes)},
+               {"counts", packed(sums.classes.counts)},
+               {"means", packed(sums.classes.means)}};
+  for (const ColumnStats& view : sums.moments.views) {
+    json["views"].push_back(
+        {packed(view.mean), packed(view.squares), packed(view.least), packed(view.greatest)});
+  }
+  return json;
+}
+
+RowSums sums_from(const Json& json, const Views& views) {
+  const auto rows = json.at("rows").get<Index>();
+  if (rows <= 0) {
+    return {};
+  }
+  RowSums sums{.has_holes = json.at("has_holes").get<bool>()};
+  Index width = 0;
+  for (std::size_t m = 0; m < views.size() + (sums.has_holes ? 1 : 0); ++m) {
+    const Index cols = m < views.size() ? views[m].cols() : width + std::ssize(views);
+    const auto column = [&](std::size_t at) -> Vector {
+      return unpacked(json.at("views").at(m).at(at), cols, 1);
+    };
+    sums.moments.views.push_back({rows, column(0), column(1), column(2), column(3)});
+    width += cols;
+  }
+  ClassMeans& classes = sums.classes;
+  sums.moments.products = unpacked(json.at("products"), width, width);
+  classes.classes = labels_from(json.at("classes"));
+  classes.counts = unpacked(json.at("counts"), classes.classes.class_count(), 1);
+  classes.means = unpacked(json.at("means"), classes.counts.size(), width);
+  check_shapes({.views = {classes.means}, .labels = classes.classes});
+  return sums;
+}
+
 PartialFit::State state_from(const Json& json) {
   PartialFit::State state;
-  const auto rows = json.at("rows").get<Index>();
   json.at("positions").get_to(state.positions);
-  Index width = 0;
+  json.at("empty_rows").get_to(state.empty_rows);
   for (const Json& view : json.at("views")) {
     const auto cols = view.at("cols").get<Index>();
-    const auto column = [&](const char* name) -> Vector {
-      return unpacked(view.at(name), cols, 1);
-    };
-    if (rows > 0) {
-      state.rest.moments.views.push_back(
-          {rows, column("mean"), column("squares"), column("least"), column("greatest")});
-    }
     state.sample.views.emplace_back(unpacked(view.at("sample"), std::ssize(state.positions), cols));
     View& named = state.views.emplace_back(view.at("float32").get<bool>() ? View(MatrixF(0, cols))
                                                                           : View(Matrix(0, cols)));
     view.at("name").get_to(named.name);
     view.at("feature_names").get_to(named.feature_names);
     view.at("source_columns").get_to(named.source_columns);
-    width += cols;
   }
   state.sample.labels = labels_from(json.at("labels"));
   check_shapes(state.sample);
@@ -68,17 +97,8 @@ PartialFit::State state_from(const Json& json) {
       from_settings<CommonOptions>({{"preprocess", json.at("preprocess").get<std::string>()}})
           .preprocess,
       state.views);
-  if (rows > 0) {
-    ClassMeans& classes = state.rest.classes;
-    state.rest.moments.products = unpacked(json.at("products"), width, width);
-    classes.classes = labels_from(json.at("classes"));
-    classes.counts = unpacked(json.at("counts"), classes.classes.class_count(), 1);
-    classes.means = unpacked(json.at("means"), classes.counts.size(), width);
-    check_shapes({.views = {classes.means}, .labels = classes.classes});
-  }
-  if (rows < 0 || rows + state.sample.rows() < 1) {
-    fail("the saved moments are damaged");
-  }
+  state.rest = sums_from(json.at("rest"), state.views);
+  state.unlabelled = sums_from(json.at("unlabelled"), state.views);
   return state;
 }
 
@@ -88,26 +108,17 @@ std::string PartialFit::to_bytes() const {
   Json json = {{"preprocess", preprocess_}, {"first_row", first_row_}};
   for (std::size_t m = 0; state_ && m < state_->views.size(); ++m) {
     const View& view = state_->views[m];
-    const Moments& moments = state_->rest.moments;
-    const ColumnStats stats = moments.count() > 0 ? moments.views[m] : ColumnStats();
     json["views"].push_back({{"name", view.name},
                              {"feature_names", view.feature_names},
                              {"source_columns", view.source_columns},
                              {"cols", view.cols()},
                              {"float32", view.is_float32()},
-                             {"sample", packed(state_->sample.views[m].to_dense())},
-                             {"mean", packed(stats.mean)},
-                             {"squares", packed(stats.squares)},
-                             {"least", packed(stats.least)},
-                             {"greatest", packed(stats.greatest)}});
+                             {"sample", packed(state_->sample.views[m].to_dense())}});
   }
   if (state_) {
-    const RowSums& rest = state_->rest;
-    json.update({{"rows", rest.moments.count()},
-                 {"products", packed(rest.moments.products)},
-                 {"classes", labels_json(rest.classes.classes)},
-                 {"counts", packed(rest.classes.counts)},
-                 {"means", packed(rest.classes.means)},
+    json.update({{"rest", sums_json(state_->rest)},
+                 {"unlabelled", sums_json(state_->unlabelled)},
+                 {"empty_rows", state_->empty_rows},
                  {"positions", state_->positions},
                  {"labels", labels_json(state_->sample.labels)}});
   }

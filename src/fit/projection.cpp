@@ -1,10 +1,12 @@
 #include "fit/projection.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
 #include "data/preprocess.hpp"
+#include "data/presence.hpp"
 #include "fit/describe.hpp"
 #include "heads/held_out.hpp"
 #include "linalg/products.hpp"
@@ -25,7 +27,8 @@ class HeadInputs {
         raw_(model_.views.front().weights.size() == 0),
         compact_(raw_ && data_.rows() <= kWidestCovariance),
         targets_(HeadTargets::of(data_.labels(), classes, data_.supervision.numbers,
-                                 data_.supervision.weights)) {
+                                 data_.supervision.weights)),
+        presence_(data_.presence()) {
     for (std::size_t m = 0; m < data_.view_count(); ++m) {
       own_.push_back(compact_ ? Embedder(model_, m, data_.compact(m)) : projection.embedder(m));
       own_.back().without_unit_rows();
@@ -33,7 +36,12 @@ class HeadInputs {
     }
   }
 
-  [[nodiscard]] Parts<Matrix> of_own(RowSet rows) const { return parts(own_, rows); }
+  [[nodiscard]] Parts<Matrix> of_own(RowSet rows) const { return parts(own_, rows, presence_); }
+
+  [[nodiscard]] Vector shares() const {
+    const Index views = std::ssize(model_.views);
+    return Vector::Constant(views, 1 / static_cast<double>(views));
+  }
 
   [[nodiscard]] Parts<Matrix> of_new(const Views& views) const {
     std::vector<Embedder> embedders;
@@ -41,14 +49,15 @@ class HeadInputs {
       embedders.emplace_back(model_, m, preprocessed(model_.views[m].preprocessor, views[m]))
           .without_unit_rows();
     }
-    return parts(embedders, Range{0, views.front().rows()});
+    return parts(embedders, Range{0, views.front().rows()}, presence_of(views));
   }
 
   [[nodiscard]] Parts<HeadMoments> moments() const {
     const Index outputs = std::max<Index>(targets_.classes, 2);
     require_memory(12 * 8 * static_cast<double>(outputs) * static_cast<double>(fused_width()),
                    fmt::format("a head of {} outputs on {} columns", outputs, fused_width()));
-    bool tall = data_.supervision.weights.size() == 0;
+    bool tall = data_.supervision.weights.size() == 0 && presence_.size() == 0 &&
+                data_.labels().unlabelled_count() == 0;
     for (std::size_t m = 0; m < data_.view_count(); ++m) {
       tall = tall && !data_.is_wide(m);
     }
@@ -100,12 +109,26 @@ class HeadInputs {
     return all;
   }
 
-  [[nodiscard]] Parts<Matrix> parts(const std::vector<Embedder>& embedders, RowSet rows) const {
+  /// As Head::shares says; a view's own part is NaN in a row that lacks it.
+  [[nodiscard]] Parts<Matrix> parts(const std::vector<Embedder>& embedders, RowSet rows,
+                                    const Matrix& all_presence) const {
+    Matrix presence(all_presence.size() > 0 ? rows.size() : 0, all_presence.cols());
+    for (Index at = 0; at < presence.rows(); ++at) {
+      presence.row(at) = all_presence.row(rows[at]);
+    }
     std::vector<Matrix> views;
     for (const Embedder& embedder : embedders) {
       views.push_back(embedder.embed(rows));
+      set_absent(views.back(), presence, std::ssize(views) - 1, 0);
     }
-    return with_fused(std::move(views));
+    Parts<Matrix> all = with_fused(std::move(views));
+    if (presence.size() > 0) {
+      all.front().array().colwise() *= share_factors(presence, shares()).array();
+    }
+    for (Index part = 1; part < std::ssize(all); ++part) {
+      set_absent(all[part], presence, part - 1, std::nan(""));
+    }
+    return all;
   }
 
   [[nodiscard]] Parts<HeadMoments> by_rows() const {
@@ -133,11 +156,15 @@ class HeadInputs {
         merge);
   }
 
-  /// All but the products, from sums over the views' own columns.
-  [[nodiscard]] Parts<HeadMoments> from_column_sums() const {
+  /// All but the products, from sums over the views' own columns, with rows times `factors`.
+  [[nodiscard]] Parts<HeadMoments> from_column_sums(const Vector& factors = {}) const {
     HeadTargets targets = targets_;
     if (!data_.has_rows()) {
       targets.weights = data_.class_counts();  // each "row" is the mean of a class
+    }
+    const Vector totals = product(targets.mix(), Matrix::Ones(targets.weights.size(), 1));
+    if (factors.size() > 0) {
+      targets.weights.array() *= factors.array();
     }
     const SparseMatrix mix = targets.mix();
     std::vector<Matrix> sums;
@@ -147,7 +174,6 @@ class HeadInputs {
       const Matrix own = rows.combine(mix, {0, mix.rows()});
       sums.push_back(raw_ ? own : product(own, model_.views[m].weights));
     }
-    const Vector totals = product(mix, Matrix::Ones(mix.cols, 1));
     Parts<HeadMoments> all;
     for (Matrix& part : with_fused(std::move(sums))) {
       const auto features = static_cast<double>(part.cols());
@@ -159,11 +185,19 @@ class HeadInputs {
   /// For raw on a view too wide to be made dense.
   [[nodiscard]] Parts<HeadMoments> by_view_sums() const {
     Parts<HeadMoments> all = from_column_sums();
-    for (std::size_t m = 0; m < data_.view_count(); ++m) {
-      const double squares = data_.view(m).row_squares().dot(targets_.weights);
-      all.front().squares += squares;
+    Vector factors = Vector::Ones(data_.rows());
+    if (presence_.size() > 0) {
+      factors = share_factors(presence_, shares());
+      all.front() = std::move(from_column_sums(factors).front());
+    }
+    for (Index m = 0; m < std::ssize(model_.views); ++m) {
+      const Vector squares = data_.view(m).row_squares().cwiseProduct(targets_.weights);
+      all.front().squares += squares.dot(factors.cwiseAbs2());
       if (per_view_) {
-        all[m + 1].squares = squares;
+        all[m + 1].squares = squares.sum();
+      }
+      if (per_view_ && presence_.size() > 0) {
+        all[m + 1].totals = product(targets_.mix(), Matrix(presence_.col(m)));
       }
     }
     return all;
@@ -203,6 +237,7 @@ class HeadInputs {
   bool raw_;
   bool compact_;
   HeadTargets targets_;
+  Matrix presence_;
   std::vector<Embedder> own_;
   std::vector<Index> widths_;
 };
@@ -254,24 +289,39 @@ bool Projection::gram_is_enough() const {
 }
 
 void add_head(Projection& projection, const HeldOutSource& source, bool per_view) {
-  const TrainingSet& data = *projection.data;
+  TrainingSet& data = *projection.data;
   const Supervision& supervision = data.supervision;
   const HeadInputs inputs(projection, data.labels(), per_view);
   const auto given = [&](const std::vector<Index>& rows) {
-    return take_rows(source.rows.views, rows);
+    return source.rows.take_rows(rows).views;
   };
   HeadSample sample{.targets = HeadTargets::of(source.rows.labels, data.labels(),
                                                supervision.numbers, supervision.weights),
                     .draw =
                         [&](Index most) {
                           return data.has_rows()
-                                     ? sample_rows(data.rows(), supervision.groups, most)
+                                     ? sample_labelled(data.labels(), supervision.groups, most)
                                      : index_run(0, std::min(most, source.rows.rows()));
                         },
                     .embed =
                         [&](const std::vector<Index>& rows) {
                           return data.has_rows() ? inputs.of_own(rows) : inputs.of_new(given(rows));
                         }};
+  // Moments say too little where rows lack views or labels, so then the sample alone teaches.
+  const bool by_sample =
+      !data.has_rows() &&
+      (data.lacks_views() || std::llround(data.class_counts().sum()) < data.rows());
+  const auto moments_of = [&](const HeadInputs& own, const std::vector<Index>& without) {
+    if (!by_sample) {
+      return own.moments();
+    }
+    const std::vector<Index> rows = all_but(without, source.rows.rows());
+    Parts<HeadMoments> all;
+    for (const Matrix& part : own.of_new(given(rows))) {
+      all.push_back(HeadMoments::of(part, sample.targets.take_rows(rows)));
+    }
+    return all;
+  };
   if (can_overfit(projection)) {
     // What the labels stand for is settled on all of them, and a fold may lack a weighted class.
     Settings settings = projection.model.settings;
@@ -283,11 +333,14 @@ void add_head(Projection& projection, const HeldOutSource& source, bool per_view
         return std::nullopt;
       }
       const HeadInputs own(*fold, data.labels(), per_view);
-      return HeadFold{own.moments(), own.of_new(given(rows))};
+      return HeadFold{moments_of(own, rows), own.of_new(given(rows))};
     };
   }
-  TrainedHead trained = train_head(data, inputs.moments(), sample);
+  TrainedHead trained = train_head(data, moments_of(inputs, {}), sample);
   inputs.expand(trained.head);
+  if (data.lacks_views() && !trained.head.views.empty()) {
+    trained.head.shares = inputs.shares();
+  }
   projection.model.head = std::move(trained.head);
   projection.held_out = std::move(trained.held_out);
 }

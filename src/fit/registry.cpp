@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "viewfold/methods/dclmp.hpp"
+#include "viewfold/methods/gfa.hpp"
 #include "viewfold/methods/mfedch.hpp"
 #include "viewfold/methods/multikernel.hpp"
 #include "viewfold/methods/supervised.hpp"
@@ -23,6 +24,7 @@ const std::vector<Method>& registry() {
       CdclmpOptions::method(),
       CcaOptions::method(),
       PlsOptions::method(),
+      GfaOptions::method(),
       KernelCcaOptions::method(),
       LpccaOptions::method(),
       AlpccaOptions::method(),

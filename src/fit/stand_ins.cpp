@@ -34,8 +34,12 @@ bool ignores_rotation(std::string_view method) {
   return std::ranges::find(kMethods, method) != kMethods.end();
 }
 
-/// Absent if the rank is so low that the coordinates would not count as wide in a fold.
+/// Absent if the rank is so low that the coordinates would not count as wide in a fold, or if they
+/// would carry what one row's values say of another's holes or covariates.
 View coordinates_of(TrainingSet& rows, std::size_t m) {
+  if (rows.holes(m).missing.any() || !rows.preprocessor(m).covariates.empty()) {
+    return {};
+  }
   // The factor is triangular, so a fold could find a column constant. A reflection mixes them.
   Matrix mixed = rows.compact(m).source().to_dense();
   mixed.colwise() -= 2 * Vector(mixed.rowwise().mean());
@@ -66,7 +70,8 @@ const View& StandIns::coordinates(std::size_t m, Step step, Scale scale) {
 }
 
 const Dataset& StandIns::to_fit(std::string_view method_name, const Settings& given) {
-  if (std::ranges::none_of(data_.views, is_very_wide) || !ignores_rotation(method_name)) {
+  if (std::ranges::none_of(data_.views, is_very_wide) || !data_.covariates.empty() ||
+      !ignores_rotation(method_name)) {
     return data_;
   }
   const Settings settings = resolve_settings(method_name, given);

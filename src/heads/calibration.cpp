@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "heads/head_moments.hpp"
 #include "model/head.hpp"
 
 namespace viewfold {
@@ -28,8 +29,15 @@ Calibration temperature(const Matrix& scores, const Vector& baseline, const Trut
   const Vector weights = truth.weights / truth.weights.sum();
   const double doubt = 1 / static_cast<double>((weights.array() > 0).count() + 2);
   const Vector at_large = scores.lazyProduct(baseline.array().exp().matrix());
-  const Vector own =
-      Vector::NullaryExpr(scores.rows(), [&](Index row) { return scores(row, truth.codes[row]); });
+  // If a guessed label is wrong, any other class may be right.
+  const Vector own = Vector::NullaryExpr(scores.rows(), [&](Index row) {
+    const double score = scores(row, truth.codes[row]);
+    if (truth.confidence.size() == 0) {
+      return score;
+    }
+    const double others = (scores.row(row).sum() - score) / static_cast<double>(scores.cols() - 1);
+    return std::lerp(others, score, truth.confidence(row));
+  });
   const double target = (((1 - doubt) * own) + (doubt * at_large)).dot(weights);
   const double spread = std::sqrt((scores.colwise() - at_large).array().square().mean());
   const bool informative = target > at_large.dot(weights);
@@ -55,6 +63,10 @@ Calibration temperature(const Matrix& scores, const Vector& baseline, const Trut
 }  // namespace
 
 Calibration calibrate(const Matrix& scores, const Vector& baseline, const Truth& truth) {
+  if (scores.size() > 0 && scores.col(0).hasNaN()) {
+    Truth present = truth;
+    return calibrate(without_absent(scores, present.weights), baseline, present);
+  }
   if (!(truth.weights.sum() > 0)) {
     return {};
   }
@@ -66,13 +78,16 @@ void calibrate_views(Head& head, const std::vector<Matrix>& scores, const Truth&
     return;
   }
   Matrix sum = Matrix::Zero(scores.front().rows(), scores.front().cols());
+  double views = 0;  // that a row has, on average
   for (std::size_t m = 0; m < scores.size(); ++m) {
     head.views[m].gain = calibrate(scores[m], head.baseline, truth).gain;
-    sum += head.views[m].gain * scores[m];
+    Vector present = Vector::Ones(sum.rows());
+    sum += head.views[m].gain * without_absent(scores[m], present);
+    views += sum.rows() > 0 ? present.mean() : 1;
   }
   // If all V views pool best over 1 + (V - 1) r, then k of them are taken to over 1 + (k - 1) r.
   const double pooled = 1 / calibrate(sum, head.baseline, truth).gain;
-  head.redundancy = std::clamp((pooled - 1) / static_cast<double>(scores.size() - 1), 0.0, 1.0);
+  head.redundancy = std::clamp((pooled - 1) / std::max(views - 1, 0.1), 0.0, 1.0);
 }
 
 Head head_for_classes(const TrainingSet& data, const Vector& totals) {

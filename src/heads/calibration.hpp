@@ -14,6 +14,7 @@ struct Truth {
   std::vector<std::int32_t> codes;  ///< per row, for classes
   Matrix targets;                   ///< per row and output, less the baseline, for numbers
   Vector weights;                   ///< per row; 0 for one whose class nothing else could teach
+  Vector confidence;                ///< empty, or per row the chance that its class is right
 };
 
 struct Calibration {
@@ -22,7 +23,7 @@ struct Calibration {
 };
 
 /// Temperature scaling for classes, and least squares for numbers. `scores` have a row for each
-/// row of `truth`.
+/// row of `truth`, and one that is NaN does not count.
 Calibration calibrate(const Matrix& scores, const Vector& baseline, const Truth& truth);
 
 /// Sets the gain of each of `head.views`, and the redundancy, from their held-out scores.

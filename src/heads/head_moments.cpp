@@ -1,6 +1,6 @@
 #include "heads/head_moments.hpp"
 
-#include <map>
+#include <cmath>
 
 #include "data/dense.hpp"
 #include "linalg/factor.hpp"
@@ -10,15 +10,18 @@ namespace viewfold {
 HeadTargets HeadTargets::of(const Labels& labels, const Labels& all, bool numbers,
                             const Vector& weights) {
   HeadTargets targets{.weights = weights.size() > 0 ? weights : Vector::Ones(labels.size())};
-  if (numbers) {
-    targets.values =
-        Eigen::Map<const Vector>(labels.values.data(), labels.class_count())(labels.codes);
-    return targets;
-  }
   const std::vector<std::int32_t> places = labels.places_among(all);
-  targets.classes = all.class_count();
-  for (const std::int32_t code : labels.codes) {
-    targets.codes.push_back(places[code]);
+  targets.classes = numbers ? 0 : all.class_count();
+  targets.codes.resize(numbers ? 0 : labels.size());
+  targets.values.setZero(numbers ? labels.size() : 0);
+  for (Index row = 0; row < labels.size(); ++row) {
+    if (labels.codes[row] == Labels::kUnlabelled) {
+      targets.weights(row) = 0;
+    } else if (numbers) {
+      targets.values(row) = labels.value_of(row);
+    } else {
+      targets.codes[row] = places[labels.codes[row]];
+    }
   }
   return targets;
 }
@@ -46,7 +49,21 @@ SparseMatrix HeadTargets::mix() const {
   return sparse_from_entries(classes > 0 ? classes : 2, weights.size(), entries);
 }
 
+Matrix without_absent(Matrix rows, Vector& weights) {
+  for (Index row = 0; row < rows.rows(); ++row) {
+    if (std::isnan(rows(row, 0))) {
+      rows.row(row).setZero();
+      weights(row) = 0;
+    }
+  }
+  return rows;
+}
+
 HeadMoments HeadMoments::of(const Matrix& embedded, const HeadTargets& targets) {
+  if (embedded.col(0).hasNaN()) {
+    HeadTargets present = targets;
+    return of(without_absent(embedded, present.weights), present);
+  }
   const SparseMatrix mix = targets.mix();
   HeadMoments moments{.totals = product(mix, Matrix::Ones(embedded.rows(), 1)),
                       .sums = product(mix, embedded),
@@ -74,7 +91,7 @@ void HeadMoments::add(const HeadMoments& other, double factor) {
 HeadSolver::HeadSolver(const HeadMoments& moments, bool numbers)
     : numbers_(numbers), totals_(numbers ? moments.totals.head(1) : moments.totals) {
   constexpr double kNothing = 1e-10;
-  const double total = totals_.sum();
+  const double total = std::max(totals_.sum(), kNothing);  // a fold may lack a view
   totals_ = (totals_.array() > kNothing * total).select(totals_, 0);
   const auto sums = moments.sums.topRows(totals_.size());
   mean_ = column_sums<double>(sums) / total;

@@ -18,7 +18,7 @@ struct HeadTargets {
   Vector values;   ///< per row, for numbers
   Vector weights;  ///< per row
 
-  /// `labels` may lack some of `all`. `weights` may be empty.
+  /// `labels` may lack some of `all`. `weights` may be empty. An unlabelled row gets weight 0.
   static HeadTargets of(const Labels& labels, const Labels& all, bool numbers,
                         const Vector& weights);
 
@@ -27,6 +27,9 @@ struct HeadTargets {
   /// Sums rows with their weights: by class, or as they are and times their values.
   [[nodiscard]] SparseMatrix mix() const;
 };
+
+/// Makes zero each row that is NaN for lack of a view, and its weight.
+Matrix without_absent(Matrix rows, Vector& weights);
 
 /// Weighted sums over embedded rows e: all that a linear head needs to know of them.
 struct HeadMoments {

@@ -42,6 +42,18 @@ std::vector<Index> sample_rows(Index rows, const Labels& groups, Index most) {
   return sample;
 }
 
+std::vector<Index> sample_labelled(const Labels& labels, const Labels& groups, Index most) {
+  if (labels.unlabelled_count() == 0) {
+    return sample_rows(labels.size(), groups, most);
+  }
+  const std::vector<Index> labelled = labels.labelled_rows();
+  std::vector<Index> sample = sample_rows(std::ssize(labelled), groups.take_rows(labelled), most);
+  for (Index& row : sample) {
+    row = labelled[row];
+  }
+  return sample;
+}
+
 std::vector<std::vector<Index>> units_of(const std::vector<Index>& sample, const Labels& groups) {
   std::vector<std::vector<Index>> units;
   for (Index at = 0; at < std::ssize(sample); ++at) {

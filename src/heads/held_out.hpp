@@ -17,6 +17,9 @@ std::vector<Index> first_drawn(const std::vector<Index>& positions, Index most);
 /// Up to `most` of these rows in that order. With groups, whole groups until there are `most`.
 std::vector<Index> sample_rows(Index rows, const Labels& groups, Index most);
 
+/// The same among the rows that have a label.
+std::vector<Index> sample_labelled(const Labels& labels, const Labels& groups, Index most);
+
 /// The positions in `sample` of each group's rows, or each position alone without groups.
 std::vector<std::vector<Index>> units_of(const std::vector<Index>& sample, const Labels& groups);
 

@@ -1,6 +1,7 @@
 #include "heads/linear_head.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "heads/calibration.hpp"
 #include "heads/held_out.hpp"
@@ -18,6 +19,12 @@ Index rows_to_hold_out(const HeadMoments& fused, bool refits) {
   const Index wanted = refits || fused.sums.cols() > kCheapWidth ? kFewRows : kMostHeldOut;
   return std::max<Index>(
       20, std::min({wanted, kMostScores / fused.sums.rows(), kMostEmbedded / fused.sums.cols()}));
+}
+
+/// The rows that teach the head. Their weights have a mean of 1.
+Index taught_rows(const TrainingSet& data, const HeadMoments& fused) {
+  const double total = data.supervision.numbers ? fused.totals(0) : fused.totals.sum();
+  return std::max<Index>(std::llround(total), 1);
 }
 
 /// The most shrunk comes first, and so wins a tie. A covariance of few rows a column can be
@@ -79,8 +86,8 @@ CrossValidation cross_validate(const TrainingSet& data, const Parts<HeadMoments>
   CrossValidation found{
       .scores = Parts<std::vector<Matrix>>(
           moments.size(), std::vector<Matrix>(grid.size() * (data.supervision.numbers ? 1 : 2)))};
-  for (std::vector<Index> rows :
-       deal_units(units_of(drawn, data.supervision.groups), codes, data.rows())) {
+  for (std::vector<Index> rows : deal_units(units_of(drawn, data.supervision.groups), codes,
+                                            taught_rows(data, moments.front()))) {
     checkpoint();
     for (Index& row : rows) {
       row = drawn[row];
@@ -97,14 +104,17 @@ CrossValidation cross_validate(const TrainingSet& data, const Parts<HeadMoments>
 }
 
 Truth truth_of(const CrossValidation& found, const HeadTargets& all, const Head& head,
-               const Vector& class_weights) {
+               const Supervision& supervision) {
   HeadTargets targets = all.take_rows(found.rows);
   Truth truth{.codes = std::move(targets.codes),
               .targets = targets.values.array() - head.baseline(0),
               .weights = targets.weights.cwiseProduct(
                   Eigen::Map<const Vector>(found.teachable.data(), std::ssize(found.rows)))};
-  if (class_weights.size() > 0) {
-    truth.weights.array() *= class_weights(truth.codes).array();
+  if (supervision.class_weights.size() > 0) {
+    truth.weights.array() *= supervision.class_weights(truth.codes).array();
+  }
+  if (supervision.confidence.size() > 0) {
+    truth.confidence = supervision.confidence(found.rows);
   }
   return truth;
 }
@@ -118,12 +128,14 @@ TrainedHead train_head(const TrainingSet& data, const Parts<HeadMoments>& moment
   Head head{.baseline = Vector::Constant(1, totals(totals.size() - 1) / totals(0))};
   if (!supervision.numbers) {
     const Vector& extra = supervision.class_weights;
-    head = head_for_classes(data, extra.size() > 0 ? totals.cwiseProduct(extra) : totals);
+    const Vector counts = data.has_rows() ? totals : data.class_counts();
+    head = head_for_classes(data, extra.size() > 0 ? counts.cwiseProduct(extra) : counts);
   }
   const std::vector<double> grid =
-      shrinkage ? std::vector{*shrinkage} : shrinkages(data.rows(), moments.front().features);
+      shrinkage ? std::vector{*shrinkage}
+                : shrinkages(taught_rows(data, moments.front()), moments.front().features);
   const CrossValidation found = cross_validate(data, moments, sample, grid);
-  const Truth truth = truth_of(found, sample.targets, head, supervision.class_weights);
+  const Truth truth = truth_of(found, sample.targets, head, supervision);
 
   Parts<LinearHead> heads(moments.size());
   Parts<Matrix> scores(moments.size());
@@ -161,7 +173,7 @@ Head train_head(const TrainingSet& data, const Parts<Matrix>& embedded,
   const HeadSample sample{
       .targets =
           HeadTargets::of(data.labels(), data.labels(), supervision.numbers, supervision.weights),
-      .draw = [&](Index most) { return sample_rows(data.rows(), supervision.groups, most); },
+      .draw = [&](Index most) { return sample_labelled(data.labels(), supervision.groups, most); },
       .embed =
           [&](const std::vector<Index>& rows) {
             Parts<Matrix> own;

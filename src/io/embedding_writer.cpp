@@ -134,7 +134,9 @@ class EmbeddingWriter::Format {
     std::vector<std::string> columns;
     for (const Part& part : parts_) {
       for (Index col = 1; col <= part.cols; ++col) {
-        columns.push_back(fmt::format("{}{}", part.name.empty() ? "z" : part.name + '_', col));
+        const std::string prefix = part.name.empty() ? "z" : part.name + '_';
+        columns.push_back(part.headings.empty() ? fmt::format("{}{}", prefix, col)
+                                                : part.headings.at(col - 1));
       }
     }
     table_.emplace(path_, columns, names_);

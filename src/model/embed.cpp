@@ -1,7 +1,11 @@
 #include "model/embed.hpp"
 
 #include "base/fail.hpp"
+#include "data/holes.hpp"
+#include "data/preprocess.hpp"
+#include "data/presence.hpp"
 #include "linalg/products.hpp"
+#include "viewfold/fit.hpp"
 
 namespace viewfold {
 
@@ -58,14 +62,48 @@ Matrix Embedder::embed(RowSet rows) const {
   return out;
 }
 
-void check_embedded(const Model& model, const Views& matched, bool finite) {
+ScaledView rows_for(const ViewModel& view, const View& rows, bool fill) {
+  const Preprocessor& own = view.preprocessor;
+  return {fill ? completed(own, rows) : after_step(own, rows), own.mean, own.scale};
+}
+
+void filling_if_needed(const Model& model, const Views& matched,
+                       const std::function<bool(bool fill)>& attempt) {
+  bool may_be_whole = true;
   for (std::size_t m = 0; m < matched.size(); ++m) {
-    if (!finite || !model.views[m].is_linear()) {
-      require_finite(matched[m], model.views[m].name);
+    const bool carries = model.views[m].is_linear() && !matched[m].is_sparse();
+    may_be_whole = may_be_whole && (carries || is_finite(matched[m]));
+  }
+  if (may_be_whole && attempt(false)) {
+    return;
+  }
+  for (std::size_t m = 0; m < matched.size(); ++m) {
+    Holes::of(matched[m], model.views[m].name);
+  }
+  if (!attempt(true)) {
+    fail("the data is so far from the training rows that its embedding overflows");
+  }
+}
+
+void fill_absent(const Model& model, std::vector<Matrix>& embeddings) {
+  const Matrix presence = presence_of(embeddings);
+  if (presence.size() == 0) {
+    return;
+  }
+  Matrix sum;
+  const bool aligned = !method_info(model.method).yardstick;
+  for (Index m = 0; m < presence.cols(); ++m) {
+    set_absent(embeddings[m], presence, m, 0);
+    if (aligned && embeddings[m].cols() > 0) {
+      sum = sum.size() > 0 ? Matrix(sum + embeddings[m]) : embeddings[m];
     }
   }
-  if (!finite) {
-    fail("the data is so far from the training rows that its embedding overflows");
+  for (Index row = 0; row < sum.rows(); ++row) {
+    for (Index m = 0; m < presence.cols(); ++m) {
+      if (presence(row, m) == 0 && embeddings[m].cols() > 0) {
+        embeddings[m].row(row) = sum.row(row) / std::max(presence.row(row).sum(), 1.0);
+      }
+    }
   }
 }
 

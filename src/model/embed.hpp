@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "data/scaled_view.hpp"
@@ -35,7 +36,16 @@ class Embedder {
   MatrixF single_weights_;  // set when the products are to run in float32
 };
 
-/// Refuses matched views that hold NaN or infinity. `finite` says whether their embedding was.
-void check_embedded(const Model& model, const Views& matched, bool finite);
+/// Rows as the view's map takes them. Without `fill`, missing values are left as NaN.
+ScaledView rows_for(const ViewModel& view, const View& rows, bool fill);
+
+/// Runs `attempt` without filling, and again with it if it says that its output was not finite. NaN
+/// carries through a linear map, so complete data is spared a search for it. Refuses infinity.
+void filling_if_needed(const Model& model, const Views& matched,
+                       const std::function<bool(bool fill)>& attempt);
+
+/// Replaces the NaN of a row that lacks a view: by the mean of its other views where the method
+/// aligns them, and otherwise by zero.
+void fill_absent(const Model& model, std::vector<Matrix>& embeddings);
 
 }  // namespace viewfold

@@ -30,7 +30,36 @@ void check_kernel(const ViewModel& view) {
           "weights need a row per landmark");
 }
 
+void check_covariates(const Preprocessor& own) {
+  Index regressors = 0;
+  for (const CovariateCoding& coding : own.covariates) {
+    const std::vector<double>& knots = coding.knots;
+    require(
+        (knots.empty() || (knots.size() > 1 && coding.levels.empty())) &&
+            std::ranges::adjacent_find(knots, std::greater_equal()) == knots.end() &&
+            coding.means.size() == std::max({coding.levels.size(), knots.size(), std::size_t{1}}),
+        "a covariate needs levels or rising knots, and a mean per regressor");
+    regressors += std::ssize(coding.means);
+  }
+  require(has_shape(own.effects, regressors, regressors > 0 ? own.mean.size() : 0) &&
+              own.effects.allFinite(),
+          "effects need a finite row per regressor");
+}
+
+void check_factors(const ViewModel& view, bool expected) {
+  const FactorView& own = view.factors;
+  const Index features = expected ? view.feature_count() : 0;
+  const Index count = expected ? view.component_count() : 0;
+  require(has_shape(own.weights, features, count) && has_shape(own.uncertainty, count, count) &&
+              own.intercepts.size() == features && own.precisions.size() == features,
+          "the factors' arrays need a row per feature, in every view or in none");
+  require(own.weights.allFinite() && own.uncertainty.allFinite() && own.intercepts.allFinite() &&
+              own.precisions.allFinite() && (own.precisions.array() >= 0).all(),
+          "the factors hold a number out of range");
+}
+
 void check_preprocessor(const Preprocessor& own) {
+  check_covariates(own);
   require(own.mean.size() > 0 && own.scale.size() == own.mean.size(),
           "mean and scale need a value per feature");
   require(own.idf.size() == (own.step >= Step::tfidf ? own.mean.size() : 0),
@@ -113,6 +142,9 @@ void check_head(const Model& model) {
           "the head holds a number out of range");
   require(head.views.size() == (model.views.size() > 1 ? model.views.size() : 0),
           "the head needs a part for each view");
+  require(head.shares.size() == 0 || (head.shares.size() == std::ssize(head.views) &&
+                                      head.shares.allFinite() && head.shares.minCoeff() >= 0),
+          "the head's shares need a value per view");
   Index fused = 0;
   for (std::size_t m = 0; m < model.views.size(); ++m) {
     const Index width = model.views[m].component_count();
@@ -136,6 +168,9 @@ void check_model(const Model& model) {
     within("view " + shown(view.name), [&] {
       require(view.name.empty() || names.insert(view.name).second, "two views have this name");
       check_view(view, model.reference_labels.size());
+      const Index factors = model.views.front().factors.weights.cols();
+      check_factors(view, factors > 0);
+      require(view.factors.weights.cols() == factors, "all views need the same factors");
       require(model.fusion == Fusion::concat ||
                   view.component_count() == model.views.front().component_count(),
               "views that are summed need the same number of components");
@@ -146,6 +181,8 @@ void check_model(const Model& model) {
   }
   const Summary& summary = model.summary;
   require(summary.n_samples >= 0 && summary.evaluations >= 0, "a count in the summary is negative");
+  require(summary.missing.empty() || summary.missing.size() == model.views.size(),
+          "missing needs an entry per view");
   require(summary.shrinkage.empty() || summary.shrinkage.size() == model.views.size(),
           "shrinkage needs a value per view");
   require(

@@ -76,6 +76,25 @@ Json head_json(const Head& head) {
   return json;
 }
 
+/// Keys that only a fit with holes, unlabelled rows or covariates needs.
+void add_cohort(const Model& model, Json& json) {
+  if (model.summary.n_unlabelled > 0) {
+    json["n_unlabelled"] = model.summary.n_unlabelled;
+  }
+  for (const Missing& own : model.summary.missing) {
+    json["missing"].push_back({{"rows", own.rows}, {"cells", own.cells}, {"columns", own.columns}});
+  }
+  for (const CovariateCoding& own : model.views.front().preprocessor.covariates) {
+    json["covariates"].push_back(
+        {{"name", own.name}, {"levels", own.levels}, {"knots", own.knots}, {"means", own.means}});
+  }
+  for (std::size_t m = 0; m < model.views.size(); ++m) {
+    if (model.views[m].factors.binary) {
+      json["views"][m]["binary"] = true;
+    }
+  }
+}
+
 std::string json_text(const Model& model) {
   Json json = {{"format", kModelFormat},
                {"method", model.method},
@@ -104,6 +123,7 @@ std::string json_text(const Model& model) {
       json["views"].back()["source_columns"] = view.source_columns;
     }
   }
+  add_cohort(model, json);
   try {
     return json.dump();
   } catch (const Json::type_error&) {
@@ -219,7 +239,28 @@ Model model_from(const Json& json, const archive::NpzReader& file) {
   return model;
 }
 
+void read_cohort(const Json& json, Model& model) {
+  model.summary.n_unlabelled = count_from(json.value("n_unlabelled", Json(0U)));
+  for (const Json& own : json.value("missing", Json::array())) {
+    model.summary.missing.push_back(
+        {count_from(own.at("rows")), count_from(own.at("cells")), count_from(own.at("columns"))});
+  }
+  std::vector<CovariateCoding> codings;
+  for (const Json& own : json.value("covariates", Json::array())) {
+    CovariateCoding& coding = codings.emplace_back();
+    own.at("name").get_to(coding.name);
+    own.at("levels").get_to(coding.levels);
+    own.at("knots").get_to(coding.knots);
+    own.at("means").get_to(coding.means);
+  }
+  for (std::size_t m = 0; m < model.views.size(); ++m) {
+    model.views[m].preprocessor.covariates = codings;
+    model.views[m].factors.binary = json.at("views").at(m).value("binary", false);
+  }
+}
+
 void read_format_2(const Json& json, Model& model) {
+  read_cohort(json, model);
   model.summary.chosen = settings_from(json.at("chosen"));
   model.voters = count_from(json.value("voters", Json(1U)));
   for (std::size_t m = 0; m < model.views.size(); ++m) {

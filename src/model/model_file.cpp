@@ -40,11 +40,17 @@ void for_each_array(AnyModel& model, Index format, const archive::NpzReader* fil
     visit_if_held(prefix + "deviations", view.deviations);
     visit_if_held(prefix + "score_deviations", view.score_deviations);
     visit_if_held(prefix + "decoder", view.decoder);
+    visit_if_held(prefix + "effects", view.preprocessor.effects);
+    visit_if_held(prefix + "factor_weights", view.factors.weights);
+    visit_if_held(prefix + "factor_intercepts", view.factors.intercepts);
+    visit_if_held(prefix + "factor_precisions", view.factors.precisions);
+    visit_if_held(prefix + "factor_uncertainty", view.factors.uncertainty);
     if (position < model.head.views.size()) {
       visit(prefix + "head_weights", model.head.views[position].weights);
       visit(prefix + "head_bias", model.head.views[position].bias);
     }
   }
+  visit_if_held("head_shares", model.head.shares);
   visit("class_values", model.reference_labels.values);
   visit("correlations", model.summary.correlations);
   visit("shrinkage", model.summary.shrinkage);

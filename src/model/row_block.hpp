@@ -6,8 +6,8 @@
 
 namespace viewfold {
 
-/// `apply` on some rows of the views. A refusal of NaN counts rows from the start of the views, not
-/// of the block.
+/// `apply` on some rows of the views. A refusal of infinity counts rows from the start of the
+/// views, not of the block.
 template <class Apply>
 auto on_row_block(const Views& views, Range rows, Apply apply) {
   Views block;
@@ -18,9 +18,7 @@ auto on_row_block(const Views& views, Range rows, Apply apply) {
     return apply(block);
   } catch (const InputError&) {
     for (const View& view : views) {
-      if (!view.absent()) {
-        require_finite(view, view.name);
-      }
+      missing_in(view);
     }
     throw;
   }

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "data/column_stats.hpp"
+#include "data/dense.hpp"
 #include "data/preprocess.hpp"
 #include "model/match.hpp"
 #include "viewfold/error.hpp"
@@ -40,9 +41,13 @@ double misfit(const Model& model, const View& rows, const Preprocessor& view) {
   constexpr Index kRowsForSpread = 8;
   ColumnStats sample;
   try {
-    sample = ColumnStats::of(after_step(view, rows));
+    sample =
+        ColumnStats::of(completed(view, rows.take_rows(all_but(empty_rows({rows}), rows.rows()))));
   } catch (const InputError&) {
     return std::nan("");  // the transform will name the value, by its own row
+  }
+  if (sample.count == 0) {
+    return std::nan("");
   }
   const double shift = (sample.mean - view.mean).cwiseProduct(view.scale).squaredNorm();
   const double variance =

@@ -3,10 +3,11 @@
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
-#include "data/preprocess.hpp"
+#include "data/presence.hpp"
 #include "linalg/large.hpp"
 #include "linalg/products.hpp"
 #include "model/embed.hpp"
+#include "model/factors.hpp"
 
 namespace viewfold {
 namespace {
@@ -32,19 +33,18 @@ Matrix allocate(Index rows, Index cols) {
   return large_matrix(rows, cols);
 }
 
-void embed_all(const Model& model, const Views& matched,
-               const std::vector<Destination>& destinations) {
+/// Returns whether the embedding is finite.
+bool embed_all(const Model& model, const Views& matched,
+               const std::vector<Destination>& destinations, bool fill) {
   std::vector<Embedder> embedders;
   for (const Destination& to : destinations) {
     const ViewModel& view = model.views[to.view];
-    embedders.emplace_back(model, to.view, preprocessed(view.preprocessor, matched[to.view]));
+    embedders.emplace_back(model, to.view, rows_for(view, matched[to.view], fill));
   }
-  // NaN and infinity in a dense row carry through a linear map, so there the output, which is
-  // smaller, is checked in place of the input.
   std::atomic<bool> finite = true;
   Stage stage("transform", rows_of(matched));
   parallel_ranges(rows_of(matched), kRowsPerTask, [&](Range rows) {
-    for (std::size_t index = 0; index < destinations.size(); ++index) {
+    for (std::size_t index = 0; finite && index < destinations.size(); ++index) {
       const Destination& to = destinations[index];
       auto out = to.matrix->block(rows.first, to.first_column, rows.count,
                                   model.views[to.view].component_count());
@@ -59,7 +59,7 @@ void embed_all(const Model& model, const Views& matched,
     }
     stage.advance(rows.count);
   });
-  check_embedded(model, matched, finite);
+  return finite;
 }
 
 void finish_fused(const Model& model, Matrix& fused) {
@@ -74,6 +74,11 @@ Matrix Model::transform(const Views& data, const Control& control) const {
   const RunScope scope(control);
   const Views matched = match(data);
   Matrix fused;
+  if (has_joint_factors(*this)) {
+    fused = posterior_factors(views, matched);
+    finish_fused(*this, fused);
+    return fused;
+  }
   std::vector<Destination> destinations;
   Index width = 0;
   for (std::size_t view = 0; view < views.size(); ++view) {
@@ -84,8 +89,15 @@ Matrix Model::transform(const Views& data, const Control& control) const {
     }
   }
   fused = allocate(rows_of(matched), width);
-  embed_all(*this, matched, destinations);
-  finish_fused(*this, fused);
+  filling_if_needed(*this, matched, [&](bool fill) {
+    if (fill && presence_of(matched).size() > 0) {
+      fused = fuse(transform_views(matched));
+      return true;
+    }
+    const bool finite = embed_all(*this, matched, destinations, fill);
+    finish_fused(*this, fused);
+    return finite;
+  });
   return fused;
 }
 
@@ -100,7 +112,14 @@ std::vector<Matrix> Model::transform_views(const Views& data, const Control& con
       destinations.push_back({view, &embeddings[view]});
     }
   }
-  embed_all(*this, matched, destinations);
+  Matrix presence;
+  filling_if_needed(*this, matched, [&](bool fill) {
+    presence = fill ? presence_of(matched) : Matrix();
+    return embed_all(*this, matched, destinations, fill);
+  });
+  for (Index m = 0; m < presence.cols(); ++m) {
+    set_absent(embeddings[m], presence, m, std::nan(""));
+  }
   return embeddings;
 }
 
@@ -123,6 +142,11 @@ Matrix Model::fuse(const std::vector<Matrix>& embeddings) const {
       wider << fused, embedding;
       fused = std::move(wider);
     }
+  }
+  if (presence_of(embeddings).size() > 0) {
+    std::vector<Matrix> whole = embeddings;
+    fill_absent(*this, whole);
+    return fuse(whole);
   }
   finish_fused(*this, fused);
   return fused;

@@ -55,17 +55,23 @@ Matrix FeatureMap::back_projection(const Matrix& scores) const {
       });
 }
 
-double centre_kernel(Matrix& kernel, const Vector& roots) {
-  const Vector shares = roots.cwiseAbs2() / roots.squaredNorm();
+Vector centring_shares(const Vector& roots, const Vector& factors) {
+  const Vector shares = roots.cwiseAbs2().cwiseProduct(factors);
+  return shares.sum() > 0 ? Vector(shares / shares.sum()) : shares;
+}
+
+double centre_kernel(Matrix& kernel, const Vector& roots, const Vector& factors) {
+  const Vector shares = centring_shares(roots, factors);
+  const Vector scales = roots.cwiseProduct(factors);
   const Vector means = product(kernel, Matrix(shares));
   const double grand = means.dot(shares);
   parallel_rows(kernel.rows(), kernel.cols(), [&](Range rows) {
     for (Index row = rows.first; row < rows.end(); ++row) {
       kernel.row(row) = ((kernel.row(row) - means.transpose()).array() + (grand - means(row))) *
-                        roots.transpose().array() * roots(row);
+                        scales.transpose().array() * scales(row);
     }
   });
-  return kernel.trace() / roots.squaredNorm();
+  return scales.isZero(0) ? 0 : kernel.trace() / scales.squaredNorm();
 }
 
 }  // namespace viewfold

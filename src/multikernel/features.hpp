@@ -29,8 +29,11 @@ struct FeatureMap {
 /// Whether products of this many multiply-adds on random features are worth taking in float32.
 constexpr bool is_large_product(double work) { return work > 5e8; }
 
-/// Centres a kernel's features on their weighted mean, and scales row i by roots(i), the root of
-/// its weight. Returns the weighted mean of the diagonal.
-double centre_kernel(Matrix& kernel, const Vector& roots);
+/// Centres a kernel's features and scales row i by factors(i), so that their weighted mean is 0,
+/// and then by roots(i), the root of its weight. Returns the weighted mean of the diagonal.
+double centre_kernel(Matrix& kernel, const Vector& roots, const Vector& factors);
+
+/// The weights of the rows in the mean that it centres on.
+Vector centring_shares(const Vector& roots, const Vector& factors);
 
 }  // namespace viewfold

@@ -52,7 +52,7 @@ class KernelRidge {
   Solution solve() {
     KernelChoice choice = choose_kernel();
     const bool whole = std::ssize(sample_) == data_.rows();
-    RidgeChoice best = at_ridge(choice.problem, choice.best.ridge, sample_, true);
+    RidgeChoice best = at_ridge(choice, choice.best.ridge, sample_, true);
     std::vector<Index> rows = sample_;
     Vector feature_means;
     if (!whole) {
@@ -71,7 +71,7 @@ class KernelRidge {
       if (left_out.empty()) {  // the groups are too large to leave out, so the sample's head serves
         best.fit = solved(choice.problem, best.ridge, false);
       } else {
-        best = at_ridge(choice.problem, best.ridge, rows, true);
+        best = at_ridge(choice, best.ridge, rows, true);
       }
     }
     return solution_of(choice, std::move(best), rows, feature_means);
@@ -117,7 +117,7 @@ class KernelRidge {
   }
 
   [[nodiscard]] KernelChoice try_kernel(double bandwidth, double first_ridge) const {
-    KernelChoice choice{.bandwidth = bandwidth};
+    KernelChoice choice{.bandwidth = bandwidth, .sum = {.presence = data_.presence()}};
     for (std::size_t m = 0; m < data_.view_count(); ++m) {
       choice.sum.maps.push_back({data_.view(m)});
       if (bandwidth > 0) {
@@ -127,7 +127,7 @@ class KernelRidge {
     }
     const Index left_out = left_out_of_sample();
     choice.problem = dual_problem(choice.sum, outputs_, sample_, left_out, groups_);
-    choice.best = best_ridge(choice.problem, first_ridge);
+    choice.best = best_ridge(choice, first_ridge);
     return choice;
   }
 
@@ -173,26 +173,31 @@ class KernelRidge {
   }
 
   /// `rows` are those of the problem, the left-out ones first.
-  [[nodiscard]] RidgeChoice at_ridge(const RidgeProblem& problem, double ridge,
+  [[nodiscard]] RidgeChoice at_ridge(const KernelChoice& kernel, double ridge,
                                      const std::vector<Index>& rows, bool per_view) const {
-    RidgeChoice choice{ridge, solved(problem, ridge, per_view && data_.view_count() > 1)};
-    choice.judged = outputs_.judge(choice.fit.held_out,
-                                   {rows.begin(), rows.begin() + problem.targets.rows()}, rows);
+    RidgeChoice choice{ridge, solved(kernel.problem, ridge, per_view && data_.view_count() > 1)};
+    const std::vector<Index> left_out(rows.begin(), rows.begin() + kernel.problem.targets.rows());
+    // A view's own head sees its part without the row's factor.
+    for (Index part = 1; part < std::ssize(choice.fit.held_out); ++part) {
+      const Eigen::ArrayXd factors = kernel.sum.row_factors(part - 1, left_out);
+      choice.fit.held_out[part].array().colwise() /= (factors > 0).select(factors, std::nan(""));
+    }
+    choice.judged = outputs_.judge(choice.fit.held_out, left_out, rows);
     return choice;
   }
 
   /// Walks downhill from `first`, on the sample.
-  [[nodiscard]] RidgeChoice best_ridge(const RidgeProblem& problem, double first) const {
+  [[nodiscard]] RidgeChoice best_ridge(const KernelChoice& kernel, double first) const {
     constexpr double kMost = 1e3;
     // Rounding in a kernel grows with its rows, and this ridge is to serve for all of them.
     const double least = std::max(1e-3, 1e-6 * static_cast<double>(data_.rows()));
     first = options_.ridge.value_or(std::max(first, least));
-    RidgeChoice best = at_ridge(problem, first, sample_, false);
+    RidgeChoice best = at_ridge(kernel, first, sample_, false);
     for (const double step : {4.0, 0.25}) {
       const bool moved = best.ridge != first;
       while (!options_.ridge && !moved && best.ridge * step >= least &&
              best.ridge * step <= kMost) {
-        RidgeChoice next = at_ridge(problem, best.ridge * step, sample_, false);
+        RidgeChoice next = at_ridge(kernel, best.ridge * step, sample_, false);
         if (!improves(next, best)) {
           break;
         }
@@ -207,13 +212,6 @@ class KernelRidge {
                                      const Vector& feature_means) const {
     const auto [first, count] = best.judged.columns;
     const Matrix coefficients = best.fit.coefficients.middleCols(first, count);
-    // A dual solution weighs the rows; a last column of their shares gives the features' means.
-    Matrix scores(choice.problem.dual ? data_.rows() : 0, count + 1);
-    for (Index at = 0; at < scores.rows(); ++at) {
-      const double root = outputs_.roots()(rows[at]);
-      scores.row(rows[at]) << root * coefficients.row(at),
-          root * root / choice.problem.total_weight;
-    }
     Solution solution{.head = std::move(best.judged.head),
                       .held_out = std::move(best.judged.held_out)};
     solution.head.fused.bias.setZero(count);
@@ -224,8 +222,18 @@ class KernelRidge {
       Matrix weights;
       Vector bias;
       if (choice.problem.dual) {
+        // A dual solution weighs the rows; a last column of their shares gives the features' means.
+        const Vector roots = outputs_.roots()(rows);
+        const Vector factors = choice.sum.row_factors(m, rows);
+        const Vector shares = centring_shares(roots, factors);
+        Matrix scores(data_.rows(), count + 1);
+        for (Index at = 0; at < scores.rows(); ++at) {
+          scores.row(rows[at]) << roots(at) * factors(at) * coefficients.row(at), shares(at);
+        }
         const Matrix both = map.back_projection(scores);
-        weights = factor * both.leftCols(count);
+        weights =
+            factor * (both.leftCols(count) -
+                      both.col(count).lazyProduct(column_sums<double>(scores.leftCols(count))));
         bias = -product_tn(weights, both.rightCols(1));
       } else {
         const auto own = coefficients.middleRows(unknown, map.width());
@@ -241,6 +249,9 @@ class KernelRidge {
       solution.frequencies.push_back(map.frequencies);
     }
     solution.summary.view_weights = choice.sum.shares;
+    if (choice.sum.presence.size() > 0 && !solution.head.views.empty()) {
+      solution.head.shares = choice.sum.shares;
+    }
     solution.summary.chosen = {{"kernel", choice.bandwidth > 0 ? "gaussian" : "linear"},
                                {"ridge", best.ridge}};
     if (choice.bandwidth > 0) {
@@ -296,6 +307,7 @@ Method MultiKernelOptions::method() {
        .predicts_numbers = true,
        .source = "Rahimi and Recht 2007 for the features; Cortes, Mohri and Rostamizadeh 2012 for "
                  "the views' weights"});
+  method.self_trains = true;
   method.adjust = [](const Settings& /*settings*/, CommonOptions& common) {
     common.fusion = Fusion::sum;
   };

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "data/moments.hpp"
+#include "data/presence.hpp"
 #include "heads/held_out.hpp"
 #include "linalg/large.hpp"
 #include "linalg/products.hpp"
@@ -20,9 +21,9 @@ double alignment(const Matrix& kernel, const Matrix& ideal, const std::vector<In
   double squares = 0;
   double ideal_sum = 0;
   double products = 0;
-  for (Index row = 0; row < kernel.rows(); ++row) {
+  for (Index row = 0; row < ideal.rows(); ++row) {
     for (Index col = 0; col < row; ++col) {
-      if (unit_of[row] != unit_of[col]) {
+      if (unit_of[row] != unit_of[col] && kernel(row, col) != 0) {  // 0 if either lacks the view
         ++pairs;
         sum += kernel(row, col);
         squares += kernel(row, col) * kernel(row, col);
@@ -33,9 +34,12 @@ double alignment(const Matrix& kernel, const Matrix& ideal, const std::vector<In
   }
   const double spread = squares - (sum * sum / pairs);
   constexpr double kRounding = 1e-10;
-  return spread > kRounding * squares ? (products - (sum * ideal_sum / pairs)) / std::sqrt(spread)
-                                      : 0;
+  return spread > kRounding * squares
+             ? (products - (sum * ideal_sum / pairs)) / std::sqrt(spread * pairs)
+             : 0;
 }
+
+}  // namespace
 
 Vector shares_of(const std::vector<Matrix>& kernels, const Matrix& targets,
                  const std::vector<Index>& rows, const Labels& groups) {
@@ -52,7 +56,17 @@ Vector shares_of(const std::vector<Matrix>& kernels, const Matrix& targets,
   return shares / shares.sum();
 }
 
-}  // namespace
+Vector KernelSum::row_factors(Index m, RowSet rows) const {
+  if (presence.size() == 0) {
+    return Vector::Ones(rows.size());
+  }
+  Matrix own(rows.size(), presence.cols());
+  for (Index at = 0; at < rows.size(); ++at) {
+    own.row(at) = presence.row(rows[at]);
+  }
+  return shares.size() > 0 ? Vector(own.col(m).cwiseProduct(share_factors(own, shares)))
+                           : Vector(own.col(m));
+}
 
 RidgeProblem dual_problem(KernelSum& sum, const RidgeOutputs& outputs,
                           const std::vector<Index>& rows, Index left_out, const Labels& groups) {
@@ -66,9 +80,11 @@ RidgeProblem dual_problem(KernelSum& sum, const RidgeOutputs& outputs,
   problem.targets = problem.right.topRows(left_out);
   std::vector<Matrix> kernels(sum.maps.size());
   Vector sizes(kernels.size());
+  std::vector<Matrix> uncentred(kernels.size());  // kept where the shares will change the centring
   const auto make_kernel = [&](Index m) {
-    kernels[m] = sum.maps[m].kernel(rows);
-    sizes(m) = centre_kernel(kernels[m], roots);
+    kernels[m] = uncentred[m].size() > 0 ? std::move(uncentred[m]) : sum.maps[m].kernel(rows);
+    uncentred[m] = sum.presence.size() > 0 && sum.shares.size() == 0 ? kernels[m] : Matrix();
+    sizes(m) = centre_kernel(kernels[m], roots, sum.row_factors(m, rows));
   };
   if (sum.factors.size() == 0) {
     parallel_for(sizes.size(), make_kernel);
@@ -80,7 +96,7 @@ RidgeProblem dual_problem(KernelSum& sum, const RidgeOutputs& outputs,
   }
   problem.system = zeros(roots.size(), roots.size());
   for (Index m = 0; m < sizes.size(); ++m) {
-    if (kernels[m].size() == 0) {
+    if (kernels[m].size() == 0 || uncentred[m].size() > 0) {
       make_kernel(m);
     }
     const Matrix kernel = std::move(kernels[m]);
@@ -103,12 +119,23 @@ RidgeProblem primal_problem(const KernelSum& sum, const RidgeOutputs& outputs,
   const Index width = columns.back().end();
   const auto numbers = static_cast<double>(width * width);
   require_memory(3 * 8 * numbers, fmt::format("ridge regression on {} features", width));
+  // Where rows lack views, each view is centred first, on the rows that have it.
+  Vector centres = Vector::Zero(width);
+  for (Index m = 0; m < sum.presence.cols(); ++m) {
+    const Vector shares = centring_shares(roots, sum.row_factors(m, Range{0, roots.size()}));
+    centres.segment(columns[m].first, columns[m].count) =
+        std::sqrt(sum.factors(m)) * sum.maps[m].back_projection(shares);
+  }
   const auto features_of = [&](RowSet rows) {
     Matrix features = large_matrix(rows.size(), width);
-    for (std::size_t m = 0; m < columns.size(); ++m) {
+    for (Index m = 0; m < std::ssize(columns); ++m) {
       auto own = features.middleCols(columns[m].first, columns[m].count);
       sum.maps[m].load<double>(rows, own);
-      own *= std::sqrt(sum.factors(static_cast<Index>(m)));
+      own *= std::sqrt(sum.factors(m));
+      if (sum.presence.size() > 0) {
+        own.rowwise() -= centres.segment(columns[m].first, columns[m].count).transpose();
+        own.array().colwise() *= sum.row_factors(m, rows).array();
+      }
     }
     return features;
   };
@@ -152,6 +179,7 @@ RidgeProblem primal_problem(const KernelSum& sum, const RidgeOutputs& outputs,
                         1);
   feature_means = (guess + (excess.row(0) / problem.total_weight)).transpose();
   held = problem.roots.asDiagonal() * (held.rowwise() - feature_means.transpose());
+  feature_means += centres;
   for (const Range own : columns) {
     problem.views.emplace_back(held.middleCols(own.first, own.count));
   }

@@ -218,11 +218,20 @@ std::string to_json(const Model& model, bool loadings) {
   json["shrinkage"] = summary.shrinkage;
   json["loss_history"] = summary.loss_history;
   json["stop_reason"] = summary.message;
+  json["n_unlabelled"] = summary.n_unlabelled;
+  json["covariates"] = Json::array();
+  for (const CovariateCoding& covariate : model.views.front().preprocessor.covariates) {
+    json["covariates"].push_back(covariate.name);
+  }
   for (const ViewModel& view : model.views) {
     Json& entry = json["views"].emplace_back();
     entry["name"] = view.name;
     entry["n_features"] = view.feature_count();
     entry["n_components"] = view.component_count();
+    if (!summary.missing.empty()) {
+      const Missing& own = summary.missing[json["views"].size() - 1];
+      entry["missing"] = {{"rows", own.rows}, {"cells", own.cells}, {"columns", own.columns}};
+    }
     if (loadings) {
       entry["feature_names"] = view.feature_names;
       entry["loadings"] = json_of(view.loadings);

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "data/presence.hpp"
+#include "model/embed.hpp"
 #include "model/row_block.hpp"
 #include "viewfold/fit.hpp"
 
@@ -33,6 +35,13 @@ AlignedRows::AlignedRows(const Model& model, const Views& views)
 Matrix AlignedRows::embed(Range rows) const {
   std::vector<Matrix> parts = on_row_block(
       matched_, rows, [&](const Views& block) { return model_->transform_views(block); });
+  const Matrix presence = presence_of(parts);
+  for (Index row = 0; row < presence.rows(); ++row) {
+    if (presence.row(row).isZero(0)) {
+      fail("row {} has no value in any view that was given; leave it out", rows.first + row + 1);
+    }
+  }
+  fill_absent(*model_, parts);
   std::erase_if(parts, [](const Matrix& part) { return part.cols() == 0; });
   for (std::size_t m = 1; m < parts.size(); ++m) {
     parts.front() += (parts[m] - parts.front()) / static_cast<double>(m + 1);

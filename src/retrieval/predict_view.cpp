@@ -2,9 +2,11 @@
 #include <cmath>
 
 #include "base/fail.hpp"
+#include "data/preprocess.hpp"
 #include "linalg/factor.hpp"
 #include "linalg/large.hpp"
 #include "retrieval/aligned_rows.hpp"
+#include "retrieval/view_map.hpp"
 #include "viewfold/retrieval.hpp"
 
 // The target's scores are regressed on the given ones, a component at a time, and its preprocessed
@@ -23,8 +25,10 @@ Matrix score_covariance(const ViewModel& view, const Matrix& with_columns) {
   return products * (view.score_deviations.squaredNorm() / products.trace());
 }
 
-/// From the mean embedding of the `given` views to the target's preprocessed columns.
-Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& target) {
+}  // namespace
+
+Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& target,
+                      bool by_cosine) {
   if (!target.is_linear()) {
     return target.decoder;
   }
@@ -35,9 +39,8 @@ Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& t
       deviations += (model.views[m].score_deviations - deviations) / ++count;
     }
   }
-  const bool by_cosine = model.unit_rows == UnitRows::views;
   // A fit in pieces describes its scores before they are scaled to length 1.
-  const double length = by_cosine ? deviations.norm() : 1;
+  const double length = model.unit_rows == UnitRows::views ? deviations.norm() : 1;
   const Eigen::ArrayXd correlations = model.summary.correlations.array();
   const Eigen::ArrayXd slopes = count * correlations / (1 + ((count - 1) * correlations.abs()));
   const Vector to_target_units =
@@ -61,18 +64,12 @@ Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& t
   return to_target_units.asDiagonal() * map;
 }
 
-void undo_preprocessor(const Preprocessor& preprocessor, Block rows) {
-  const Eigen::ArrayXd scale = preprocessor.scale.array();
-  rows.array().rowwise() *= (scale > 0).select(scale.inverse(), 0).transpose().eval();
-  rows.rowwise() += preprocessor.mean.transpose();
-  if (preprocessor.step == Step::sqrt) {
-    rows.array() *= rows.array().abs();
-  } else if (preprocessor.step == Step::log) {
-    rows.array() = rows.array().sign() * rows.array().abs().expm1();
-  }
+View covariates_of(const Views& matched, Range rows) {
+  const View& any = *std::ranges::find_if_not(matched, &View::absent);
+  View bare(Matrix(any.rows(), 0));
+  bare.covariates = any.covariates;
+  return bare.row_range(rows.first, rows.count);
 }
-
-}  // namespace
 
 Matrix predict_view(const Model& model, const Views& views, std::string_view target_name,
                     const Control& control) {
@@ -85,7 +82,8 @@ Matrix predict_view(const Model& model, const Views& views, std::string_view tar
     fail(
         "this model file is older than predict_view, and lacks what it needs; fit the model again");
   }
-  const Matrix map = map_to_columns(model, given.views(), target);
+  const Matrix map =
+      map_to_columns(model, given.views(), target, model.unit_rows == UnitRows::views);
   require_memory(8.0 * static_cast<double>(given.count()) * static_cast<double>(map.cols()),
                  fmt::format("the prediction of view '{}'", target.name));
   Matrix predicted = large_matrix(given.count(), map.cols());
@@ -93,7 +91,7 @@ Matrix predict_view(const Model& model, const Views& views, std::string_view tar
   parallel_ranges(given.count(), 1024, [&](Range rows) {
     auto out = predicted.middleRows(rows.first, rows.count);
     multiply<double>(given.embed(rows), Op::plain, map, Op::plain, out);
-    undo_preprocessor(target.preprocessor, out);
+    undo_preprocessor(target.preprocessor, covariates_of(given.views(), rows), out);
     stage.advance(rows.count);
   });
   return predicted;

@@ -61,7 +61,7 @@ KernelFeatures::KernelFeatures(TrainingSet& data, double bandwidth, Index most_l
     }
     factors_[m] = found.factor(found.pivots, Eigen::all);
     Matrix own = exact ? std::move(found.factor) : nystrom_features(map, factors_[m]);
-    features[m] = View(std::move(own), data.name(m));
+    features[m] = data.derived(m, std::move(own));
   });
   features_ = std::make_unique<TrainingSet>(std::move(features), Labels{}, Scaling{Scale::none});
 }

@@ -64,7 +64,8 @@ std::vector<double> shrink_constraints(const RowSpace& space, std::vector<Matrix
     const std::optional<double> given =
         shrinkage.empty() ? std::nullopt : std::optional(shrinkage[m % shrinkage.size()]);
     used.push_back(shrink(constraints[m], given, space.data().scaling().is_textbook(m),
-                          space.rows(), static_cast<double>(space.data().feature_count(m)),
+                          space.rows() - static_cast<double>(space.data().holes(m).missing.rows),
+                          static_cast<double>(space.data().feature_count(m)),
                           space.block(space.gram(), m, m).trace()));
   }
   refuse_trivial_agreement(space, used);

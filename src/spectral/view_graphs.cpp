@@ -2,9 +2,39 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "graph/cells.hpp"
 
 namespace viewfold {
+namespace {
+
+// A row that lacks a view lies at its mean, where it would be the neighbour of all.
+ScaledView present_part(TrainingSet& data, std::size_t m) {
+  const ScaledView& all = data.compact(m);
+  return data.holes(m).absent.empty()
+             ? all
+             : ScaledView(all.source().take_rows(data.present_rows(m)), all.mean(), all.scale());
+}
+
+/// Neighbours among that part, numbered as all the rows are.
+Neighbours among_all(TrainingSet& data, std::size_t m, Neighbours found) {
+  if (data.holes(m).absent.empty()) {
+    return found;
+  }
+  const std::vector<Index> rows = data.present_rows(m);
+  for (std::int32_t& col : found.columns) {
+    col = static_cast<std::int32_t>(rows[col]);
+  }
+  std::vector<std::int64_t> starts(data.rows() + 1);
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    starts[rows[at] + 1] = found.starts[at + 1] - found.starts[at];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return {data.rows(), std::move(starts), std::move(found.columns), std::move(found.values)};
+}
+
+}  // namespace
 
 std::vector<double> NeighbourSearch::key(const TrainingSet& data) const {
   return {static_cast<double>(k), static_cast<double>(probes),
@@ -28,9 +58,10 @@ const std::vector<Graph>& heat_graphs(TrainingSet& data, NeighbourSearch search)
   return data.cached<std::vector<Graph>>("heat graphs " + search.name(data), {}, [&] {
     std::vector<Graph> graphs;
     for (std::size_t m = 0; m < data.view_count(); ++m) {
-      graphs.push_back(
-          heat_graph(nearest_others(data.compact(m), search.k, {search.probes, data.seed()}),
-                     data.mean_squared_distance(m)));
+      graphs.push_back(heat_graph(
+          among_all(data, m,
+                    nearest_others(present_part(data, m), search.k, {search.probes, data.seed()})),
+          data.mean_squared_distance(m)));
     }
     return graphs;
   });
@@ -50,8 +81,11 @@ const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, Neighbou
       "class neighbours " + search.name(data), {}, [&] {
         std::vector<ClassNeighbours> found;
         for (std::size_t m = 0; m < data.view_count(); ++m) {
-          found.push_back(nearest_by_class(data.compact(m), data.labels(), search.k,
-                                           {search.probes, data.seed()}));
+          ClassNeighbours own =
+              nearest_by_class(present_part(data, m), data.labels().take_rows(data.present_rows(m)),
+                               search.k, {search.probes, data.seed()});
+          found.push_back(
+              {among_all(data, m, std::move(own.same)), among_all(data, m, std::move(own.other))});
         }
         return found;
       });

@@ -30,7 +30,7 @@ std::vector<std::string> outlier_warnings(TrainingSet& data,
       continue;
     }
     const Vector squares = data.view(m).row_squares();
-    Vector sorted = squares;
+    Vector sorted = squares(data.present_rows(m));
     std::nth_element(sorted.begin(), sorted.begin() + (sorted.size() / 2), sorted.end());
     const double median = sorted(sorted.size() / 2);
     std::vector<std::string> rows;

@@ -154,7 +154,7 @@ Reduced reduce_by_pca(TrainingSet& data, Index count) {
   Views scores;
   for (std::size_t m = 0; m < data.view_count(); ++m) {
     reduced.bases.push_back(view_axes(data, m, count));
-    scores.emplace_back(data.view(m).project(reduced.bases.back()), data.name(m));
+    scores.push_back(data.derived(m, data.view(m).project(reduced.bases.back())));
   }
   reduced.data =
       std::make_unique<TrainingSet>(std::move(scores), data.labels(), Scaling{Scale::none});

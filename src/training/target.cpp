@@ -52,7 +52,7 @@ Vector weights_by_class(const TrainingSet& data, std::string_view text, const Ve
   const Labels& labels = data.labels();
   if (text == "balanced") {
     Vector totals = weights.size() > 0 ? Vector::Zero(labels.class_count()) : data.class_counts();
-    for (Index row = 0; row < weights.size(); ++row) {
+    for (const Index row : weights.size() > 0 ? labels.labelled_rows() : std::vector<Index>()) {
       totals(labels.codes[row]) += weights(row);
     }
     return totals.mean() / totals.array();
@@ -69,7 +69,7 @@ Vector weights_by_class(const TrainingSet& data, std::string_view text, const Ve
 }  // namespace
 
 bool are_measurements(const Labels& labels, Index rows) {
-  return labels.numeric() && (labels.class_count() > (rows + 1) / 2 ||
+  return labels.numeric() && (labels.class_count() > (rows - labels.unlabelled_count() + 1) / 2 ||
                               std::any_of(labels.values.begin(), labels.values.end(),
                                           [](double value) { return value != std::floor(value); }));
 }

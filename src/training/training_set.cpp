@@ -1,10 +1,12 @@
 #include "training/training_set.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
 #include "data/preprocess.hpp"
+#include "data/presence.hpp"
 #include "linalg/factor.hpp"
 #include "training/estimates.hpp"
 #include "training/subspace.hpp"
@@ -65,11 +67,28 @@ TrainingSet::TrainingSet(Views views, Labels labels, Scaling scaling)
       stats_(views_.size()),
       scaled_(views_.size()),
       wide_(views_.size()) {
-  for (std::size_t m = 0; m < scaling_.steps.size(); ++m) {
-    views_[m].name = name(m);
-    preprocessors_[m] =
-        learn_step(is_coordinates(views_[m]) ? Step::none : scaling_.steps[m], views_[m]);
-    views_[m] = after_step(preprocessors_[m], views_[m]);
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    if (!scaling_.steps.empty() || views_[m].covariates) {
+      views_[m].name = name(m);
+      preprocessors_[m] = learn_step(
+          scaling_.steps.empty() || is_coordinates(views_[m]) ? Step::none : scaling_.steps[m],
+          views_[m]);
+      filled_[m] = views_[m] = after_step(preprocessors_[m], views_[m]);
+    }
+  }
+}
+
+TrainingSet::TrainingSet(TrainingSet& whole, const std::vector<Index>& rows, Labels labels)
+    : TrainingSet(take_rows(whole.views_, rows), std::move(labels), {}) {
+  scaling_ = whole.scaling_;
+  for (std::size_t m = 0; m < views_.size(); ++m) {
+    Preprocessor& own = preprocessors_[m] = whole.preprocessor(m);
+    own.scale = stats(m).varies(views_[m].is_float32()).select(own.scale, 0);
+    if (own.scale.isZero(0)) {
+      fail("view '{}' is constant among the {} labelled rows; leave the view out", name(m), rows_);
+    }
+    own.mean = holes_[m].missing.any() ? holes_[m].means : stats(m).mean;
+    scaled_[m].emplace(filled_[m], own.mean, own.scale);
   }
 }
 
@@ -98,9 +117,36 @@ bool TrainingSet::lacks_views() {
                              [&](Index m) { return holes(m).missing.rows > 0; });
 }
 
+Matrix TrainingSet::presence() {
+  return has_rows() && lacks_views() ? presence_of(views_) : Matrix();
+}
+
+View TrainingSet::derived(std::size_t m, Matrix rows) {
+  for (const Index row : holes(m).absent) {
+    rows.row(row).setConstant(std::nan(""));
+  }
+  return {std::move(rows), name(m)};
+}
+
+void TrainingSet::fill(std::size_t m) {
+  const Holes& holes = holes_[m] = Holes::of(views_[m], name(m));
+  if (holes.missing.rows == rows_) {
+    fail("view '{}' has no value in any of the {} rows to fit on; leave the view out", name(m),
+         rows_);
+  }
+  if (holes.missing.any()) {
+    filled_[m] = filled(views_[m], holes.means);
+  }
+  stats_[m] = ColumnStats::of(filled_[m]);
+}
+
+// Complete data is never searched for holes: they show in its statistics.
 const ColumnStats& TrainingSet::stats(std::size_t m) {
   std::optional<ColumnStats>& stats = stats_[m];
-  return stats ? *stats : stats.emplace(ColumnStats::of(views_[m]));
+  if (!stats && !stats.emplace(ColumnStats::of(views_[m])).finite()) {
+    fill(m);
+  }
+  return *stats;  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 const ScaledView& TrainingSet::view(std::size_t m) {
@@ -108,18 +154,23 @@ const ScaledView& TrainingSet::view(std::size_t m) {
   if (scaled) {
     return *scaled;
   }
-  if (!stats(m).finite()) {
-    require_finite(views_[m], name(m));
-  }
+  ColumnStats known = stats(m);
   Preprocessor& own = preprocessors_[m];
-  own.mean = stats(m).mean;
+  if (const Holes& holes = holes_[m]; holes.missing.any()) {
+    known.mean = holes.means;
+    known.squares.array() *= static_cast<double>(rows_) / holes.counts.array().max(1);
+  }
+  if (own.scale.size() > 0) {  // all that covariates leave of some columns is rounding
+    known.least = (own.scale.array() > 0).select(known.least, known.greatest);
+  }
+  own.mean = known.mean;
   Scaling scaling = scaling_of(m);
   if (scaling.scale == Scale::automatic && is_large(views_[m])) {
-    scaling.scale = scale_for_large(views_[m], stats(m));
+    scaling.scale = scale_for_large(filled_[m], known);
   }
   own.scale =
-      column_factors(stats(m), scaling.scale, scaling.damping, views_[m].is_float32(), name(m));
-  return scaled.emplace(views_[m], own.mean, own.scale);
+      column_factors(known, scaling.scale, scaling.damping, views_[m].is_float32(), name(m));
+  return scaled.emplace(filled_[m], own.mean, own.scale);
 }
 
 const Preprocessor& TrainingSet::preprocessor(std::size_t m) {
@@ -162,7 +213,7 @@ Index TrainingSet::feature_count(std::size_t m) {
 }
 
 double TrainingSet::mean_squared_distance(std::size_t m) {
-  return 2 * column_squares(m).sum() / static_cast<double>(rows_ - 1);
+  return 2 * column_squares(m).sum() / static_cast<double>(rows_ - holes(m).missing.rows - 1);
 }
 
 const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
@@ -204,7 +255,7 @@ Matrix TrainingSet::expand(std::size_t m, Matrix weights) {
 }
 
 const Moments& TrainingSet::take_moments(Moments::Precision precision, Cross cross) {
-  Views sources = views_;
+  Views sources = filled_;
   parallel_for(std::ssize(views_), [&](Index m) {
     if (is_wide(m)) {
       sources[m] = compact(m).source();
@@ -213,12 +264,16 @@ const Moments& TrainingSet::take_moments(Moments::Precision precision, Cross cro
   const Moments& moments =
       moments_.emplace((cross == Cross::used ? Moments::of : Moments::within)(sources, precision));
   gram_.reset();
+  bool had_holes = false;
   for (std::size_t m = 0; m < views_.size(); ++m) {
-    if (!stats_[m]) {
+    if (!stats_[m] && moments.views[m].finite()) {
       stats_[m] = moments.views[m];  // saves a pass over the rows
+    } else if (!stats_[m]) {
+      fill(m);
+      had_holes = true;
     }
   }
-  return moments;
+  return had_holes ? take_moments(precision, cross) : moments;
 }
 
 const Moments& TrainingSet::moments(Cross cross) {
@@ -242,8 +297,8 @@ Vector TrainingSet::class_counts() const {
     return class_means_->counts;
   }
   Vector counts = Vector::Zero(labels_.class_count());
-  for (const std::int32_t code : labels_.codes) {
-    ++counts(code);
+  for (const Index row : labels_.labelled_rows()) {
+    ++counts(labels_.codes[row]);
   }
   return counts;
 }

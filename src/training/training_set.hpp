@@ -61,6 +61,10 @@ class TrainingSet {
   std::vector<Index> present_rows(std::size_t m);
   /// Whether some row lacks a whole view.
   bool lacks_views();
+  /// As `presence_of` the views; empty without rows.
+  Matrix presence();
+  /// Something with a row per row of view m, as a view that lacks the same rows.
+  View derived(std::size_t m, Matrix rows);
 
   /// After the view's step and filling, and before scaling.
   const ColumnStats& stats(std::size_t m);

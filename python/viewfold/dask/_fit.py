@@ -119,7 +119,8 @@ def _chunk_moments(
 
 def _merged(*parts: Moments) -> Moments:
     moments, classes = zip(*parts, strict=True)
-    seen = None if classes[0] is None else _labels.distinct(np.concatenate(classes))[0]
+    known = [own for own in classes if own is not None]
+    seen = _labels.distinct(np.concatenate(known))[0] if known else None
     return reduce(_core.PartialFit.merged, moments), seen
 
 

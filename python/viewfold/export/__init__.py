@@ -8,6 +8,13 @@ from .. import _core
 
 def write(model: _core.Model, path: str | PathLike[str], positions: list[int]) -> None:
     """Writes the map of the views at `positions`, in the format that the extension names."""
+    first = model.views[0]
+    if first.preprocessor.covariates:
+        raise ValueError("a model with covariates cannot be exported; fit it on the residuals")
+    if first.factors.weights.size and (
+        len(positions) < len(model.views) or any(view.factors.binary for view in model.views)
+    ):
+        raise ValueError("GFA can be exported only with all its views, and none of them binary")
     extension = Path(path).suffix.lower()
     try:
         if extension == ".onnx":

@@ -100,13 +100,15 @@ void DclmpOptions::declare(OptionTable& table) {
 }
 
 Method DclmpOptions::method() {
-  return make_method(
+  Method dclmp = make_method(
       fit_dclmp,
       {.class_name = "DCLMP",
        .summary = "Aligns classes across views and keeps each view's neighbourhoods apart.",
        .needs_labels = true,
        .provenance = Provenance::reconstructed,
        .source = kSource});
+  dclmp.self_trains = true;
+  return dclmp;
 }
 
 void CdclmpOptions::declare(OptionTable& table) {
@@ -122,11 +124,14 @@ void CdclmpOptions::declare(OptionTable& table) {
 }
 
 Method CdclmpOptions::method() {
-  return make_method(fit_cdclmp, {.class_name = "CDCLMP",
-                                  .summary = "DCLMP as a metric in geodesic space, in closed form.",
-                                  .needs_labels = true,
-                                  .provenance = Provenance::reconstructed,
-                                  .source = kSource});
+  Method cdclmp =
+      make_method(fit_cdclmp, {.class_name = "CDCLMP",
+                               .summary = "DCLMP as a metric in geodesic space, in closed form.",
+                               .needs_labels = true,
+                               .provenance = Provenance::reconstructed,
+                               .source = kSource});
+  cdclmp.self_trains = true;
+  return cdclmp;
 }
 
 }  // namespace viewfold
