@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "viewfold/interpret.hpp"
 #include "viewfold/io.hpp"
 #include "viewfold/permutation_test.hpp"
 #include "viewfold/tune.hpp"
@@ -34,6 +35,7 @@ struct Arguments {
 
   std::vector<std::string> index;  ///< the data that `search` looks in
   SearchOptions search;
+  BootstrapOptions bootstrap;
 
   PermutationTestOptions permutation;
 
@@ -56,6 +58,7 @@ void run_predict(const Arguments& arguments, Console& console);
 void run_impute(const Arguments& arguments, Console& console);
 void run_permute(const Arguments& arguments, Console& console);
 void run_search(const Arguments& arguments, Console& console);
+void run_bootstrap(const Arguments& arguments, Console& console);
 void run_evaluate(const Arguments& arguments, Console& console);
 void run_inspect(const Arguments& arguments, Console& console);
 void run_methods(const Arguments& arguments, Console& console);

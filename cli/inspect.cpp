@@ -95,18 +95,46 @@ Table loadings_table(const ViewModel& view, Index top) {
     });
     for (std::size_t rank = 0; rank < table.rows.size(); ++rank) {
       const Index feature = order[rank];
-      table.rows[rank].push_back(fmt::format("{:+.3f} {}", view.loadings(feature, col),
-                                             view.feature_names.empty()
-                                                 ? fmt::format("column {}", feature + 1)
-                                                 : view.feature_names[feature]));
+      table.rows[rank].push_back(
+          fmt::format("{:+.3f} {}", view.loadings(feature, col), feature_name(view, feature)));
     }
   }
   return table;
 }
 
+Table selection_table(const ViewModel& view) {
+  Table table{.title = view.name + ": the selected features",
+              .header = {"component", "feature", "weight", "loading"},
+              .text_columns = 2};
+  const std::vector<std::vector<Index>> selected = selected_features(view);
+  for (Index k = 0; k < std::ssize(selected); ++k) {
+    for (const Index col : selected[k]) {
+      table.rows.push_back(
+          {fmt::to_string(k + 1), feature_name(view, col),
+           fmt::format("{:+.3g}", view.weights(col, k)),
+           view.loadings.size() > 0 ? fmt::format("{:+.3f}", view.loadings(col, k)) : ""});
+    }
+  }
+  return table;
+}
+
+void add_explained_variance(Table& table, const Model& model) {
+  const Matrix ratios = 100 * explained_variance_ratio(model);
+  if (ratios.size() == 0) {
+    return;
+  }
+  table.header.emplace_back("variance explained, %");
+  for (Index m = 0; m < ratios.rows(); ++m) {
+    table.rows[m].push_back(listed(ratios.row(m), 1));
+  }
+}
+
 std::string model_text(const Model& model, const Arguments& arguments) {
   std::string text = summary_of(model);
   for (const ViewModel& view : model.views) {
+    if (model.settings.contains("n_features")) {
+      text += '\n' + to_markdown(std::vector{selection_table(view)});
+    }
     if (arguments.loadings) {
       text += '\n' + to_markdown(std::vector{loadings_table(view, arguments.top)});
     }
@@ -153,6 +181,7 @@ std::string summary_of(const Model& model) {
     table.rows.push_back(
         {view.name, fmt::to_string(view.feature_count()), fmt::to_string(view.component_count())});
   }
+  add_explained_variance(table, model);
   std::ranges::move(cohort_notes(model), std::back_inserter(table.notes));
   if (shows_correlations(model)) {
     table.notes.push_back("Correlations on the training rows: " + listed(summary.correlations, 7));
@@ -194,7 +223,8 @@ void run_inspect(const Arguments& arguments, Console& console) {
   if (arguments.data.size() == 1 && io::is_model_file(arguments.data.front())) {
     const Model model = Model::load(arguments.data.front());
     if (arguments.loadings && model.views.front().loadings.size() == 0) {
-      refuse("this {} model has no loadings: raw and methods on landmarks have none", model.method);
+      refuse("this {} model has no loadings: raw and older models on landmarks have none",
+             model.method);
     }
     console.print(arguments.json ? to_json(model, arguments.loadings)
                                  : model_text(model, arguments));

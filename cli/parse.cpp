@@ -126,6 +126,7 @@ void add_settings(CLI::App& app, Arguments& arguments) {
       ->group(kMethodGroup);
   const std::map<std::string, std::string> shown{
       {"n_components", "The width of each view's embedding"},
+      {"n_features", "For scca and sda, the columns to keep: 20, 20,10 or 8:25,14:5"},
       {"pca", "First reduce each view to this many principal components"},
       {"scale", "auto, view, feature, soft or none"},
       {"preprocess", "none, sqrt, log, clr, tfidf or sqrt_tfidf; or VIEW=STEP,VIEW=STEP"},
@@ -251,6 +252,21 @@ void add_search(CLI::App& app, Arguments& arguments) {
   add_reading(command, arguments);
 }
 
+void add_bootstrap(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, arguments, "bootstrap",
+                  "Put intervals on a model's weights, from its training data", run_bootstrap);
+  BootstrapOptions& options = arguments.bootstrap;
+  command.add_option("MODEL", arguments.model, "A file that fit or tune wrote")->required();
+  add_output(command, arguments, "Also write every feature's intervals, as .csv", false);
+  command.add_option("--resamples", options.resamples, "How many; by default 1000");
+  command.add_option("--level", options.level, "Of the intervals; by default 0.95");
+  command.add_option("--n-components", options.n_components, "Follow only this many");
+  command.add_option("--top", arguments.top, "Features to show of each; by default 10");
+  command.add_option("--seed", options.seed, "Seed of the resampling");
+  add_data(command, arguments);
+}
+
 void add_evaluate(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, arguments, "evaluate",
                                   "Compare methods with raw on held-out rows", run_evaluate);
@@ -338,6 +354,7 @@ std::optional<Arguments> parse(int argc, const char* const* argv) {
   add_search(app, arguments);
   add_evaluate(app, arguments);
   add_tune(app, arguments);
+  add_bootstrap(app, arguments);
   add_inspect_and_methods(app, arguments);
   try {
     app.parse(argc, argv);

@@ -7,18 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ORDER = [
     *("base", "linalg", "data", "graph", "archive", "model", "training", "heads"),
-    *(
-        "spectral",
-        "contrastive",
-        "gfa",
-        "multikernel",
-        "fit",
-        "permutation",
-        "retrieval",
-        "evaluate",
-        "report",
-        "io",
-    ),
+    *("spectral", "contrastive", "gfa", "multikernel", "sparse", "fit", "permutation"),
+    *("retrieval", "evaluate", "interpret", "report", "io"),
 ]
 
 

@@ -81,6 +81,7 @@ void bind_model(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_evaluation(nb::module_& module);
 void bind_analysis(nb::module_& module);
+void bind_interpret(nb::module_& module);
 void bind_retrieval(nb::module_& module);
 void bind_distributed(nb::module_& module);
 

@@ -124,6 +124,7 @@ NB_MODULE(_core, module) {
   bind_files(module);
   bind_evaluation(module);
   bind_analysis(module);
+  bind_interpret(module);
   bind_retrieval(module);
   bind_distributed(module);
 }

@@ -5,6 +5,7 @@ from types import ModuleType
 
 from . import _core
 from ._auto import Auto
+from ._bootstrap import Bootstrap, bootstrap
 from ._core import backend
 from ._data import Dataset
 from ._estimator import Estimator
@@ -39,6 +40,7 @@ from ._methods import (
 from ._permutation import cca_permutation_test
 from ._registry import load_model
 from ._run import MissingDataWarning
+from ._sparse import SparseCCA, SparseDA
 from ._tune import tune
 from ._views import Views
 
@@ -64,6 +66,7 @@ __all__ = [
     "PLS",
     "SLCR",
     "Auto",
+    "Bootstrap",
     "Dataset",
     "DiscriminativeCCA",
     "Estimator",
@@ -73,8 +76,11 @@ __all__ = [
     "MultiKernel",
     "MvDA",
     "Raw",
+    "SparseCCA",
+    "SparseDA",
     "Views",
     "backend",
+    "bootstrap",
     "cca_permutation_test",
     "evaluate",
     "load",
@@ -83,7 +89,7 @@ __all__ = [
 ]
 
 # Pickles name these by their public path, which outlasts the private modules.
-for _class in (Auto, Dataset, Evaluation, Views):
+for _class in (Auto, Bootstrap, Dataset, Evaluation, Views):
     _class.__module__ = __name__
 
 

@@ -68,6 +68,11 @@ class FittedModel:
         return self._fitted.summary.correlations
 
     @property
+    def explained_variance_ratio_(self) -> Floats:
+        """Views x components: the share of a view's variance that each adds to the earlier ones."""
+        return _core.explained_variance_ratio(self._fitted)
+
+    @property
     def n_components_(self) -> int:
         """The width of each view's embedding; for Raw, of the widest."""
         return max(view.component_count for view in self._fitted.views)
@@ -168,7 +173,7 @@ class FittedModel:
         loadings = self.loadings_[position]
         if loadings.size == 0:
             raise ValueError(
-                f"{type(self).__name__} has no loadings: they need a linear projection"
+                f"this {type(self).__name__} has no loadings: Raw and older files lack them"
             )
         return loadings
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, dataclass_transform
 
 from . import _core
 from ._estimator import Estimator
-from ._run import parameter_name
+from ._run import TABLE_OPTIONS, parameter_name, table_value
 
 _Class = TypeVar("_Class", bound=type[Estimator])
 
@@ -73,6 +73,7 @@ def estimator_for(model: _core.Model) -> Estimator:
     }
     if settings["class_weight"] == "none":
         del settings["class_weight"]
+    settings |= {name: table_value(settings[name]) for name in TABLE_OPTIONS if name in settings}
     return CLASSES[model.method](**settings)
 
 

@@ -26,6 +26,7 @@ Metric: TypeAlias = Literal[
     "clustering",
     "time",
 ]
+TABLE_OPTIONS = ("n_features", "design")
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -131,10 +132,34 @@ def _class_weight(weights: Any) -> str:
     )
 
 
+def _table_text(name: str, value: Any, view_names: list[str] | None) -> str:
+    """A number, or a row of numbers per view, as on the command line."""
+    if hasattr(value, "columns") and view_names is not None:  # a design with named rows
+        value = {view: _by_view(name, row, view_names) for view, row in value.items()}
+    if hasattr(value, "items"):
+        value = _by_view(name, value, view_names)
+    rows = value if np.iterable(value) else [value]
+    return ",".join(":".join(map(str, np.ravel(row).tolist())) for row in rows)
+
+
+def table_value(text: str) -> Any:
+    """The number or the lists that such a text stands for."""
+
+    def number(word: str) -> float:
+        return int(float(word)) if float(word).is_integer() else float(word)
+
+    rows = [[*map(number, row.split(":"))] for row in text.split(",")]
+    if all(len(row) == 1 for row in rows):
+        return rows[0][0] if len(rows) == 1 else [row[0] for row in rows]
+    return rows
+
+
 def option_value(name: str, value: Any, view_names: list[str] | None) -> Any:
     """`view_names` is None where the data sets differ in their views."""
     if name == "class_weight" and not isinstance(value, str):
         return _class_weight(value)
+    if name in TABLE_OPTIONS and not isinstance(value, str):
+        return _table_text(name, value, view_names)
     if hasattr(value, "items"):
         value = _by_view(name, value, view_names)
     if value is None or isinstance(value, str):

@@ -1,23 +1,47 @@
 """Pictures of a fitted estimator. Needs matplotlib: ``pip install 'viewfold[plot]'``.
 
-Each function draws on `ax`, or on a new figure, and returns the axes. Components count from 0.
+Each function draws on `ax`, or on a new figure, and returns the axes. Components count from 1.
+A view's `top` features are those that correlate most with a component; in a sparse model, among
+the ones that it keeps.
 """
 
 import contextlib
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._drawing import plain, scatter, tidy
+from . import _core, _feature_drawing, _model_tables
+from ._bootstrap import Bootstrap
+from ._data import Dataset
+from ._drawing import coded, look_like_numbers, plain, scatter, short, tidy
 from ._estimator import Estimator
 from ._labels import aligned
+from ._model_tables import Clustered, Features, chosen_columns, column_of
 from ._views import Views, ViewsLike
 
-__all__ = ["embedding", "loadings", "loss", "view_against_view"]
+__all__ = [
+    "correlation_circle",
+    "embedding",
+    "explained_variance",
+    "heatmap",
+    "loadings",
+    "loss",
+    "network",
+    "view_against_view",
+]
+
+
+def explained_variance(
+    model: Estimator, X: ViewsLike | None = None, *, top: int = 10, ax: Axes | None = None
+) -> Axes:
+    """Each view's share for the `top` first components, with marks for the held-out rows `X`."""
+    table = _model_tables.explained_variance(model, None if X is None else model._new_views(X))
+    return _feature_drawing.variance_bars(_axes(ax), table, model.view_names_, top)
 
 
 def embedding(
@@ -25,19 +49,22 @@ def embedding(
     X: ViewsLike,
     y: ArrayLike | None = None,
     *,
-    components: tuple[int, int] = (0, 1),
+    components: tuple[int, int] | None = None,
+    ellipses: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Two components of the fused embedding, coloured by `y`. A single one is drawn by row."""
+    """Two components of the fused embedding, coloured by `y`. A single one is drawn by row.
+
+    Each class gets the ellipse that would hold 95% of its rows if they were normal.
+    """
     views = model._new_views(X)
-    fused = np.asarray(model.transform(views))
-    if fused.shape[1] == 1 and components == (0, 1):
-        points, names = np.column_stack([fused, range(len(fused))]), ["component 0", "row"]
-    else:
-        points = fused[:, [_checked(each, fused.shape[1]) for each in components]]
-        names = [f"component {each}" for each in components]
+    fused = _model_tables.components_of(model, views)
+    columns = chosen_columns(components, fused.shape[1])
+    points, names = fused[:, columns], [f"component {column + 1}" for column in columns]
+    if len(columns) == 1:
+        points, names = np.column_stack([points, np.arange(len(fused)) + 1]), [*names, "row"]
     ax = _axes(ax)
-    scatter(ax, points, None if y is None else aligned(y, views))
+    scatter(ax, points, *_labels(model, X, y), ellipses=ellipses and len(columns) > 1)
     ax.set_title(_which_rows(model, views))
     return tidy(ax, *names)
 
@@ -48,7 +75,7 @@ def view_against_view(
     y: ArrayLike | None = None,
     *,
     views: tuple[int | str, int | str] = (0, 1),
-    component: int = 0,
+    component: int = 1,
     ax: Axes | None = None,
 ) -> Axes:
     """One component's scores in two views, with their correlation on these rows.
@@ -62,15 +89,16 @@ def view_against_view(
         names.append(model.view_names_[at])
         if (embedded := embeddings[at]) is None:
             raise ValueError(f"view '{names[-1]}' is absent; choose two others with views=")
-        scores.append(embedded[:, _checked(component, embedded.shape[1])])
-    ax = _axes(ax)
-    scatter(ax, np.column_stack(scores), None if y is None else aligned(y, given))
-    title = f"component {component}: r = {np.asarray(np.corrcoef(scores))[0, 1]:.2f}"
+        scores.append(embedded[:, column_of(component, embedded.shape[1])])
+    ax, points = _axes(ax), np.column_stack(scores)
+    scatter(ax, points, *_labels(model, X, y))
+    both = points[np.isfinite(points).all(axis=1)]
+    title = f"component {component}: r = {np.asarray(np.corrcoef(both.T))[0, 1]:.2f}"
     title += f" on {_which_rows(model, given)}"
     if _core.is_training_set(model._fitted, given._native()):
         held_out = "noise alone can give r near 1 here; plot held-out rows too"
         with contextlib.suppress(ValueError, IndexError):  # too few rows, views or labels to refit
-            held_out = f"held out: r = {model.held_out_correlations(given, y)[component]:.2f}"
+            held_out = f"held out: r = {model.held_out_correlations(X, y)[component - 1]:.2f}"
             held_out += ", over all pairs of views" if len(embeddings) > 2 else ""
         title += f"\n{held_out}"
     ax.set_title(title)
@@ -81,25 +109,91 @@ def loadings(
     model: Estimator,
     view: int | str = 0,
     *,
-    component: int = 0,
+    component: int = 1,
     top: int = 15,
+    intervals: Bootstrap | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The `top` columns of a view that correlate most with a component."""
+    """A view's `top` features for a component, with the `intervals` that ``bootstrap`` gave.
+
+    Those of a sparse model also say how often each feature was selected.
+    """
     at = model._position_of(view)
-    matrix, names = model._loadings_of(at), model.feature_names_[at]
-    values = matrix[:, _checked(component, matrix.shape[1])]
-    chosen = np.argsort(-np.abs(values), kind="stable")[:top][::-1]
+    column = column_of(component, model._loadings_of(at).shape[1])
+    part = _model_tables.loadings(model, at, column, top, intervals)
+    values, places = part["loading"][::-1], np.arange(len(part["loading"]))
     ax = _axes(ax)
-    ax.barh(
-        range(len(chosen)),
-        values[chosen],
-        color=["C0" if value >= 0 else "C1" for value in values[chosen]],
-        tick_label=[plain(names[column]) for column in chosen],
-    )
+    ax.barh(places, values, color=["C0" if value >= 0 else "C1" for value in values])
+    ax.set_yticks(places, [*map(short, part["feature"][::-1])])
+    if "lower" in part:
+        ax.hlines(places, part["lower"][::-1], part["upper"][::-1], color="black", linewidth=1.2)
+    if "frequency" in part:
+        beside = ax.secondary_yaxis("right")
+        beside.set_ticks(places, [f"{share:.0%}" for share in part["frequency"][::-1]])
+        beside.set_ylabel("resamples that select it")
     ax.axvline(0, color="0.3", linewidth=0.8)
-    ax.set(xlim=(-1, 1), title=plain(model.view_names_[at]))
-    return tidy(ax, f"correlation with component {component}, on the training rows")
+    ax.set(xlim=(-1, 1), title=plain(part["view"]))
+    return tidy(ax, f"training correlation with component {component}")
+
+
+def correlation_circle(
+    model: Estimator,
+    *,
+    components: tuple[int, int] = (1, 2),
+    top: int = 25,
+    ax: Axes | None = None,
+) -> Axes:
+    """The `top` features of each view and component, at their loadings on the two."""
+    columns = chosen_columns(components, model.n_components_)
+    if len(set(columns)) != 2:
+        raise ValueError(f"a correlation circle needs two different components, not {components}")
+    table = _model_tables.correlation_circle(model, columns, top)
+    return _feature_drawing.circle(_axes(ax, (7.4, 5.8)), table, model.view_names_)
+
+
+def heatmap(
+    model: Estimator,
+    X: ViewsLike,
+    y: ArrayLike | None = None,
+    *,
+    components: Sequence[int] | None = None,
+    top: int = 10,
+    ax: Axes | None = None,
+) -> Axes:
+    """The `top` features of each view and component on up to 1,000 rows, both clustered.
+
+    By default the components are the first two. The cells are in ``ax.child_axes[0]``.
+    """
+    views = model._new_views(X)
+    columns = chosen_columns(components, model.n_components_)
+    found = Clustered.of(Features.of(model, views, columns, top))
+    ax = _axes(ax, (9.5, 8))
+    return _feature_drawing.heatmap(ax, found, *_labels(model, X, y), model.view_names_)
+
+
+def network(
+    model: Estimator,
+    X: ViewsLike,
+    *,
+    components: Sequence[int] | None = None,
+    top: int = 25,
+    cutoff: float = 0.5,
+    max_edges: int = 100,
+    ax: Axes | None = None,
+) -> Axes:
+    """Joins `top` features of different views whose correlation on these rows reaches `cutoff`.
+
+    It draws the strongest `max_edges`. By default the components are the first two.
+    """
+    views = model._new_views(X)
+    columns = chosen_columns(components, model.n_components_)
+    edges = _model_tables.network(Features.of(model, views, columns, top), cutoff)
+    strongest = {name: column[:max_edges] for name, column in edges.items()}
+    count = len(edges["correlation"])
+    pairs = f"the strongest {max_edges} of {count} pairs" if count > max_edges else "the pairs"
+    ax = _axes(ax, (7.6, 6.6))
+    ax.set_title(f"{pairs} with |r| of {cutoff:g} or more\non {_which_rows(model, views)}")
+    return _feature_drawing.network(ax, strongest, model.view_names_)
 
 
 def loss(model: Estimator, *, ax: Axes | None = None) -> Axes:
@@ -121,11 +215,23 @@ def _which_rows(model: Estimator, views: Views) -> str:
     return f"{len(views):,} given rows, not the training set"
 
 
-def _axes(ax: Axes | None) -> Axes:
-    return ax or pyplot.subplots(layout="constrained")[1]
+def _labels(
+    model: Estimator, X: Dataset | ViewsLike, y: ArrayLike | None
+) -> tuple[NDArray[Any] | None, bool]:
+    """The rows' labels, and whether they are measurements."""
+    y = X.labels if y is None and isinstance(X, Dataset) else y
+    if y is None:
+        return None, False
+    labels = aligned(y, model._new_views(X))
+    values = coded(labels)[0]
+    if values.dtype.kind not in "iuf":
+        return labels, False
+    # A head has settled what its own labels are; these may be others.
+    known = getattr(model, "classes_", None)
+    if model._fitted.has_head and known is not None and np.isin(values, known).all():
+        return labels, len(model._predicted_classes) == 0
+    return labels, look_like_numbers(labels)
 
 
-def _checked(component: int, count: int) -> int:
-    if not 0 <= component < count:
-        raise ValueError(f"there is no component {component}; choose from 0 to {count - 1}")
-    return component
+def _axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    return ax or pyplot.subplots(figsize=size, layout="constrained")[1]

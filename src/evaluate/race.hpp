@@ -18,6 +18,9 @@ class Race {
   /// With `one_fold`, only the first is used, unless the options ask for repeats.
   Race(const Dataset& data, Metric metric, const TuneOptions& options, bool one_fold = false);
 
+  /// Lets each fit on a fold start from the one before it.
+  void warm_start() { scoring_.warm_start = true; }
+
   /// The number of the trial for `choice`. Choices that come to the same settings share one.
   std::size_t enter(const Choice& choice);
 

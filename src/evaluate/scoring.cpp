@@ -154,6 +154,9 @@ Model Fold::fit(const Choice& choice, const Scoring& scoring) {
   if (!fitter_) {
     fitter_.emplace(train);
   }
+  if (scoring.warm_start) {
+    fitter_->warm_start();
+  }
   using Detail = Fitter::Detail;
   const Detail heads = scoring.view_names.size() > 1 ? Detail::heads : Detail::fused_head;
   return fitter_->fit(choice.method, scoring.completed(choice.settings),

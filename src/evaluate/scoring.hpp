@@ -18,6 +18,7 @@ struct Scoring {
   std::vector<Index> recall_at;
   Index seed = 0;
   std::vector<std::string> view_names;  ///< empty for fused figures only
+  bool warm_start = false;              ///< whether the fits on a fold follow a path
 
   [[nodiscard]] bool predicts() const;
   /// Whether every metric of predictions is one of numbers.

@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "evaluate/race.hpp"
 #include "evaluate/usage.hpp"
+#include "sparse/tables.hpp"
 #include "training/target.hpp"
 
 namespace viewfold {
@@ -152,6 +153,62 @@ Search search_own_grid(Race& race, const Choice& fixed, const Grid& grid) {
   return climb.finish();
 }
 
+/// From few columns to many, so that each fit starts near its solution.
+std::vector<Index> feature_path(Index width) {
+  constexpr Index kLongestList = 1000;
+  std::vector<Index> counts;
+  for (Index decade = 1; 5 * decade <= kLongestList; decade *= 10) {
+    for (const Index step : {5, 10, 20}) {
+      if (step * decade <= kLongestList && (counts.empty() || counts.back() < width)) {
+        counts.push_back(step * decade);
+      }
+    }
+  }
+  return counts;
+}
+
+/// One path for n_features in all the views at once, and after the other options one in each view.
+Search search_sparse_path(Race& race, const Dataset& data, const Choice& fixed, bool predicts) {
+  race.warm_start();
+  Climb climb(race, fixed, kEvidence);
+  const bool free = !fixed.settings.contains("n_features");
+  const auto follow_path = [&](Range moved) {
+    const std::string held =
+        to_string(resolve_settings(fixed.method, climb.holder().settings).at("n_features"));
+    const FeatureCounts before(held, data.views.size());
+    Index width = 0;
+    for (Index m = moved.first; m < moved.end(); ++m) {
+      width = std::max(width, data.views[m].cols());
+    }
+    Axis axis{.option = "n_features"};
+    for (const Index count : feature_path(width)) {
+      std::vector<double> counts;
+      bool differs = false;
+      for (Index m = 0; m < std::ssize(data.views); ++m) {
+        const Index all = data.views[m].cols();
+        const Index own = std::min(m >= moved.first && m < moved.end() ? count : before(m, 0), all);
+        differs = differs || own != std::min(before(m, 0), all);
+        counts.push_back(static_cast<double>(own));
+      }
+      if (differs) {
+        axis.values.emplace_back(to_string(counts));
+      }
+    }
+    climb.challenge(all_points(climb.holder(), {axis}));
+  };
+  if (predicts && !fixed.settings.contains("fusion")) {
+    climb.challenge(all_points(fixed, {{.option = "fusion", .values = {"concat"}}}));
+  }
+  if (free) {
+    follow_path({0, std::ssize(data.views)});
+  }
+  climb.explore(declared_grid(fixed), kWholeDeclaredGrid);
+  for (Index m = 0; free && m < std::ssize(data.views); ++m) {
+    follow_path({m, 1});
+  }
+  return climb.finish();
+}
+
 /// With few rows, many candidates tie on errors, and how narrowly they avoid them says more.
 Search search_methods(Race& race, const Settings& fixed, Metric metric, bool by_soft_error) {
   std::vector<Choice> choices;
@@ -204,6 +261,11 @@ Search search(const Dataset& data, const Choice& fixed, const TuneOptions& optio
       climb.challenge(choices);
       return climb.finish();
     }
+  }
+  if (fixed.method != kAuto && method_info(fixed.method).selects_features && options.grid.empty()) {
+    // Counts of errors are too coarse to choose along a path by.
+    Race race(data, metric == Metric::accuracy && !votes ? Metric::log_loss : metric, options);
+    return search_sparse_path(race, data, fixed, is_prediction(metric));
   }
   Race race(data, metric, options);
   if (fixed.method == kAuto) {

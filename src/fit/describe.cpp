@@ -19,7 +19,10 @@ struct ScoreSums {
   Matrix totals;                     // row m: the sums of Y_m
   Matrix products;                   // row m V + v, for v <= m: the sums of Y_m o Y_v
   std::vector<Matrix> with_columns;  // Z_m^T Y_m
-  std::vector<Matrix> grams;  // Y^T Y on landmarks, where in both Y is the mean of the other views
+  std::vector<Matrix> squares;       // Y_m^T Y_m
+  // On landmarks, with Y the mean of the other views:
+  std::vector<Matrix> with_others;  // Z_m^T Y
+  std::vector<Matrix> grams;        // Y^T Y
 
   ScoreSums() = default;
   explicit ScoreSums(const Model& model) {
@@ -29,6 +32,8 @@ struct ScoreSums {
     for (const ViewModel& view : model.views) {
       with_columns.emplace_back(Matrix::Zero(view.feature_count(), totals.cols()));
       const Index side = view.landmarks.size() > 0 ? totals.cols() : 0;
+      squares.emplace_back(Matrix::Zero(totals.cols(), totals.cols()));
+      with_others.emplace_back(Matrix::Zero(view.feature_count(), side));
       grams.emplace_back(Matrix::Zero(side, side));
     }
   }
@@ -38,6 +43,8 @@ struct ScoreSums {
     products += other.products;
     for (std::size_t m = 0; m < with_columns.size(); ++m) {
       with_columns[m] += other.with_columns[m];
+      squares[m] += other.squares[m];
+      with_others[m] += other.with_others[m];
       grams[m] += other.grams[m];
     }
   }
@@ -55,6 +62,7 @@ ScoreSums sums_from_gram(const Model& model, TrainingSet& data) {
       sums.products.row((m * views) + v) =
           sums.with_columns[m].cwiseProduct(model.views[m].weights).colwise().sum();
     }
+    sums.squares[m] = product_tn(model.views[m].weights, sums.with_columns[m]);
   }
   return sums;
 }
@@ -94,11 +102,11 @@ ScoreSums sums_from_rows(const Projection& projection) {
           }
         }
         for (Index m = 0; m < views; ++m) {
-          const bool decodes = sums.grams[m].size() > 0;
-          const Matrix others = decodes ? mean_of_others(scores, m) : Matrix();
-          data.view(m).back_project<double>(rows, decodes ? others : scores[m],
-                                            sums.with_columns[m]);
-          if (decodes) {
+          data.view(m).back_project<double>(rows, scores[m], sums.with_columns[m]);
+          sums.squares[m] += gram(scores[m]);
+          if (sums.grams[m].size() > 0) {
+            const Matrix others = mean_of_others(scores, m);
+            data.view(m).back_project<double>(rows, others, sums.with_others[m]);
             sums.grams[m] += gram(others);
           }
         }
@@ -162,18 +170,17 @@ void describe_scores(Projection& projection) {
       correlations += centred(m, v).cwiseProduct(unit).cwiseProduct(inverse_lengths(centred(v, v)));
     }
     ViewModel& view = model.views[m];
-    if (!method_info(model.method).yardstick) {
-      const auto rows = static_cast<double>(data.rows() - data.holes(m).missing.rows);
-      view.deviations = (data.column_squares(m) / rows).cwiseSqrt();
-      view.score_deviations = (centred(m, m).cwiseMax(0) / rows).cwiseSqrt();
-    }
+    const auto rows = static_cast<double>(data.rows());
+    view.deviations = (data.column_squares(m) / rows).cwiseSqrt();
+    view.score_deviations = (centred(m, m).cwiseMax(0) / rows).cwiseSqrt();
+    const auto as_correlations = [&](const Vector& factors, const Matrix& products) -> Matrix {
+      return (factors.asDiagonal() * products * unit.asDiagonal()).cwiseMin(1).cwiseMax(-1);
+    };
+    view.loadings = as_correlations(inverse_lengths(data.column_squares(m)), sums.with_columns[m]);
+    view.score_correlations =
+        as_correlations(unit, sums.squares[m] - (gram(sums.totals.middleRows(m, 1)) / rows));
     if (sums.grams[m].size() > 0) {
-      view.decoder = regression(sums.grams[m], sums.with_columns[m].transpose());
-    } else {
-      view.loadings = (inverse_lengths(data.column_squares(m)).asDiagonal() * sums.with_columns[m] *
-                       unit.asDiagonal())
-                          .cwiseMin(1)
-                          .cwiseMax(-1);
+      view.decoder = regression(sums.grams[m], sums.with_others[m].transpose());
     }
   }
   const double pairs = static_cast<double>(views * (views - 1)) / 2;
@@ -231,6 +238,7 @@ void order_by_correlation(Projection& projection) {
   }
   for (ViewModel& view : model.views) {
     view.score_deviations = view.score_deviations(order).eval();
+    view.score_correlations = view.score_correlations(order, order).eval();
     if (view.decoder.size() > 0) {
       view.decoder = view.decoder(order, Eigen::all).eval();
     }

@@ -21,6 +21,7 @@ struct Fitter::State {
   }
 
   Dataset data;
+  bool warm_start = false;
   std::map<Scaling, std::shared_ptr<TrainingSet>> scaled;
   std::map<std::vector<Index>, std::unique_ptr<State>> folds;  // by the rows that they lack
 
@@ -133,6 +134,7 @@ struct Fitter::State {
     check_suits(method.info, *rows);
     rows->set_seed(common.seed);
     rows->awaits_refit = with_head;
+    rows->warm_start = warm_start;
     supervise(*rows, common, data.groups, data.weights);
     if (part.confidence.size() > 0) {
       rows->supervision.numbers = false;
@@ -172,6 +174,7 @@ struct Fitter::State {
     if (!fold) {
       fold = std::make_unique<State>(data.take_rows(all_but(rows, data.rows())));
     }
+    fold->warm_start = warm_start;
     return fold->project(method, settings);
   }
 };
@@ -218,6 +221,8 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
   }
   return std::move(projection.model);
 }
+
+void Fitter::warm_start() { state_->warm_start = true; }
 
 std::vector<std::string> Fitter::check() {
   fit("raw", {}, Detail::embedding_only);

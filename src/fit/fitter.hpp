@@ -35,6 +35,10 @@ class Fitter {
   Model fit(std::string_view method_name, const Settings& given, Detail detail = Detail::full,
             HeldOut* held_out = nullptr);
 
+  /// Lets each later fit start from the one before it, where the method can. A result may then
+  /// depend on the order of the fits, so this is for tuning paths only.
+  void warm_start();
+
   /// Refuses what no method could fit. Returns what looks wrong in the data, a line each.
   std::vector<std::string> check();
 

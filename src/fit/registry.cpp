@@ -9,6 +9,7 @@
 #include "viewfold/methods/gfa.hpp"
 #include "viewfold/methods/mfedch.hpp"
 #include "viewfold/methods/multikernel.hpp"
+#include "viewfold/methods/sparse.hpp"
 #include "viewfold/methods/supervised.hpp"
 #include "viewfold/methods/unsupervised.hpp"
 #include "viewfold/methods/yardsticks.hpp"
@@ -39,6 +40,8 @@ const std::vector<Method>& registry() {
       CdcaOptions::method(),
       GmldaOptions::method(),
       MvdaOptions::method(),
+      SparseCcaOptions::method(),
+      SparseDaOptions::method(),
       MultiKernelOptions::method(),
       RawOptions::method(),
       PcaOptions::method(),

@@ -8,6 +8,7 @@
 #include "io/gather.hpp"
 #include "io/loading.hpp"
 #include "io/wording.hpp"
+#include "model/needed_columns.hpp"
 
 namespace viewfold::io {
 namespace {
@@ -47,8 +48,8 @@ std::function<bool(std::string_view)> unknown_to(const Model* model,
   std::unordered_set<std::string> known;
   for (const ViewModel& view : model->views) {
     const std::vector<std::string>& names = view.feature_names;
-    if (!names.empty() && std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-          return present.contains(lower_case(name));
+    if (!names.empty() && std::ranges::all_of(needed_columns(*model, view), [&](Index col) {
+          return present.contains(lower_case(names[col]));
         })) {
       std::transform(names.begin(), names.end(), std::inserter(known, known.end()), lower_case);
       known.insert(stem(names.back()));  // V1 to V9 are not V1 to V5 with others beside them

@@ -5,6 +5,7 @@
 #include "data/preprocess.hpp"
 #include "data/presence.hpp"
 #include "linalg/products.hpp"
+#include "model/needed_columns.hpp"
 #include "viewfold/fit.hpp"
 
 namespace viewfold {
@@ -14,9 +15,23 @@ Embedder::Embedder(const Model& model, const Matrix& weights, ScaledView rows)
       unit_rows_(model.unit_rows == UnitRows::views),
       zero_length_(model.zero_length),
       rows_(std::move(rows)) {
+  if (is_sparse(model) && rows_.sparse() == nullptr) {
+    keep_weighted_columns();
+  }
   if (use_float32(rows_.source(),
-                  static_cast<double>(rows_.rows()) * static_cast<double>(weights.size()))) {
-    single_weights_ = weights.cast<float>();
+                  static_cast<double>(rows_.rows()) * static_cast<double>(weights_->size()))) {
+    single_weights_ = weights_->cast<float>();
+  }
+}
+
+void Embedder::keep_weighted_columns() {
+  constexpr Index kMostCopied = Index{1} << 24;
+  const std::vector<Index> kept = weighted_rows(*weights_);
+  const Index count = std::ssize(kept);
+  if (count > 0 && 3 * count <= rows_.cols() && count * rows_.rows() <= kMostCopied) {
+    rows_ = {rows_.source().take_columns(kept), rows_.mean()(kept), rows_.scale()(kept)};
+    kept_weights_ = std::make_shared<const Matrix>((*weights_)(kept, Eigen::all));
+    weights_ = kept_weights_.get();
   }
 }
 

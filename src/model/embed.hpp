@@ -26,6 +26,9 @@ class Embedder {
   [[nodiscard]] Matrix embed(RowSet rows) const;
 
  private:
+  void keep_weighted_columns();
+
+  std::shared_ptr<const Matrix> kept_weights_;  // of the columns that a sparse model reads
   const Matrix* weights_;
   bool unit_rows_;
   double zero_length_;

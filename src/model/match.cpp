@@ -8,6 +8,7 @@
 
 #include "archive/text.hpp"
 #include "base/fail.hpp"
+#include "model/needed_columns.hpp"
 
 namespace viewfold {
 namespace {
@@ -89,6 +90,40 @@ View with_fitted_columns(const ViewModel& fitted, const View& given) {
   View result = std::ranges::is_sorted(order) ? given : given.take_columns(order);
   result.feature_names = fitted.feature_names;
   return result;
+}
+
+/// Whether `given` names its columns, and one of the fitted ones is not among them.
+bool lacks_named_columns(const ViewModel& fitted, const View& given) {
+  const Names& names = given.feature_names;
+  return names != fitted.feature_names && std::ssize(names) == given.cols() && names_tell(names) &&
+         all_differ(fitted.feature_names) &&
+         std::ranges::count(find_columns(fitted.feature_names, names), kAbsent) > 0;
+}
+
+/// Where the `needed` columns lie in a view that names its columns, or kAbsent.
+std::vector<Index> find_needed(const ViewModel& fitted, const std::vector<Index>& needed,
+                               const View& given) {
+  const std::vector<Index> all = find_columns(fitted.feature_names, given.feature_names);
+  std::vector<Index> found;
+  std::ranges::transform(needed, std::back_inserter(found), [&](Index col) { return all[col]; });
+  return found;
+}
+
+/// The same where a sparse model's other columns may be lacking.
+View with_needed_columns(const Model& model, const ViewModel& fitted, const View& given) {
+  if (!is_sparse(model) || !lacks_named_columns(fitted, given)) {
+    return with_fitted_columns(fitted, given);
+  }
+  const std::vector<Index> needed = needed_columns(model, fitted);
+  if (needed.empty() || std::ssize(needed) == fitted.feature_count()) {
+    return with_fitted_columns(fitted, given);
+  }
+  const std::vector<Index> found = find_needed(fitted, needed, given);
+  if (const auto lacking = std::ranges::find(found, kAbsent); lacking != found.end()) {
+    fail("view '{}' lacks the column '{}', which is one of the {} that the model selected",
+         fitted.name, fitted.feature_names[needed[lacking - found.begin()]], needed.size());
+  }
+  return in_fitted_places(fitted, needed, given, found);
 }
 
 /// A model that was fitted on a list knows no names, so it ignores those of a full set of views.
@@ -223,6 +258,11 @@ std::vector<Index> match_views(const Model& model, const Views& data, const Matc
     return names.size() == view.feature_names.size() && names_tell(view.feature_names) &&
            std::ranges::count(find_columns(view.feature_names, names), kAbsent) == 0;
   });
+  matcher.pair_by([&](std::size_t at, const ViewModel& view) {
+    return is_sparse(model) && names_tell(view.feature_names) &&
+           std::ranges::count(find_needed(view, needed_columns(model, view), data[at]), kAbsent) ==
+               0;
+  });
   for (const Clue& clue : hints.clues) {
     matcher.pair_by(clue);
   }
@@ -254,12 +294,23 @@ Views Model::match(const Views& data) const {
   Views matched(views.size());
   for (std::size_t place = 0; place < views.size(); ++place) {
     if (givens[place] != kAbsent) {
-      matched[place] = with_fitted_columns(views[place], data[givens[place]]);
+      matched[place] = with_needed_columns(*this, views[place], data[givens[place]]);
       matched[place].name = views[place].name;
     }
   }
   check_rows(*this, matched);
   return matched;
+}
+
+Views match_every_column(const Model& model, const Views& data, std::string_view purpose) {
+  const std::vector<Index> givens = match_views(model, data);
+  for (std::size_t place = 0; is_sparse(model) && place < givens.size(); ++place) {
+    if (givens[place] != kAbsent && lacks_named_columns(model.views[place], data[givens[place]])) {
+      fail("{} needs all {} columns of view '{}', not only those that the model selected", purpose,
+           model.views[place].feature_count(), model.views[place].name);
+    }
+  }
+  return model.match(data);
 }
 
 }  // namespace viewfold

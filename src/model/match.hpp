@@ -28,6 +28,9 @@ struct MatchHints {
 /// contradict.
 std::vector<Index> match_views(const Model& model, const Views& data, const MatchHints& hints = {});
 
+/// Model::match for a `purpose` that also reads the columns that a sparse model did not select.
+Views match_every_column(const Model& model, const Views& data, std::string_view purpose);
+
 inline constexpr Index kAbsent = -1;
 
 /// Whether the views at these positions, which their order alone placed, look swapped. If so, the

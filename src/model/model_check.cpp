@@ -5,6 +5,7 @@
 #include "archive/file.hpp"
 #include "archive/text.hpp"
 #include "model/model_file.hpp"
+#include "model/needed_columns.hpp"
 
 namespace viewfold::archive {
 namespace {
@@ -69,6 +70,14 @@ void check_preprocessor(const Preprocessor& own) {
           "it holds NaN or infinity");
 }
 
+void check_score_correlations(const ViewModel& view) {
+  const Matrix& correlations = view.score_correlations;
+  require(has_shape(correlations, view.component_count(), view.component_count()) &&
+              view.score_deviations.size() > 0 && view.loadings.size() > 0,
+          "score_correlations need a row and a column per component, with deviations and loadings");
+  require((correlations.array().abs() <= 1).all(), "score_correlations must be from -1 to 1");
+}
+
 void check_view(const ViewModel& view, Index reference_rows) {
   const Index features = view.feature_count();
   check_preprocessor(view.preprocessor);
@@ -98,8 +107,9 @@ void check_view(const ViewModel& view, Index reference_rows) {
       view.score_deviations.size() == 0 ||
           (view.score_deviations.size() == view.component_count() &&
            view.deviations.size() == features &&
-           (view.is_linear() ? view.loadings.size() > 0 && view.weights.size() > 0
-                             : has_shape(view.decoder, view.component_count(), features))),
+           (view.landmarks.size() == 0
+                ? view.loadings.size() > 0 && view.weights.size() > 0
+                : has_shape(view.decoder, view.component_count(), features))),
       "score_deviations need a value per component, with deviations, and loadings or a decoder");
   require(view.deviations.allFinite() && view.score_deviations.allFinite() &&
               view.decoder.allFinite() && view.frequencies.allFinite() &&
@@ -171,6 +181,13 @@ void check_model(const Model& model) {
       const Index factors = model.views.front().factors.weights.cols();
       check_factors(view, factors > 0);
       require(view.factors.weights.cols() == factors, "all views need the same factors");
+      require(!is_sparse(model) || (view.is_linear() && view.weights.size() > 0),
+              "n_features needs weights on the columns");
+      if (view.score_correlations.size() > 0) {
+        check_score_correlations(view);
+      }
+      require(view.score_correlations.size() == model.views.front().score_correlations.size(),
+              "all views need score_correlations of one size, or none");
       require(model.fusion == Fusion::concat ||
                   view.component_count() == model.views.front().component_count(),
               "views that are summed need the same number of components");

@@ -39,6 +39,7 @@ void for_each_array(AnyModel& model, Index format, const archive::NpzReader* fil
     }
     visit_if_held(prefix + "deviations", view.deviations);
     visit_if_held(prefix + "score_deviations", view.score_deviations);
+    visit_if_held(prefix + "score_correlations", view.score_correlations);
     visit_if_held(prefix + "decoder", view.decoder);
     visit_if_held(prefix + "effects", view.preprocessor.effects);
     visit_if_held(prefix + "factor_weights", view.factors.weights);

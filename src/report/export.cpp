@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "archive/csv_field.hpp"
+#include "viewfold/interpret.hpp"
 #include "viewfold/tune.hpp"
 
 namespace viewfold {
@@ -215,6 +216,7 @@ std::string to_json(const Model& model, bool loadings) {
   json["correlations"] = std::vector(summary.correlations.begin(), summary.correlations.end());
   json["held_out_correlations"] =
       std::vector(summary.held_out_correlations.begin(), summary.held_out_correlations.end());
+  json["explained_variance_ratio"] = json_of(explained_variance_ratio(model));
   json["shrinkage"] = summary.shrinkage;
   json["loss_history"] = summary.loss_history;
   json["stop_reason"] = summary.message;
@@ -231,6 +233,14 @@ std::string to_json(const Model& model, bool loadings) {
     if (!summary.missing.empty()) {
       const Missing& own = summary.missing[json["views"].size() - 1];
       entry["missing"] = {{"rows", own.rows}, {"cells", own.cells}, {"columns", own.columns}};
+    }
+    if (model.settings.contains("n_features")) {
+      for (const std::vector<Index>& columns : selected_features(view)) {
+        Json& names = entry["selected_features"].emplace_back(Json::array());
+        for (const Index column : columns) {
+          names.push_back(feature_name(view, column));
+        }
+      }
     }
     if (loadings) {
       entry["feature_names"] = view.feature_names;

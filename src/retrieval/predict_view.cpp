@@ -78,6 +78,7 @@ Matrix predict_view(const Model& model, const Views& views, std::string_view tar
   const ViewModel& target = view_named(model, target_name);
   if (std::ranges::any_of(
           model.views, [](const ViewModel& view) { return view.score_deviations.size() == 0; }) ||
+      (!target.is_linear() && target.decoder.size() == 0) ||
       model.summary.correlations.size() != target.component_count()) {
     fail(
         "this model file is older than predict_view, and lacks what it needs; fit the model again");

@@ -37,6 +37,16 @@ def make_pairs(rows, widths, factors, noise=0.5, seed=0):
     ]
 
 
+def make_planted(rows, widths, count, sizes=(1.5, 1), seed=0):
+    """Noise with a factor of each size in the next `count` columns of every view, and the factors."""
+    random = np.random.default_rng(seed)
+    factors = random.normal(size=(rows, len(sizes)))
+    views = [random.normal(size=(rows, width)) for width in widths]
+    for view in views:
+        view[:, : count * len(sizes)] += np.repeat(factors * sizes, count, axis=1)
+    return views, factors
+
+
 def unit(rows):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 

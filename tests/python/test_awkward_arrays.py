@@ -183,7 +183,7 @@ def test_a_view_narrower_than_the_components(method):
         pytest.skip("it has no n_components")
     views = [A[:, :2], B]
     # These pair a direction of one view with one of the other, and there are only two.
-    paired = ("cca", "pls", "lpcca", "alpcca", "dcca", "ldcca", "mpecca", "dca")
+    paired = ("cca", "pls", "lpcca", "alpcca", "dcca", "ldcca", "mpecca", "dca", "scca")
     if method.info.name in paired or method.options.get("solver") == "paper":
         with pytest.raises(ValueError, match="at most 2"):
             method.fit(views, n_components=3)
@@ -315,7 +315,7 @@ def test_a_wide_sparse_view_is_never_made_dense(method, little_memory):
 def test_a_size_that_cannot_fit_is_refused_with_the_estimate(method, little_memory):
     rows = 50_000
     options = {"landmarks": rows} if method.cls in (vf.KernelCCA, vf.KMSA) else {}
-    if method.cls in (vf.MFEDCH, vf.PCA):  # which need no square matrix, only their weights
+    if method.cls in (vf.MFEDCH, vf.PCA, vf.SparseCCA, vf.SparseDA):  # they hold only weights
         options = {"n_components": rows // 2}
     if method.cls is vf.Raw:  # which is large only if it keeps its rows
         options = {"head": "knn"}

@@ -21,12 +21,12 @@ def close_figures():
 def test_embedding_by_class():
     model = vf.CCA(3).fit(FRAMES)
     names = Y.map(dict(enumerate(["$\\a$", "_b", "c", "d"])))
-    ax = vf.plot.embedding(model, FRAMES, names[::-1], components=(2, 0))
+    ax = vf.plot.embedding(model, FRAMES, names[::-1], components=(3, 1))
     ax.figure.canvas.draw()
     assert len(ax.get_legend().get_texts()) == 4
     assert_allclose(ax.collections[1].get_offsets(), model.transform(FRAMES)[Y == 1][:, [2, 0]])
-    with pytest.raises(ValueError, match="0 to 2"):
-        vf.plot.embedding(model, FRAMES, components=(0, 3))
+    with pytest.raises(ValueError, match="from 1 to 3"):
+        vf.plot.embedding(model, FRAMES, components=(0, 1))
 
 
 def test_measurements_get_a_colour_scale_and_one_component_is_enough():
@@ -37,7 +37,7 @@ def test_measurements_get_a_colour_scale_and_one_component_is_enough():
 
 def test_view_against_view():
     model = vf.CCA(3).fit(FRAMES)
-    ax = vf.plot.view_against_view(model, FRAMES, views=("view2", 0), component=1)
+    ax = vf.plot.view_against_view(model, FRAMES, views=("view2", 0), component=2)
     assert_allclose(ax.collections[0].get_offsets()[:, 0], model.transform_views(FRAMES)[1][:, 1])
     assert f"r = {model.correlations_[1]:.2f} on the 48 training rows" in ax.get_title()
 
@@ -49,7 +49,7 @@ def test_top_loadings():
     assert [label.get_text() for label in ax.get_yticklabels()] == list(expected.index)
     assert_allclose([bar.get_width() for bar in ax.patches], expected)
     with pytest.raises(ValueError, match="no loadings"):
-        vf.plot.loadings(vf.KernelCCA().fit(FRAMES))
+        vf.plot.loadings(vf.Raw().fit(FRAMES))
 
 
 def test_loss_curve():

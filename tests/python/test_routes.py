@@ -70,9 +70,8 @@ def test_a_wide_fit_describes_the_scores_that_transform_gives(cls, tmp_path):
     model.save(tmp_path / "model.npz")
     saved = np.load(tmp_path / "model.npz")
     np.testing.assert_allclose(saved["view0_reference"], first, atol=1e-9 * np.abs(first).max())
-    if not saved["view0_landmarks"].size:
-        expected = np.corrcoef(views[0].T, first.T)[:-2, -2:]
-        np.testing.assert_allclose(saved["view0_loadings"], expected, atol=1e-9)
+    expected = np.corrcoef(views[0].T, first.T)[:-2, -2:]
+    np.testing.assert_allclose(saved["view0_loadings"], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("loss", ["moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"])

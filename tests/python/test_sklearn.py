@@ -83,6 +83,7 @@ def test_signature_follows_the_declared_options(info):
         parameter = parameters.pop("random_state" if option.name == "seed" else option.name)
         default = None if option.optional and parameter.default == "auto" else parameter.default
         default = "none" if option.name == "class_weight" and default is None else default
+        default = str(default) if option.name in ("n_features", "design") else default
         assert (default, type(default)) == (option.default, type(option.default)), option.name
         if option.choices:
             assert list(typing.get_args(parameter.annotation)) == option.choices
@@ -92,7 +93,7 @@ def test_signature_follows_the_declared_options(info):
         elif option.name == "preprocess":
             steps = typing.get_args(typing.get_args(parameter.annotation)[0])
             assert f"one of {', '.join(steps)};" in option.accepted
-        elif option.name not in ("seed", "class_weight"):
+        elif option.name not in ("seed", "class_weight", "n_features", "design"):
             assert parameter.annotation is type(option.default), option.name
         assert option.help.replace(" ", "") in "".join(cls.__doc__.split())
     assert set(parameters) == {"views", "n_jobs", "verbose"}

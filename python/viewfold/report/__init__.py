@@ -1,15 +1,15 @@
-"""One self-contained HTML page from the JSON of ``evaluate``.
+"""One self-contained HTML page on a model, or from the JSON of ``evaluate``.
 
 Needs Jinja2 and matplotlib: ``pip install 'viewfold[report]'``.
 """
 
 from typing import Any
 
-import jinja2
-
 from . import _figures, _tables
+from ._model import ModelReport
+from ._pages import filled
 
-__all__ = ["render"]
+__all__ = ["ModelReport", "render"]
 
 _SCHEMA = 1
 
@@ -28,11 +28,7 @@ def render(results: dict[str, Any]) -> str:
         version, seed, legend = results["version"], results["seed"], results.get("legend", [])
     except (KeyError, IndexError, TypeError) as error:
         raise ValueError(f"the results are damaged ({error!r}); run evaluate again") from None
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__, "."), autoescape=True, trim_blocks=True
-    )
-    page = environment.get_template("page.html")
-    return page.render(sections=sections, version=version, legend=legend, seed=seed)
+    return filled("page.html", sections=sections, version=version, legend=legend, seed=seed)
 
 
 def _section(comparison: dict[str, Any]) -> dict[str, Any]:

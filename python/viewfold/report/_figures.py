@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, ScalarFormatter
 
-from .._drawing import plain, scatter, style, tidy
+from .._drawing import look_like_numbers, plain, scatter, style, tidy
 from ._tables import Json, Kind, judgement
 
 _COLOURS = {"better": "#1a7f4b", "worse": "#b3362b"}
@@ -18,7 +18,7 @@ _LEAST_IN_BIN = 20
 _MOST_WRITTEN = 20
 
 
-def _url(figure: Figure) -> str:
+def url_of(figure: Figure) -> str:
     svg = io.BytesIO()
     # The browser draws the text, so a glyph that matplotlib's font lacks is no loss.
     with (
@@ -47,7 +47,7 @@ def differences(results: list[Json], kind: Kind) -> str | None:
     ax.set_yticks(range(len(compared)), [plain(name) for name, _ in compared])
     ax.set_ylim(len(compared) - 0.5, -0.5)
     tidy(ax, f"{kind.style.name} minus raw's{', points' if kind.style.is_share else ''}")
-    return _url(figure)
+    return url_of(figure)
 
 
 def curves(results: list[Json], kind: Kind) -> str | None:
@@ -71,7 +71,7 @@ def curves(results: list[Json], kind: Kind) -> str | None:
     ax.set_xticks([tick for tick in ticks if ax.get_xlim()[0] <= tick <= ax.get_xlim()[1]])
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     tidy(ax, "dimensions", kind.style.heading)
-    return _url(figure)
+    return url_of(figure)
 
 
 def _diagnosed(results: list[Json]) -> list[tuple[int, Json]]:
@@ -92,7 +92,7 @@ def _against_diagonal(results: list[Json], key: str, x: str, y: str, marker: str
         ax.plot(*points.T[:2], marker=marker, color=colour, lw=1.2, label=plain(result["name"]))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     tidy(ax, x, y)
-    return _url(figure)
+    return url_of(figure)
 
 
 def roc(results: list[Json]) -> str | None:
@@ -125,7 +125,7 @@ def confusion(results: list[Json]) -> str | None:
     ax.set_xticks(ticks, shown, rotation=90 if max(map(len, shown)) > 3 else 0)
     ax.set_yticks(ticks, shown)
     ax.set(xlabel="predicted", ylabel="true", title=plain(best["name"]))
-    return _url(figure)
+    return url_of(figure)
 
 
 def embeddings(results: list[Json]) -> str | None:
@@ -139,7 +139,8 @@ def embeddings(results: list[Json]) -> str | None:
     for at, result in enumerate(sampled):
         ax = figure.add_subplot(down, across, at + 1)
         labels = _labels(result["sample"]["labels"])
-        scatter(ax, np.array(result["sample"]["points"], dtype=float), labels, key=at == 0)
+        points = np.array(result["sample"]["points"], dtype=float)
+        scatter(ax, points, labels, _are_numbers(result, labels), key=at == 0)
         ax.set(xticks=[], yticks=[], title=plain(result["name"]))
         ax.spines[:].set_color("0.8")
         if legend := ax.get_legend():
@@ -147,7 +148,16 @@ def embeddings(results: list[Json]) -> str | None:
             handles, names = ax.get_legend_handles_labels()
             columns = -(-len(names) // (8 * down))
             figure.legend(handles, names, loc="outside right center", frameon=False, ncols=columns)
-    return _url(figure)
+    return url_of(figure)
+
+
+def _are_numbers(result: Json, labels: np.typing.NDArray[np.generic] | None) -> bool:
+    if labels is None or labels.dtype.kind not in "iuf":
+        return False
+    metrics = {score["metric"] for score in result["scores"]}
+    return bool(metrics & {"mae", "r2"}) or (
+        "accuracy" not in metrics and look_like_numbers(labels)
+    )
 
 
 def _labels(texts: list[str]) -> np.typing.NDArray[np.generic] | None:

@@ -117,10 +117,9 @@ TEST_P(Contract, ReportsThePearsonCorrelationsOfItsScores) {
   const std::vector<Matrix> scores = model.transform_views(tall);
   EXPECT_TRUE(close(model.summary.correlations,
                     product_tn(standard(scores[0]), standard(scores[1])).diagonal(), 1e-7));
-  if (model.views[0].landmarks.size() == 0) {
-    EXPECT_TRUE(close(model.views[0].loadings,
-                      product_tn(standard(tall[0].to_dense()), standard(scores[0])), 1e-7));
-  }
+  EXPECT_TRUE(close(model.views[0].loadings,
+                    product_tn(standard(tall[0].to_dense()), standard(scores[0])), 1e-7));
+  EXPECT_TRUE(close(model.views[0].score_correlations, gram(standard(scores[0])), 1e-7));
 }
 
 TEST_P(Contract, RefusesBadOptionsAndBadData) {
@@ -199,7 +198,7 @@ Value another_value(const OptionInfo& option) {
   static const Settings kChosen{
       {"preprocess", "sqrt"}, {"class_weight", "0=3"}, {"n_components", 1}, {"pca", 3},
       {"landmarks", 9},       {"batch_size", 10},      {"shrinkage", 0.05}, {"target", "numbers"},
-      {"max_iter", 1}};
+      {"max_iter", 1},        {"n_features", 3}};
   if (kChosen.contains(option.name)) {
     return kChosen.at(option.name);
   }
