@@ -1,6 +1,7 @@
 """Views of images. ``python -m viewfold.images FOLDER -o views.npz`` writes them to a file.
 
-Needs the ``images`` extra: ``pip install 'viewfold[images]'``.
+Needs the ``images`` extra: ``pip install 'viewfold[images]'``. The views resnet50, vgg16 and vgg19
+need the ``networks`` extra.
 """
 
 import zlib
@@ -15,12 +16,13 @@ from .. import _core
 from .._data import Dataset
 from .._run import thread_count
 from .._views import Views
-from . import _features
+from . import _features, _networks
+from ._networks import NETWORKS
 from ._reading import Picture, Source, find_images, read_grey
 
 __all__ = ["VIEWS", "extract", "load_folder"]
 
-VIEWS = ("grey", "lbp", "hog", "bif", "rotated", "flipped", "noisy")
+VIEWS = ("grey", "lbp", "hog", "bif", "rotated", "flipped", "noisy", *NETWORKS)
 _DEFAULT_VIEWS = ("grey", "lbp", "hog")
 
 
@@ -45,7 +47,8 @@ def extract(
     views : list of str
         Any of ``VIEWS``.
     size : (height, width), optional
-        Resizes each image. Without it they must all have one size.
+        Resizes each image. Without it they must all have one size. A network takes each image in
+        colour, resized to its own input, whatever this is.
     grid : int
         lbp, hog and bif describe this many cells down and across.
     angle : float
@@ -61,18 +64,22 @@ def extract(
         raise TypeError("extract takes a list of images; load_folder takes a folder")
     if grid < 1 or noise < 0 or random_state < 0 or (size is not None and min(size) < 1):
         raise ValueError("grid and size must be at least 1, and noise and the seed at least 0")
-    makers = _makers([views] if isinstance(views, str) else views, grid, angle, noise, random_state)
+    names = [views] if isinstance(views, str) else list(views)
+    makers = _makers(names, grid, angle, noise, random_state)
     sources = list(images)
     if not sources:
         raise ValueError("no image was given")
     first = read_grey(sources[0], size, 0)
-    widths = {name: make(first).size for name, make in makers.items()}
+    widths = {
+        name: makers[name](first).size if name in makers else NETWORKS[name][1] for name in names
+    }
     _core.require_memory(
         4.0 * len(sources) * sum(widths.values()),
         f"describing {len(sources)} images of {first.shape[0]} x {first.shape[1]} without a "
         "smaller size (--size HEIGHTxWIDTH)",
     )
     matrices = {name: np.empty((len(sources), width), np.float32) for name, width in widths.items()}
+    networks = {name: _networks.load(name) for name in widths if name in NETWORKS}
 
     def describe(row: int) -> None:
         picture = read_grey(sources[row], size, row, first.shape)
@@ -80,7 +87,9 @@ def extract(
             matrices[name][row] = make(picture).ravel()
 
     with joblib.Parallel(thread_count(n_jobs) or -1, require="sharedmem") as threads:
-        threads(joblib.delayed(describe)(row) for row in range(len(sources)))
+        threads(joblib.delayed(describe)(row) for row in range(len(sources) if makers else 0))
+    for name, network in networks.items():
+        _networks.describe(network, sources, matrices[name], thread_count(n_jobs))
     return Views(matrices)
 
 
@@ -131,6 +140,6 @@ def _makers(
         "flipped": np.fliplr,
         "noisy": noisy,
     }
-    if not names or not set(names) <= set(makers):
+    if not names or not set(names) <= set(VIEWS):
         raise ValueError(f"views must be among {', '.join(VIEWS)}, not {list(names)}")
-    return {name: makers[name] for name in names}
+    return {name: makers[name] for name in names if name in makers}

@@ -51,7 +51,7 @@ def main(arguments: list[str] | None = None) -> None:
             arrays["labels"] = data.labels
         np.savez(archive := io.BytesIO(), **arrays)
         _core.write_bytes(given.output, archive.getvalue())
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         parser.exit(2, f"error: {error}\n")
     print(*data.notes, f"wrote {given.output}: {data.views}", sep="\n", file=sys.stderr)
 

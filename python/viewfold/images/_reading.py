@@ -1,4 +1,4 @@
-"""Finding image files, and reading any image as grey levels."""
+"""Finding image files, and reading any image as grey levels or in colour."""
 
 import re
 from dataclasses import dataclass
@@ -79,24 +79,40 @@ def read_grey(
     source: Source, size: tuple[int, int] | None, row: int, shape: tuple[int, ...] | None = None
 ) -> Picture:
     """Grey levels with white at 1. `shape`, if given, is the one that the result must have."""
-    name = str(source) if isinstance(source, (str, PathLike)) else f"image {row + 1}"
+    picture = _levels(source, row)
+    picture = _resized(picture[..., 0] if picture.shape[2] == 1 else picture @ _LUMA, size)
+    if shape is not None and picture.shape != shape:
+        raise ValueError(
+            f"{_name(source, row)} is {picture.shape[0]} x {picture.shape[1]}, but the first image "
+            f"is {shape[0]} x {shape[1]}; give a size (--size HEIGHTxWIDTH) to resize them all"
+        )
+    return picture
+
+
+def read_colour(source: Source, size: tuple[int, int], row: int) -> Picture:
+    """Red, green and blue along the last axis, with white at 1."""
+    channels = [_resized(own, size) for own in np.moveaxis(_levels(source, row), 2, 0)]
+    return np.broadcast_to(np.stack(channels, axis=2), (*size, 3))
+
+
+def _name(source: Source, row: int) -> str:
+    return str(source) if isinstance(source, (str, PathLike)) else f"image {row + 1}"
+
+
+def _levels(source: Source, row: int) -> Picture:
     try:
-        picture = _grey(_pixels(source))
+        return _opaque(_pixels(source))
     except MemoryError:
         raise
     except Exception as error:  # noqa: BLE001  (each decoder has errors of its own for a damaged file)
-        raise ValueError(f"cannot use {name}: {error}") from None
-    if size is not None and picture.shape != tuple(size):
-        resized = Image.fromarray(picture.astype(np.float32)).resize(
-            (size[1], size[0]), Image.Resampling.BILINEAR
-        )
-        picture = np.asarray(resized, dtype=float)
-    if shape is not None and picture.shape != shape:
-        raise ValueError(
-            f"{name} is {picture.shape[0]} x {picture.shape[1]}, but the first image is "
-            f"{shape[0]} x {shape[1]}; give a size (--size HEIGHTxWIDTH) to resize them all"
-        )
-    return picture
+        raise ValueError(f"cannot use {_name(source, row)}: {error}") from None
+
+
+def _resized(picture: Picture, size: tuple[int, int] | None) -> Picture:
+    if size is None or picture.shape == tuple(size):
+        return picture
+    image = Image.fromarray(picture.astype(np.float32))
+    return np.asarray(image.resize((size[1], size[0]), Image.Resampling.BILINEAR), dtype=float)
 
 
 def _pixels(source: Source) -> NDArray[Any]:
@@ -105,7 +121,8 @@ def _pixels(source: Source) -> NDArray[Any]:
     return decode_image(source) if isinstance(source, Image.Image) else np.asarray(source)
 
 
-def _grey(pixels: NDArray[Any]) -> Picture:
+def _opaque(pixels: NDArray[Any]) -> Picture:
+    """One channel or three, along a third axis."""
     if not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4))):
         raise ValueError(f"its shape is {pixels.shape}; reshape it to (height, width)")
     if pixels.dtype.kind not in "biuf" or pixels.size == 0 or not np.isfinite(pixels).all():
@@ -115,9 +132,7 @@ def _grey(pixels: NDArray[Any]) -> Picture:
         picture /= 65535 if pixels.dtype == np.uint16 else 255
         if picture.min() < 0 or picture.max() > 1:
             raise ValueError("its integers are not from 0 to 255; give floats, with white at 1")
-    if picture.ndim == 2 or picture.shape[2] == 1:
-        return picture.reshape(picture.shape[:2])
-    grey: Picture = picture[..., :3] @ _LUMA
+    picture = np.atleast_3d(picture)
     if picture.shape[2] == 4:  # on white, as a viewer shows it
-        grey = grey * picture[..., 3] + (1 - picture[..., 3])
-    return grey
+        picture = picture[..., :3] * picture[..., 3:] + (1 - picture[..., 3:])
+    return picture
