@@ -54,7 +54,7 @@ endfunction()
 
 viewfold_library(viewfold viewfold
   base linalg data graph archive model training heads spectral contrastive gfa multikernel sparse fit
-  permutation retrieval evaluate interpret report)
+  permutation retrieval cluster evaluate interpret report)
 target_compile_definitions(viewfold PRIVATE VIEWFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(viewfold
   PUBLIC Eigen3::Eigen

@@ -59,6 +59,7 @@ void run_impute(const Arguments& arguments, Console& console);
 void run_permute(const Arguments& arguments, Console& console);
 void run_search(const Arguments& arguments, Console& console);
 void run_bootstrap(const Arguments& arguments, Console& console);
+void run_cluster(const Arguments& arguments, Console& console);
 void run_evaluate(const Arguments& arguments, Console& console);
 void run_inspect(const Arguments& arguments, Console& console);
 void run_methods(const Arguments& arguments, Console& console);

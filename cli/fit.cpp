@@ -11,25 +11,18 @@ namespace {
 
 Choice choice_of(const Arguments& arguments, std::string_view fallback) {
   const std::string method(arguments.methods.empty() ? fallback : arguments.methods.front());
-  std::map<std::string, Settings> settings = settings_by_method(arguments, {method});
-  settings[method].merge(settings[""]);
-  if (arguments.evaluation.seed != 0) {
-    settings[method].emplace("seed", arguments.evaluation.seed);
-  }
+  Settings settings = settings_of(arguments, method);
   if (arguments.evaluation.knn) {
-    settings[method].emplace("head", "knn");
+    settings.emplace("head", "knn");
   }
-  check_settings(method, settings[method]);
-  return {.method = method, .settings = settings[method]};
+  check_settings(method, settings);
+  return {.method = method, .settings = settings};
 }
 
 /// Checks the model's path on both sides of reading the data.
 Dataset training_data(const Arguments& arguments, Console& console) {
   for (const std::filesystem::path output : arguments.outputs) {
-    if (output.extension() != ".npz") {
-      refuse("a model file's name must end in .npz, unlike '{}'", output.string());
-    }
-    io::check_writable(output);
+    check_model_path(output);
   }
   io::Loaded data = load_data(arguments, console);
   for (const std::string& output : arguments.outputs) {

@@ -54,4 +54,20 @@ std::map<std::string, Settings> settings_by_method(const Arguments& arguments,
   return settings;
 }
 
+Settings settings_of(const Arguments& arguments, const std::string& method) {
+  std::map<std::string, Settings> settings = settings_by_method(arguments, {method});
+  settings[method].merge(settings[""]);
+  if (arguments.evaluation.seed != 0) {
+    settings[method].emplace("seed", arguments.evaluation.seed);
+  }
+  return settings[method];
+}
+
+void check_model_path(const std::filesystem::path& path) {
+  if (path.extension() != ".npz") {
+    refuse("a model file's name must end in .npz, unlike '{}'", path.string());
+  }
+  io::check_writable(path);
+}
+
 }  // namespace viewfold::cli

@@ -24,6 +24,12 @@ std::vector<std::string> missing_lines(const Views& views);
 std::map<std::string, Settings> settings_by_method(const Arguments& arguments,
                                                    const std::vector<std::string>& methods);
 
+/// The settings of a command that runs one method.
+Settings settings_of(const Arguments& arguments, const std::string& method);
+
+/// Refuses a path that a model cannot be written to.
+void check_model_path(const std::filesystem::path& path);
+
 /// Splits `NAME=TEXT`. Hyphens in the name stand for underscores.
 std::pair<std::string, std::string> split_assignment(const std::string& assignment,
                                                      std::string_view flag);

@@ -5,6 +5,8 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
+#include "inputs.hpp"
+#include "viewfold/cluster.hpp"
 #include "viewfold/table.hpp"
 
 namespace viewfold::cli {
@@ -54,14 +56,55 @@ std::string grid_of(const OptionInfo& option) {
   return text;
 }
 
-std::string overview() {
-  Table table{.header = {"method", "views", "labels", "kind", "summary"}, .text_columns = 5};
-  for (const MethodInfo& method : methods()) {
-    const char* kind = is_reconstruction(method) ? "reconstruction" : "published";
-    table.rows.push_back({method.name, views_taken(method), method.needs_labels ? "needed" : "",
-                          method.yardstick ? "yardstick" : kind, method.summary});
+// In the order of the overview.
+enum class Group : std::uint8_t { first, clusterer, unsupervised, supervised, embedding, joined };
+constexpr std::array<std::string_view, 6> kGroupTitles{
+    "Start with these",
+    "Clusterers, for `viewfold cluster`",
+    "More projections without labels",
+    "More projections with labels",
+    "Embeddings of the training rows, with a regression for new ones",
+    "Yardsticks on the concatenated views"};
+
+Group group_of(const MethodInfo& method) {
+  if (contains({"cca", "gfa", "mfedch", "multikernel", "sparsecca", "sparseda"}, method.name)) {
+    return Group::first;
   }
-  return to_markdown(std::vector{table}) +
+  if (find_clusterer(method.name) != nullptr) {
+    return Group::clusterer;
+  }
+  if (contains({"mse", "mrpe", "cmsre"}, method.name)) {
+    return Group::embedding;
+  }
+  if (method.yardstick) {
+    return Group::joined;
+  }
+  return method.needs_labels ? Group::supervised : Group::unsupervised;
+}
+
+std::vector<MethodInfo> methods_and_clusterers() {
+  std::vector<MethodInfo> all = methods();
+  all.insert(all.end(), clusterers().begin(), clusterers().end());
+  return all;
+}
+
+std::string overview() {
+  std::vector<Table> tables;
+  tables.reserve(kGroupTitles.size());
+  for (const std::string_view title : kGroupTitles) {
+    tables.push_back({.title = std::string(title),
+                      .header = {"method", "views", "labels", "kind", "summary"},
+                      .text_columns = 5});
+  }
+  for (const MethodInfo& method : methods_and_clusterers()) {
+    const Group group = group_of(method);
+    const char* kind = is_reconstruction(method) ? "reconstruction" : "published";
+    const bool is_ours = method.name == ClusterOptions::kClusterer;
+    tables[static_cast<std::size_t>(group)].rows.push_back(
+        {method.name, views_taken(method), method.needs_labels ? "needed" : "",
+         is_ours ? "ours" : kind, method.summary});
+  }
+  return to_markdown(tables) +
          "\nA reconstruction was built from a description, and may differ from the publication.\n"
          "`viewfold methods NAME` lists a method's options. `--method auto` chooses for you.\n";
 }
@@ -96,7 +139,8 @@ std::string reference(std::span<const MethodInfo> chosen) {
   defaults.declare(common);
   std::vector<Table> tables{options_table("Every method", common.infos())};
   for (const MethodInfo& method : chosen) {
-    const std::size_t own = method.options.size() - common.infos().size();
+    const std::size_t own = method.options.size() -
+                            (find_clusterer(method.name) != nullptr ? 0 : common.infos().size());
     tables.push_back(options_table(method.name, std::span(method.options).first(own)));
     tables.back().notes = {method.summary, facts(method)};
   }
@@ -108,10 +152,12 @@ std::string reference(std::span<const MethodInfo> chosen) {
 
 void run_methods(const Arguments& arguments, Console& console) {
   if (arguments.methods.empty()) {
-    console.print(arguments.markdown ? reference(methods()) : overview());
+    console.print(arguments.markdown ? reference(methods_and_clusterers()) : overview());
     return;
   }
-  const MethodInfo& method = method_info(arguments.methods.front());
+  const MethodInfo* clusterer = find_clusterer(arguments.methods.front());
+  const MethodInfo& method =
+      clusterer != nullptr ? *clusterer : method_info(arguments.methods.front());
   console.print(arguments.markdown ? reference({&method, 1}) : details(method));
 }
 

@@ -6,6 +6,7 @@
 #include "arguments.hpp"
 #include "console.hpp"
 #include "refuse.hpp"
+#include "viewfold/cluster.hpp"
 
 namespace viewfold::cli {
 namespace {
@@ -118,7 +119,8 @@ void add_data(CLI::App& app, Arguments& arguments) {
 }
 
 /// Every option of every method is a flag too. The help shows those that most methods have.
-void add_settings(CLI::App& app, Arguments& arguments) {
+void add_settings(CLI::App& app, Arguments& arguments,
+                  const std::vector<MethodInfo>& choices = methods()) {
   add_repeated(app, "--set", arguments.assignments, "[METHOD.]OPTION=VALUE",
                "Any option that `viewfold methods NAME` lists; --OPTION VALUE works too")
       ->group(kMethodGroup);
@@ -133,7 +135,7 @@ void add_settings(CLI::App& app, Arguments& arguments) {
       {"head", "linear, or knn, which puts training rows in the model"},
       {"class_weight", "none, balanced or CLASS=WEIGHT,CLASS=WEIGHT"},
       {"fusion", "sum or concat"}};
-  for (const MethodInfo& method : methods()) {
+  for (const MethodInfo& method : choices) {
     for (const OptionInfo& option : method.options) {
       std::string flag = "--" + option.name;
       std::replace(flag.begin(), flag.end(), '_', '-');
@@ -267,6 +269,32 @@ void add_bootstrap(CLI::App& app, Arguments& arguments) {
   add_data(command, arguments);
 }
 
+void add_cluster(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, arguments, "cluster", "Find clusters of rows, without labels", run_cluster);
+  add_output(command, arguments, "Any file that predict writes; by default CSV on standard output",
+             false);
+  command
+      .add_option("--model", arguments.model,
+                  "Also save a model, with which predict assigns new rows")
+      ->option_text("FILE");
+  add_data(command, arguments);
+  add_text(command, "-k,--n-clusters", "K", "How many; by default a number is suggested",
+           [&arguments](const std::string& count) {
+             arguments.assignments.push_back("n_clusters=" + count);
+           })
+      ->group(kMethodGroup);
+  command
+      .add_flag_callback(
+          "--stability", [&arguments] { arguments.assignments.emplace_back("stability=true"); },
+          "Measure it even though -k is given")
+      ->group(kMethodGroup);
+  add_text(command, "-m,--method", "NAME", "cluster, the default; uomvsc; or e2omvc",
+           [&arguments](const std::string& name) { arguments.methods = {name}; })
+      ->group(kMethodGroup);
+  add_settings(command, arguments, clusterers());
+}
+
 void add_evaluate(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, arguments, "evaluate",
                                   "Compare methods with raw on held-out rows", run_evaluate);
@@ -278,7 +306,8 @@ void add_evaluate(CLI::App& app, Arguments& arguments) {
       ->option_text("md|tex|csv|json");
   command.add_flag("--brief", arguments.brief, "Leave curves and embeddings out of JSON: faster");
   add_data(command, arguments);
-  add_list(command, "-m,--method", arguments.methods, "A,B", "Names of methods, auto, or all")
+  add_list(command, "-m,--method", arguments.methods, "A,B",
+           "Names of methods or clusterers, auto, or all")
       ->group(kMethodGroup);
   command.add_flag("--tune", options.tune, "Tune each method inside each training set")
       ->group(kMethodGroup);
@@ -352,6 +381,7 @@ std::optional<Arguments> parse(int argc, const char* const* argv) {
   add_transform_and_predict(app, arguments);
   add_impute_and_permute(app, arguments);
   add_search(app, arguments);
+  add_cluster(app, arguments);
   add_evaluate(app, arguments);
   add_tune(app, arguments);
   add_bootstrap(app, arguments);

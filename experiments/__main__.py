@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from . import aims, combination, dclmp, defaults, mfedch, prediction, sweeps
+from . import aims, clustering, combination, dclmp, defaults, mfedch, networks, prediction, sweeps
 from .data import Folder
 from .study import Study
 
@@ -17,6 +17,8 @@ EXPERIMENTS: dict[str, Callable[[Study], Iterator[str]]] = {
     "mfedch": mfedch.tables,
     "combination": combination.tables,
     "dclmp": dclmp.tables,
+    "networks": networks.tables,
+    "clustering": clustering.tables,
     "age": dclmp.age_tables,
     "sweeps": sweeps.tables,
     "times": sweeps.time_tables,

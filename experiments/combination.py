@@ -10,7 +10,19 @@ from .study import Study, Tuned
 from .tables import STAR, cell, gain, percent, table
 
 SIZES = {"COIL-20 distorted": 20, "ORL distorted": 4, "Corel-1k": 20}
-LOSSES = ("cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam")
+LOSSES = (
+    "cmc",
+    "simclr",
+    "moco",
+    "invp",
+    "mochi",
+    "pcl",
+    "hcsc",
+    "byol",
+    "simsiam",
+    "instdisc",
+    "pirl",
+)
 
 # At the default anchor the weights hardly leave their start, and every loss scores the same.
 _SETTINGS: dict[str, Any] = {"anchor": 0.5, "smoothing": 0, "n_components": 32, "max_iter": 50}

@@ -70,11 +70,11 @@ class Study:
         self, folder: Folder, runs: Path, repeats: int | None = None, threads: int | None = None
     ) -> None:
         self.present = folder.present
-        self._threads = threads
+        self.threads = threads
         self._runs = runs
         self._repeats = repeats
         # Results of another build of the library are not this one's.
-        self._build = hashlib.sha256(Path(vf._core.__file__).read_bytes()).hexdigest()
+        self.build = hashlib.sha256(Path(vf._core.__file__).read_bytes()).hexdigest()
         # For work that does not depend on the library.
         self.remembered = joblib.Memory(runs, verbose=0).cache
         runs.mkdir(parents=True, exist_ok=True)
@@ -129,7 +129,7 @@ class Study:
         """As `measure`, but silent on refusals. Fits only what no earlier run has left."""
         options = {"metrics": "accuracy", "knn": 1, **options}
         inputs = (data.views.names, data.views.arrays, data.labels, data.groups, data.splits)
-        common = joblib.hash((self._build, inputs, sorted(options.items())))
+        common = joblib.hash((self.build, inputs, sorted(options.items())))
         methods = {"raw": "raw", **methods}
         files = {
             name: self._runs / f"{joblib.hash((common, method))}.json"
@@ -137,7 +137,7 @@ class Study:
         }
         if missing := {name: methods[name] for name, file in files.items() if not file.exists()}:
             print(f"  {data.name}: {', '.join(missing)}"[:100], file=sys.stderr, flush=True)
-            found = vf.evaluate(data, missing, n_jobs=self._threads, **options).to_dict()
+            found = vf.evaluate(data, missing, n_jobs=self.threads, **options).to_dict()
             for result in found["comparisons"][0]["results"]:
                 if result["name"] not in files:  # a yardstick of recall
                     continue

@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 ORDER = [
     *("base", "linalg", "data", "graph", "archive", "model", "training", "heads"),
     *("spectral", "contrastive", "gfa", "multikernel", "sparse", "fit", "permutation"),
-    *("retrieval", "evaluate", "interpret", "report", "io"),
+    *("retrieval", "cluster", "evaluate", "interpret", "report", "io"),
 ]
 
 

@@ -1,6 +1,7 @@
 #pragma once
 
 // Everything in viewfold::viewfold. Data files are in <viewfold/io.hpp> and viewfold::io.
+#include "viewfold/cluster.hpp"
 #include "viewfold/correlations.hpp"
 #include "viewfold/distributed.hpp"
 #include "viewfold/error.hpp"
@@ -11,6 +12,7 @@
 #include "viewfold/methods/gfa.hpp"
 #include "viewfold/methods/mfedch.hpp"
 #include "viewfold/methods/multikernel.hpp"
+#include "viewfold/methods/related.hpp"
 #include "viewfold/methods/sparse.hpp"
 #include "viewfold/methods/supervised.hpp"
 #include "viewfold/methods/unsupervised.hpp"

@@ -83,6 +83,7 @@ void bind_evaluation(nb::module_& module);
 void bind_analysis(nb::module_& module);
 void bind_interpret(nb::module_& module);
 void bind_retrieval(nb::module_& module);
+void bind_cluster(nb::module_& module);
 void bind_distributed(nb::module_& module);
 
 }  // namespace viewfold::python

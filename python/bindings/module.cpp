@@ -126,6 +126,7 @@ NB_MODULE(_core, module) {
   bind_analysis(module);
   bind_interpret(module);
   bind_retrieval(module);
+  bind_cluster(module);
   bind_distributed(module);
 }
 

@@ -6,6 +6,7 @@ from types import ModuleType
 from . import _core
 from ._auto import Auto
 from ._bootstrap import Bootstrap, bootstrap
+from ._cluster import E2OMVC, ConsensusClustering, UOMvSC, cluster
 from ._core import backend
 from ._data import Dataset
 from ._estimator import Estimator
@@ -39,6 +40,18 @@ from ._methods import (
 )
 from ._permutation import cca_permutation_test
 from ._registry import load_model
+from ._related import (
+    CMSRE,
+    GCCA,
+    GMML,
+    MRPE,
+    MSE,
+    MULDA,
+    CoLPP,
+    FractionalCCA,
+    FractionalDCCA,
+    FractionalGCCA,
+)
 from ._run import MissingDataWarning
 from ._sparse import SparseCCA, SparseDA
 from ._tune import tune
@@ -51,26 +64,38 @@ __all__ = [
     "CDCA",
     "CDCLMP",
     "CECCA",
+    "CMSRE",
     "DCA",
     "DCLMP",
+    "E2OMVC",
+    "GCCA",
     "GDMCCA",
     "GFA",
     "GMLDA",
+    "GMML",
     "KMSA",
     "LDA",
     "LDCCA",
     "LPCCA",
     "MFEDCH",
     "MPECCA",
+    "MRPE",
+    "MSE",
+    "MULDA",
     "PCA",
     "PLS",
     "SLCR",
     "Auto",
     "Bootstrap",
+    "CoLPP",
+    "ConsensusClustering",
     "Dataset",
     "DiscriminativeCCA",
     "Estimator",
     "Evaluation",
+    "FractionalCCA",
+    "FractionalDCCA",
+    "FractionalGCCA",
     "KernelCCA",
     "MissingDataWarning",
     "MultiKernel",
@@ -78,10 +103,12 @@ __all__ = [
     "Raw",
     "SparseCCA",
     "SparseDA",
+    "UOMvSC",
     "Views",
     "backend",
     "bootstrap",
     "cca_permutation_test",
+    "cluster",
     "evaluate",
     "load",
     "load_model",
@@ -89,7 +116,7 @@ __all__ = [
 ]
 
 # Pickles name these by their public path, which outlasts the private modules.
-for _class in (Auto, Bootstrap, Dataset, Evaluation, Views):
+for _class in (Auto, Bootstrap, Dataset, Evaluation, Views, ConsensusClustering, UOMvSC, E2OMVC):
     _class.__module__ = __name__
 
 

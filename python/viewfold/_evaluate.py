@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from . import _core
 from ._auto import Auto
+from ._cluster import Clusterer
 from ._covariates import CovariatesLike
 from ._data import Dataset, to_native, with_rows
 from ._estimator import Estimator
@@ -120,7 +121,8 @@ def evaluate(
     data : Dataset, views, or a list or dict of data sets
         A data set is a ``Dataset`` or a pair (views, labels).
     methods : list, or dict by row name
-        Method names, "auto", or estimators. Your own estimator is copied for each split, and gets
+        Names of methods or clusterers, "auto", or estimators.
+        Your own estimator is copied for each split, and gets
         ``fit(list_of_views, labels)`` and ``transform``, which returns the fused embedding or one
         per view. One from scikit-learn gets the views side by side.
     y, groups : array, optional
@@ -231,6 +233,10 @@ def _candidate(name: str, method: Any, sets: list[Dataset]) -> _core.Candidate:
                 )
             return _core.Candidate("auto", method._settings(_view_names(sets)), name)
         given = _core.resolve_settings(method._info.name, method._settings(_view_names(sets)))
+        moved = {o.name: given[o.name] for o in method._info.options if given[o.name] != o.default}
+        return _core.Candidate(method._info.name, moved, name)
+    if isinstance(method, Clusterer):
+        given = method._settings(_view_names(sets))
         moved = {o.name: given[o.name] for o in method._info.options if given[o.name] != o.default}
         return _core.Candidate(method._info.name, moved, name)
     if isinstance(method, type) or not (hasattr(method, "fit") and hasattr(method, "transform")):

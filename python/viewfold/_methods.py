@@ -38,7 +38,17 @@ class MfedchDiagnostics(NamedTuple):
 class MFEDCH(_Reducing):
     solver: Literal["auto", "anchored", "stochastic", "paper"] = "auto"
     sample_loss: Literal[
-        "cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"
+        "cmc",
+        "simclr",
+        "moco",
+        "invp",
+        "mochi",
+        "pcl",
+        "hcsc",
+        "byol",
+        "simsiam",
+        "instdisc",
+        "pirl",
     ] = "cmc"
     tau_sample: float | None = None
     tau_structure: float = 1.0

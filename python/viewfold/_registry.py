@@ -44,8 +44,8 @@ def _paragraph(text: str, indent: str = "") -> str:
     return textwrap.fill(text, 92, initial_indent=indent, subsequent_indent=indent)
 
 
-def _describe(cls: type[Estimator]) -> str:
-    info = cls._info
+def describe_options(cls: type, info: _core.MethodInfo) -> list[str]:
+    """The lines of a docstring, up to the heading of its attributes."""
     facts = [
         "Needs labels." if info.needs_labels else "Needs no labels.",
         "Takes two views only." if info.two_views_only else "",
@@ -59,7 +59,11 @@ def _describe(cls: type[Estimator]) -> str:
         accepted = option.accepted.replace("or auto", 'or None or "auto"')
         lines.append(f"{name} : {accepted}, default={getattr(cls, name, None)!r}")
         lines.append(_paragraph(option.help, "    "))
-    lines += [_OWN_PARAMETERS, "", "Attributes", "----------"]
+    return [*lines, _OWN_PARAMETERS, "", "Attributes", "----------"]
+
+
+def _describe(cls: type[Estimator]) -> str:
+    lines = describe_options(cls, cls._info)
     for name in dir(cls):
         if name.endswith("_") and not name.startswith("_"):
             lines += [name, _paragraph(inspect.getdoc(getattr(cls, name)) or "", "    ")]

@@ -28,7 +28,8 @@ void MfedchOptions::declare(OptionTable& table) {
             "with it auto means none for scale, damping and unit_rows.");
   table.add(
       "sample_loss", sample_loss,
-      {"cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"},
+      {"cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam", "instdisc",
+       "pirl"},
       "The sample-level head. All but cmc are our adaptations of image losses to linear views.");
   table
       .add("tau_sample", tau_sample,

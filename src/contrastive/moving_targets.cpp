@@ -18,10 +18,25 @@ constexpr Index kStepsPerClustering = 20;
 /// What one block of rows carries from step to step.
 struct BlockState {
   Random random;
-  std::vector<Matrix> bank;                     // InvP's memory bank, per view
+  std::vector<Matrix> bank;                     // the memory bank, per view or one for all
+  std::vector<Matrix> bank_keys;                // the bank before this step moved it
   std::vector<std::vector<Prototypes>> levels;  // PCL and HCSC, per view
   Matrix predictor_gradient;                    // BYOL and SimSiam
 };
+
+/// Returns the bank, which starts as `rows` at unit length, and moves it half way towards them.
+std::vector<Matrix> exchange_bank(std::vector<Matrix>& bank, const std::vector<Matrix>& rows) {
+  if (bank.empty()) {
+    bank = rows;
+    std::ranges::for_each(bank, to_unit_rows<double>);
+  }
+  std::vector<Matrix> keys = bank;
+  for (std::size_t m = 0; m < bank.size(); ++m) {
+    bank[m] += rows[m];
+  }
+  std::ranges::for_each(bank, to_unit_rows<double>);
+  return keys;
+}
 
 /// T is the precision of the softmax kernel. Neighbours, clusters and draws are chosen in float64.
 template <class T>
@@ -65,8 +80,12 @@ class MovingLoss {
     BlockState& state = states_[block];
     const std::vector<Matrix> keys = current_keys(block, batch);
     state.predictor_gradient.setZero(predictors_.rows(), predictors_.cols());
-    Vector losses = Vector::Zero(std::ssize(keys));
+    Vector losses = Vector::Zero(std::ssize(batch.z));
     parallel_for(losses.size(), [&](Index m) {
+      if (is(SampleLoss::instdisc)) {
+        losses(m) = contrast(batch, m, keys.front(), 0, state);
+        return;
+      }
       for (Index v = 0; v < losses.size(); ++v) {
         if (has_many_views(keys.size()) ? v == m : v != m) {
           losses(m) += predicts() ? prediction(batch, m, keys[v], state)
@@ -99,14 +118,16 @@ class MovingLoss {
     if (is(SampleLoss::simsiam)) {
       return pooled(batch.z);
     }
-    if (is(SampleLoss::invp)) {
-      std::vector<Matrix> keys = step_ == 0 ? batch.z : state.bank;
-      state.bank = keys;
-      for (std::size_t m = 0; m < keys.size(); ++m) {
-        state.bank[m] += batch.z[m];  // momentum 0.5, once the rows are at unit length again
-        normalise_rows<double>(state.bank[m], 1e-12);
+    if (is(SampleLoss::invp) || is(SampleLoss::pirl)) {
+      state.bank_keys = exchange_bank(state.bank, batch.z);
+      return pooled(state.bank_keys);
+    }
+    if (is(SampleLoss::instdisc)) {
+      Matrix mean = Matrix::Zero(batch.rows(), batch.z.front().cols());
+      for (const Matrix& view : batch.z) {
+        mean += view / static_cast<double>(batch.z.size());
       }
-      return pooled(std::move(keys));
+      return exchange_bank(state.bank, {mean});
     }
     std::vector<Matrix> keys = pooled(blocks_->embed(block, key_weights_));
     if ((is(SampleLoss::pcl) || is(SampleLoss::hcsc)) && step_ % kStepsPerClustering == 0) {
@@ -145,6 +166,10 @@ class MovingLoss {
           selective_terms(keys, state.levels[v], options_.tau_sample.value_or(kMfedchTau), random);
     } else {
       terms.push_back(instance_term(keys));
+    }
+    if (is(SampleLoss::pirl)) {
+      terms.push_back(instance_term(state.bank_keys[m]));
+      terms.front().weight = terms.back().weight = 0.5;
     }
     if (is(SampleLoss::invp)) {
       terms.push_back(propagation_term(batch.z[m], keys));

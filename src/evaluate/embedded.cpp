@@ -205,6 +205,35 @@ Matrix Embedded::test_points(std::span<const Index> rows) const {
   return points;
 }
 
+Matrix Embedded::train_points() const {
+  return implicit_train_.empty() ? rows_.train.fused : raw_coordinates(*model_, implicit_train_);
+}
+
+std::vector<std::int32_t> Embedded::nearest_clusters(const Clustering& train) const {
+  Matrix distances;
+  if (implicit_test_.empty()) {
+    distances = squared_distances_between(rows_.test.fused, train.centres);
+  } else {
+    // A centre is nearer than its rows are on average, by their own mean distance from it.
+    const Matrix own = squared_distances_between(train_points(), train.centres);
+    Matrix members = Matrix::Zero(own.rows(), own.cols());
+    for (Index row = 0; row < own.rows(); ++row) {
+      members(row, train.cluster_of[row]) = 1;
+    }
+    const Eigen::Array<double, 1, Eigen::Dynamic> sizes = column_sums<double>(members);
+    distances = product(squared_distances(), members);
+    distances.rowwise() -= column_sums<double>(own.cwiseProduct(members));
+    for (auto row : distances.rowwise()) {
+      row = (sizes > 0).select(row.array() / sizes, std::numeric_limits<double>::infinity());
+    }
+  }
+  std::vector<std::int32_t> clusters(distances.rows());
+  for (Index row = 0; row < distances.rows(); ++row) {
+    distances.row(row).minCoeff(&clusters[row]);
+  }
+  return clusters;
+}
+
 std::span<const Matrix> Embedded::aligned_views() const {
   return aligned_ ? std::span(rows_.test.views) : std::span<const Matrix>();
 }

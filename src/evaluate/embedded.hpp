@@ -5,6 +5,7 @@
 #include <span>
 
 #include "evaluate/raw_space.hpp"
+#include "graph/kmeans.hpp"
 #include "viewfold/evaluate.hpp"
 
 namespace viewfold {
@@ -41,6 +42,12 @@ class Embedded {
 
   /// The given test rows, fused, up to a rotation and a shift.
   [[nodiscard]] Matrix test_points(std::span<const Index> rows) const;
+
+  /// The training rows likewise.
+  [[nodiscard]] Matrix train_points() const;
+
+  /// For each test row, the cluster of `train_points` whose centre is nearest.
+  [[nodiscard]] std::vector<std::int32_t> nearest_clusters(const Clustering& train) const;
 
   /// The test rows of each view if the views share a space, and otherwise nothing.
   [[nodiscard]] std::span<const Matrix> aligned_views() const;

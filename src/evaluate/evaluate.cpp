@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/fail.hpp"
+#include "evaluate/clusters.hpp"
 #include "evaluate/recall_yardsticks.hpp"
 #include "evaluate/runner.hpp"
 #include "evaluate/search.hpp"
@@ -90,7 +91,7 @@ void check_labels_exist(const std::vector<Dataset>& data_sets,
                                     [](const Dataset& data) { return !data.labels.empty(); });
   for (const Candidate& candidate : candidates) {
     if (!labelled && !candidate.embed && candidate.method != kAuto &&
-        method_info(candidate.method).needs_labels) {
+        candidate_info(candidate.method).needs_labels) {
       fail("{} needs labels", candidate.method);
     }
   }
@@ -155,6 +156,11 @@ Evaluation evaluate(const std::vector<Dataset>& data_sets, const std::vector<Can
     fail("there is no data set to evaluate on");
   }
   Evaluation evaluation{.options = checked(options)};
+  const bool with_clusterers = std::ranges::any_of(candidates, is_clusterer);
+  if (std::vector<Metric>& metrics = evaluation.options.metrics;
+      with_clusterers && !contains(metrics, Metric::clustering)) {
+    metrics.push_back(Metric::clustering);  // the only one that judges them
+  }
   std::vector<Candidate> rows = line_up(candidates, evaluation.options);
   for (Candidate& yardstick : recall_yardsticks(data_sets, evaluation.options.metrics)) {
     if (std::ranges::find(rows, yardstick.name, &Candidate::name) == rows.end()) {
@@ -179,7 +185,7 @@ Evaluation evaluate(const std::vector<Dataset>& data_sets, const std::vector<Can
   }
   Stage stage("evaluating", fits);
   for (std::size_t at = 0; at < data_sets.size(); ++at) {
-    const Runner runner(data_sets[at], at, plans[at].options, stage);
+    const Runner runner(data_sets[at], at, plans[at].options, stage, with_clusterers);
     for (Comparison& comparison : plans[at].comparisons) {
       runner.run(rows, comparison);
       evaluation.comparisons.push_back(std::move(comparison));

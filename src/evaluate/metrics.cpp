@@ -122,6 +122,8 @@ FigureStyle FigureStyle::of(std::string_view figure) {
        {.name = "log loss", .lower_is_better = true, .is_prediction = true, .decimals = 3}},
       {"r2", {.name = "R2", .is_prediction = true, .decimals = 3}},
       {"kmeans_accuracy", {.name = "k-means", .is_share = true}},
+      {"cluster_accuracy", {.name = "cluster accuracy", .is_share = true}},
+      {"cluster_nmi", {.name = "NMI", .is_share = true}},
       {"nmi", {.name = "NMI", .is_share = true}},
       {"correlation", {.name = "correlation", .decimals = 3}},
       {"fit_seconds", {.name = "fit, s", .lower_is_better = true, .decimals = 3}}};

@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/random.hpp"
+#include "evaluate/clusters.hpp"
 #include "evaluate/search.hpp"
 #include "evaluate/usage.hpp"
 #include "linalg/factor.hpp"
@@ -83,7 +84,7 @@ bool is_tuned(const Candidate& candidate, const EvaluateOptions& options) {
 }  // namespace
 
 Runner::Runner(const Dataset& data, std::size_t position, const EvaluateOptions& options,
-               Stage& stage)
+               Stage& stage, bool with_clusterers)
     : data_(data),
       position_(position),
       options_(options),
@@ -91,7 +92,8 @@ Runner::Runner(const Dataset& data, std::size_t position, const EvaluateOptions&
       scoring_{.metrics = options.metrics,
                .knn = options.knn,
                .recall_at = options.recall_at,
-               .seed = options.seed},
+               .seed = options.seed,
+               .assigns = with_clusterers},
       timed_(contains(options.metrics, Metric::time)) {
   for (std::size_t view = 0; view < data.views.size(); ++view) {
     scoring_.view_names.push_back(view_name(data.views, view));
@@ -142,6 +144,9 @@ Fold& Runner::fold_for(const Choice& choice, SplitFolds& folds) const {
 
 Outcome Runner::run_method(const Candidate& candidate, SplitFolds& folds, const Split& split,
                            bool first) const {
+  if (is_clusterer(candidate)) {
+    return run_clusterer(candidate, folds.plain());
+  }
   if (timed_) {
     folds.plain().forget();
   }
@@ -154,11 +159,21 @@ Outcome Runner::run_method(const Candidate& candidate, SplitFolds& folds, const 
   }
   Fold& fold = fold_for(choice, folds);
   Model model = fold.fit(choice, scoring_);
-  const bool with_train = scoring_.predicts() && (model.head.empty() || options_.curves);
+  const bool with_train =
+      scoring_.assigns || (scoring_.predicts() && (model.head.empty() || options_.curves));
   const double seconds = seconds_since(start);
   Outcome outcome = measure({std::move(model), fold.train, fold.test.views, with_train}, fold,
                             split, seconds, first);
   outcome.tuned = std::move(tuned);
+  return outcome;
+}
+
+Outcome Runner::run_clusterer(const Candidate& candidate, const Fold& fold) const {
+  const auto start = Clock::now();
+  Outcome outcome{.figures = cluster_figures(assign_test_rows(candidate, fold), fold.test.labels)};
+  if (timed_) {
+    outcome.figures.push_back({.metric = "fit_seconds", .value = seconds_since(start)});
+  }
   return outcome;
 }
 

@@ -12,7 +12,8 @@ namespace viewfold {
 class Runner {
  public:
   /// `options` hold the metrics for this data set.
-  Runner(const Dataset& data, std::size_t position, const EvaluateOptions& options, Stage& stage);
+  Runner(const Dataset& data, std::size_t position, const EvaluateOptions& options, Stage& stage,
+         bool with_clusterers);
 
   /// Fills in the results. The first candidate is raw, and all have their full settings.
   void run(const std::vector<Candidate>& candidates, Comparison& comparison) const;
@@ -21,6 +22,7 @@ class Runner {
   [[nodiscard]] Fold& fold_for(const Choice& choice, SplitFolds& folds) const;
   [[nodiscard]] Outcome run_method(const Candidate& candidate, SplitFolds& folds,
                                    const Split& split, bool first) const;
+  [[nodiscard]] Outcome run_clusterer(const Candidate& candidate, const Fold& fold) const;
   [[nodiscard]] Outcome run_callback(const Candidate& candidate, const Split& split,
                                      bool first) const;
   [[nodiscard]] Outcome measure(const Embedded& embedded, const Fold& fold, const Split& split,

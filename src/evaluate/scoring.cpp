@@ -7,7 +7,7 @@
 #include "base/parallel.hpp"
 #include "data/dense.hpp"
 #include "data/presence.hpp"
-#include "evaluate/clustering.hpp"
+#include "evaluate/clusters.hpp"
 #include "evaluate/recall.hpp"
 #include "evaluate/usage.hpp"
 #include "graph/kmeans.hpp"
@@ -135,9 +135,18 @@ Dataset training_side(const Dataset& data, const Split& split) {
   return with_weight(side);
 }
 
-void add_clustering(std::vector<Figure>& figures, const Embedded& embedded, const Labels& test,
-                    Index seed) {
+void add_clustering(std::vector<Figure>& figures, const Embedded& embedded, const Fold& fold,
+                    const Scoring& scoring) {
   constexpr Index kRestarts = 10;
+  const Labels& test = fold.test.labels;
+  const Index seed = scoring.seed;
+  if (scoring.assigns) {
+    const Clustering own =
+        k_means(embedded.train_points(), fold.train.labels.class_count(), seed, kRestarts);
+    std::ranges::move(cluster_figures(embedded.nearest_clusters(own), test),
+                      std::back_inserter(figures));
+    return;
+  }
   const Clustering clustering =
       k_means(embedded.test_points(index_run(0, test.size())), test.class_count(), seed, kRestarts);
   const Agreement found = agreement(clustering.cluster_of, test);
@@ -239,7 +248,7 @@ std::vector<Figure> score(const Embedded& embedded, const Fold& fold, const Scor
     } else if (needs_of(metric) == Needs::views) {
       add_alignment(figures, embedded.aligned_views(), fold.test, metric, scoring);
     } else if (metric == Metric::clustering) {
-      add_clustering(figures, embedded, test, scoring.seed);
+      add_clustering(figures, embedded, fold, scoring);
     }
   }
   return figures;

@@ -19,6 +19,8 @@ struct Scoring {
   Index seed = 0;
   std::vector<std::string> view_names;  ///< empty for fused figures only
   bool warm_start = false;              ///< whether the fits on a fold follow a path
+  /// Whether k-means runs on the training rows and assigns the test rows, as a clusterer does.
+  bool assigns = false;
 
   [[nodiscard]] bool predicts() const;
   /// Whether every metric of predictions is one of numbers.

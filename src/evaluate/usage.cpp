@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/fail.hpp"
+#include "evaluate/clusters.hpp"
+#include "fit/registry.hpp"
 
 namespace viewfold {
 
@@ -14,7 +16,7 @@ void require_positive(Index value, std::string_view name) {
 
 Settings known_to(std::string_view method, const Settings& settings) {
   Settings known;
-  for (const OptionInfo& option : method_info(method).options) {
+  for (const OptionInfo& option : candidate_info(method).options) {
     if (const auto found = settings.find(option.name); found != settings.end()) {
       known.insert(*found);
     }
@@ -26,7 +28,7 @@ void check_shared_settings(std::span<const std::string> methods, const Settings&
   Settings unused = settings;
   for (const std::string& method : methods) {
     const Settings known = known_to(method, settings);
-    resolve_settings(method, known);
+    resolve_options(candidate_info(method), known);
     std::erase_if(unused, [&](const auto& setting) { return known.contains(setting.first); });
   }
   if (!unused.empty()) {

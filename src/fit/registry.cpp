@@ -9,6 +9,7 @@
 #include "viewfold/methods/gfa.hpp"
 #include "viewfold/methods/mfedch.hpp"
 #include "viewfold/methods/multikernel.hpp"
+#include "viewfold/methods/related.hpp"
 #include "viewfold/methods/sparse.hpp"
 #include "viewfold/methods/supervised.hpp"
 #include "viewfold/methods/unsupervised.hpp"
@@ -32,6 +33,11 @@ const std::vector<Method>& registry() {
       GdmccaOptions::method(),
       SlcrOptions::method(),
       KmsaOptions::method(),
+      FractionalCcaOptions::method(),
+      CoLppOptions::method(),
+      MseOptions::method(),
+      MrpeOptions::method(),
+      CmsreOptions::method(),
       DccaOptions::method(),
       LdccaOptions::method(),
       MpeccaOptions::method(),
@@ -40,6 +46,11 @@ const std::vector<Method>& registry() {
       CdcaOptions::method(),
       GmldaOptions::method(),
       MvdaOptions::method(),
+      GccaOptions::method(),
+      FractionalGccaOptions::method(),
+      FractionalDccaOptions::method(),
+      MuldaOptions::method(),
+      GmmlOptions::method(),
       SparseCcaOptions::method(),
       SparseDaOptions::method(),
       MultiKernelOptions::method(),
@@ -86,7 +97,11 @@ const Method& find_method(std::string_view name) {
 const MethodInfo& method_info(std::string_view name) { return find_method(name).info; }
 
 Settings resolve_settings(std::string_view method, const Settings& settings) {
-  const std::vector<OptionInfo>& options = method_info(method).options;
+  return resolve_options(method_info(method), settings);
+}
+
+Settings resolve_options(const MethodInfo& method, const Settings& settings) {
+  const std::vector<OptionInfo>& options = method.options;
   Settings resolved;
   for (const OptionInfo& option : options) {
     const auto given = settings.find(option.name);
@@ -95,7 +110,7 @@ Settings resolve_settings(std::string_view method, const Settings& settings) {
   }
   for (const auto& [name, value] : settings) {
     if (!resolved.contains(name)) {
-      fail("{} has no option '{}'; its options are {}", method, name, names_of(options));
+      fail("{} has no option '{}'; its options are {}", method.name, name, names_of(options));
     }
   }
   return resolved;

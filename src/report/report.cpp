@@ -142,7 +142,8 @@ Table main_table(const Comparison& comparison, bool best_on_test) {
       continue;
     }
     add_column(table, results, *kind, heading(kind->metric), mean_cell(*kind));
-    if (is_prediction(*kind) || kind->metric == "kmeans_accuracy") {
+    if (is_prediction(*kind) || kind->metric == "kmeans_accuracy" ||
+        kind->metric == "cluster_accuracy") {
       add_column(table, results, *kind, "vs raw", difference_cell(*kind));
     }
     if (best_on_test && (is_prediction(*kind) || !kind->curve.empty())) {
@@ -210,10 +211,12 @@ std::vector<std::string> legend(const Evaluation& evaluation) {
   bool predicts = false;
   bool recalls = false;
   bool tested = false;
+  bool assigns = false;
   for (const Comparison& comparison : evaluation.comparisons) {
     for (const Score* kind : kinds_of(comparison)) {
       predicts = predicts || is_prediction(*kind);
       recalls = recalls || kind->metric.starts_with("recall");
+      assigns = assigns || kind->metric == "cluster_accuracy";
       tested = tested || (kind->deviation && is_prediction(*kind));
     }
   }
@@ -228,6 +231,11 @@ std::vector<std::string> legend(const Evaluation& evaluation) {
             ? fmt::format("Predictions are {}-NN, on the fused embedding unless by view.",
                           *options.knn)
             : "Predictions are those of each model's own head, from all the views unless by view.");
+  }
+  if (assigns) {
+    notes.emplace_back(
+        "Clusters are found on the training rows, as many as they have classes, and the test rows "
+        "are assigned to them. A method that is no clusterer gets k-means on its embedding.");
   }
   if (tested) {
     notes.emplace_back(

@@ -184,6 +184,7 @@ def test_a_view_narrower_than_the_components(method):
     views = [A[:, :2], B]
     # These pair a direction of one view with one of the other, and there are only two.
     paired = ("cca", "pls", "lpcca", "alpcca", "dcca", "ldcca", "mpecca", "dca", "scca")
+    paired += ("gcca", "fecca", "fegcca", "fedcca", "mulda", "colpp")
     if method.info.name in paired or method.options.get("solver") == "paper":
         with pytest.raises(ValueError, match="at most 2"):
             method.fit(views, n_components=3)

@@ -27,6 +27,7 @@ def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
     labels = np.repeat([1, 2, 3], 24)
     np.savez(root / "adni.npz", **dict(zip(["mri", "pet"], two_views(labels))), labels=labels)
+    np.savez(root / "orl-networks.npz", **dict(zip("ab", two_views(labels))), labels=labels)
 
     cell = np.empty((1, 2), object)
     cell[0, 0], cell[0, 1] = two_views(labels)
@@ -61,12 +62,14 @@ def test_every_experiment_runs_and_then_resumes_without_fitting(folder, tmp_path
     pages = {name: (tmp_path / f"{name}.md").read_text() for name in EXPERIMENTS}
     for name, title in [("combination", "Corel-1k"), ("dclmp", "ADNI"), ("age", "AgeDB")]:
         assert title in pages[name]
-    for page in pages.values():
-        assert all(f"| {yardstick} |" in page for yardstick in ("raw", "pca", "lda"))
+    for name, page in pages.items():
+        yardsticks = ["k-means on raw"] if name == "clustering" else ["raw", "pca", "lda"]
+        assert all(f"| {yardstick} |" in page for yardstick in yardsticks)
         assert "nan" not in page
     assert "| 79.62 |" in pages["mfedch"]
 
     monkeypatch.delattr(vf, "evaluate")
+    monkeypatch.delattr(vf, "cluster")
     assert main(command) == 0
     assert pages == {name: (tmp_path / f"{name}.md").read_text() for name in EXPERIMENTS}
 

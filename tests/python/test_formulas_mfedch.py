@@ -12,7 +12,19 @@ from test_formulas import Problem, assert_same_but_for_signs
 D = 3
 TAU = 0.3
 PAIRS = [(0, 1), (1, 0)]
-LOSSES = ["cmc", "simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"]
+LOSSES = [
+    "cmc",
+    "simclr",
+    "moco",
+    "invp",
+    "mochi",
+    "pcl",
+    "hcsc",
+    "byol",
+    "simsiam",
+    "instdisc",
+    "pirl",
+]
 
 
 def unit(rows):
@@ -112,23 +124,28 @@ class WholeAdam:
         return self.mean / (1 - 0.9**self.steps) / size
 
 
-@pytest.mark.parametrize("name", ["moco", "invp", "byol", "simsiam"])
+@pytest.mark.parametrize("name", ["moco", "invp", "byol", "simsiam", "instdisc", "pirl"])
 def test_a_loss_with_moving_targets_follows_its_formula_step_by_step(name):
     data, steps = Anchored(), 4
     p, slow, predictors = data.start, data.start, np.stack([np.eye(D)] * 2)
     bank, optimisers, history = data.rows(p), (WholeAdam(), WholeAdam()), []
+    shared = unit(sum(bank))
 
     def total(p, predictors, keys):
-        def sample(z, _, m, v):
+        def sample(z, other, m, v):
             cosine = (unit(z @ predictors[m]) * keys[v]).sum(1).mean()
             if name in ("byol", "simsiam"):
                 return 2 - 2 * cosine if name == "byol" else -cosine / 2
-            return nce(z, keys[v], TAU) if name == "moco" else invp(z, keys[v])
+            if name == "pirl":
+                return (nce(other, keys[m], TAU) + nce(z, keys[m], TAU)) / 2
+            return invp(z, keys[v]) if name == "invp" else nce(z, keys[v], TAU)
 
         return data.loss(p, sample)
 
     for step in range(steps + 1):
-        keys = {"invp": bank, "simsiam": data.rows(p)}.get(name, data.rows(slow))
+        banks = {"invp": bank, "pirl": bank, "instdisc": [shared] * 2}
+        keys = {**banks, "simsiam": data.rows(p)}.get(name, data.rows(slow))
+        shared = unit(shared + np.mean(data.rows(p), axis=0))
         bank = [unit(old + new) for old, new in zip(bank, data.rows(p), strict=True)]
         history.append(total(p, predictors, keys))
         remaining = (1 + np.cos(np.pi * step / steps)) / 2

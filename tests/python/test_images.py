@@ -1,5 +1,7 @@
 """Views of images."""
 
+import sys
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from scipy import ndimage
 from skimage.filters import gabor_kernel
 from viewfold.images import VIEWS, extract
 from viewfold.images.__main__ import main
+from viewfold.images._reading import read_colour
 
 PIXELS = np.random.default_rng(0).integers(256, size=(4, 24, 20), dtype=np.uint8)
 
@@ -167,3 +170,31 @@ def test_resizing_and_bad_arguments():
     ]:
         with pytest.raises(ValueError, match=message):
             extract(images, **options)
+
+
+def test_a_network_gets_colour_on_white_at_its_own_size():
+    picture = np.zeros((6, 4, 4), np.uint8)
+    picture[:3] = [255, 51, 0, 255]
+    colour = read_colour(picture, (12, 12), 0)
+    assert_allclose(colour[[0, -1], 5], [[1, 0.2, 0], [1, 1, 1]], atol=1e-6)
+    assert_allclose(read_colour(PIXELS[0], (24, 20), 0)[..., 2], PIXELS[0] / 255)
+
+
+def test_a_network_without_its_packages_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "timm", None)
+    with pytest.raises(ImportError, match=r"resnet50 needs .*viewfold\[networks\]"):
+        extract(PIXELS, ["grey", "resnet50"])
+
+
+def test_resnet_gives_what_timms_own_pipeline_does():
+    timm = pytest.importorskip("timm", reason="it needs the networks extra, and downloads 100 MB")
+    from skimage.data import astronaut
+
+    pictures = [Image.fromarray(astronaut()[:300]), Image.fromarray(PIXELS[0])]
+    found = extract(pictures, ["resnet50"])["resnet50"]
+    network = timm.create_model("resnet50.tv_in1k", pretrained=True, num_classes=0).eval()
+    whole = timm.data.resolve_model_data_config(network) | {"crop_pct": 1, "crop_mode": "squash"}
+    prepared = timm.data.create_transform(**whole)(pictures[0])
+    expected = network(prepared[None]).detach().numpy()[0]
+    assert np.linalg.norm(found[0] - expected) < 0.03 * np.linalg.norm(expected)
+    assert_allclose(extract(pictures[1:], "resnet50")["resnet50"][0], found[1], atol=1e-4)

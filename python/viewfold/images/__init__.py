@@ -20,9 +20,9 @@ from . import _features, _networks
 from ._networks import NETWORKS
 from ._reading import Picture, Source, find_images, read_grey
 
-__all__ = ["VIEWS", "extract", "load_folder"]
+__all__ = ["NETWORKS", "VIEWS", "extract", "load_folder"]
 
-VIEWS = ("grey", "lbp", "hog", "bif", "rotated", "flipped", "noisy", *NETWORKS)
+VIEWS = ("grey", "lbp", "hog", "bif", "rotated", "flipped", "noisy")
 _DEFAULT_VIEWS = ("grey", "lbp", "hog")
 
 
@@ -45,7 +45,7 @@ def extract(
         An array is (height, width), or (height, width, 3 or 4) in colour, so one array of shape
         (n, height, width) will do. Integers up to 255 are divided by 255; floats are not scaled.
     views : list of str
-        Any of ``VIEWS``.
+        Any of ``VIEWS``, or of ``NETWORKS``, whose weights are downloaded on first use.
     size : (height, width), optional
         Resizes each image. Without it they must all have one size. A network takes each image in
         colour, resized to its own input, whatever this is.
@@ -140,6 +140,6 @@ def _makers(
         "flipped": np.fliplr,
         "noisy": noisy,
     }
-    if not names or not set(names) <= set(VIEWS):
-        raise ValueError(f"views must be among {', '.join(VIEWS)}, not {list(names)}")
+    if not names or not set(names) <= {*VIEWS, *NETWORKS}:
+        raise ValueError(f"views must be among {', '.join([*VIEWS, *NETWORKS])}, not {list(names)}")
     return {name: makers[name] for name in names if name in makers}

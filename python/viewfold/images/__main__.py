@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from . import _DEFAULT_VIEWS, VIEWS, load_folder
+from . import _DEFAULT_VIEWS, NETWORKS, VIEWS, load_folder
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -24,7 +24,11 @@ def main(arguments: list[str] | None = None) -> None:
     add = parser.add_argument
     add("folder")
     add("-o", "--output", required=True, type=Path, help="the .npz file to write")
-    add("--views", default=",".join(_DEFAULT_VIEWS), help=f"of {', '.join(VIEWS)} (%(default)s)")
+    add(
+        "--views",
+        default=",".join(_DEFAULT_VIEWS),
+        help=f"of {', '.join([*VIEWS, *NETWORKS])} (%(default)s)",
+    )
     add("--size", type=_size, metavar="HEIGHTxWIDTH", help="resize every image")
     add("--grid", type=int, default=4, help="cells down and across (%(default)s)")
     add("--angle", type=float, default=90, help="of the rotated view, in degrees (%(default)s)")

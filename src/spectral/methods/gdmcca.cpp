@@ -1,8 +1,7 @@
-#include <cmath>
 
 #include "model/termination.hpp"
 #include "spectral/eigenproblem.hpp"
-#include "spectral/shrinkage.hpp"
+#include "spectral/per_view.hpp"
 #include "spectral/view_graphs.hpp"
 #include "training/principal_axes.hpp"
 #include "viewfold/methods/unsupervised.hpp"
@@ -16,30 +15,18 @@ constexpr Index kLargestDirect = 1000;
 /// dual are the same matrix, and the row space is whichever of the two is smaller.
 class SourceOperator {
  public:
-  SourceOperator(const RowSpace& space, const GdmccaOptions& options) : space_(&space) {
+  SourceOperator(const RowSpace& space, const GdmccaOptions& options)
+      : space_(&space), regress_(space, options.shrinkage) {
     const Graph graph =
         scaled(mean_heat_graph(space.data(), NeighbourSearch::of(options)), options.gamma);
     penalty_ = laplacian(graph);
     penalty_diagonal_ = degrees(graph);
-    for (std::size_t m = 0; m < space.view_count(); ++m) {
-      factors_.push_back(space.gram(m, m));
-    }
-    shrinkage_ = shrink_constraints(space, factors_, options.shrinkage);
-    parallel_for(std::ssize(factors_),
-                 [&](Index m) { factors_[m] = constraint_factor(std::move(factors_[m])); });
-  }
-
-  /// P_m = B_m^-1 X_m^T F
-  [[nodiscard]] Matrix regress(std::size_t m, ConstBlock sources) const {
-    Matrix weights = space_->back_project(m, sources);
-    solve_cholesky(factors_[m], weights);
-    return weights;
   }
 
   Matrix operator()(ConstBlock sources) const {
-    std::vector<Matrix> fitted(factors_.size());
+    std::vector<Matrix> fitted(space_->view_count());
     parallel_for(std::ssize(fitted),
-                 [&](Index m) { fitted[m] = space_->project(m, regress(m, sources)); });
+                 [&](Index m) { fitted[m] = space_->project(m, regress_(m, sources)); });
     Matrix result = -product(penalty_, sources);
     for (const Matrix& own : fitted) {
       result += own;
@@ -52,13 +39,12 @@ class SourceOperator {
   }
 
   [[nodiscard]] const Vector& penalty_diagonal() const { return penalty_diagonal_; }
-  [[nodiscard]] const std::vector<double>& shrinkage() const { return shrinkage_; }
+  [[nodiscard]] const RidgeMap& regression() const { return regress_; }
 
  private:
   const RowSpace* space_;
+  RidgeMap regress_;
   Graph penalty_;
-  std::vector<Matrix> factors_;
-  std::vector<double> shrinkage_;
   Vector penalty_diagonal_;
 };
 
@@ -73,13 +59,7 @@ Solution fit_gdmcca(TrainingSet& data, const GdmccaOptions& options) {
           : krylov_eigenpairs(std::cref(apply), random_start(n, krylov_width(count)), count,
                               {.tolerance = 1e-7, .preconditioner = apply.penalty_diagonal()});
 
-  Matrix directions(space.width(), count);
-  for (std::size_t m = 0; m < space.view_count(); ++m) {
-    directions.middleRows(space.columns(m).first, space.rank(m)) =
-        apply.regress(m, sources.pairs.vectors) * std::sqrt(space.rows());
-  }
-  Solution solution = space.solution(directions);
-  solution.summary.shrinkage = apply.shrinkage();
+  Solution solution = apply.regression().solution(sources.pairs.vectors);
   if (!sources.converged) {
     kEigenvectorsUnconverged.record_in(solution.summary);
   }

@@ -3,6 +3,7 @@
 #include "linalg/factor.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "spectral/kernel_features.hpp"
+#include "spectral/per_view.hpp"
 #include "spectral/shrinkage.hpp"
 #include "training/iterations.hpp"
 #include "viewfold/methods/unsupervised.hpp"
@@ -72,27 +73,6 @@ Vector gains(const RowSpace& space, const std::vector<KernelView>& views, double
   return result;
 }
 
-/// The objective ignores each view's rotation, so turn them all towards the principal components
-/// of their joint scores (orthogonal Procrustes).
-Matrix aligned_directions(const RowSpace& space, const std::vector<KernelView>& views) {
-  const Index count = views.front().b.cols();
-  Matrix separate = Matrix::Zero(space.width(), count * std::ssize(views));
-  const auto own = [&](Index m) {
-    return separate.block(space.columns(m).first, m * count, space.rank(m), count);
-  };
-  for (Index m = 0; m < std::ssize(views); ++m) {
-    own(m) = product(views[m].to_weights, views[m].b);
-  }
-  const Eigenpairs joint = leading_eigenpairs(congruent(space.gram(), separate), count);
-  Matrix directions(space.width(), count);
-  for (Index m = 0; m < std::ssize(views); ++m) {
-    directions.middleRows(space.columns(m).first, space.rank(m)) = product(
-        own(m),
-        polar_factor(joint.vectors.middleRows(m * count, count) * joint.values.asDiagonal()));
-  }
-  return directions;
-}
-
 Solution fit_kmsa(TrainingSet& data, const KmsaOptions& options) {
   const KernelFeatures& kernel = KernelFeatures::of(data, options.bandwidth, options.landmarks);
   const RowSpace& space = RowSpace::of(kernel.features());
@@ -127,7 +107,10 @@ Solution fit_kmsa(TrainingSet& data, const KmsaOptions& options) {
     callback(-gain.sum(), !first && (gain - previous).norm() <= kTolerance * gain.norm());
   }
   summary.evaluations = std::ssize(summary.loss_history);
-  Solution solution = space.solution(aligned_directions(space, views));
+  std::vector<Matrix> own(views.size());
+  std::ranges::transform(views, own.begin(),
+                         [](const KernelView& view) { return product(view.to_weights, view.b); });
+  Solution solution = space.solution(aligned_directions(space, own));
   solution.summary = std::move(summary);
   return kernel.on_landmarks(std::move(solution));
 }

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "cluster/agreement.hpp"
 #include "data/dense.hpp"
-#include "evaluate/clustering.hpp"
 #include "evaluate/examples.hpp"
 #include "evaluate/raw_space.hpp"
 #include "evaluate/recall.hpp"

@@ -29,7 +29,7 @@ std::vector<Variant> variants() {
                    info.name});
   }
   for (const std::string loss :
-       {"simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam"}) {
+       {"simclr", "moco", "invp", "mochi", "pcl", "hcsc", "byol", "simsiam", "instdisc", "pirl"}) {
     all.push_back({"mfedch", {{"sample_loss", loss}, {"max_iter", 3}}, "mfedch_" + loss});
   }
   all.push_back({"mfedch", {{"solver", "paper"}, {"max_iter", 3}}, "mfedch_paper"});

@@ -1,9 +1,10 @@
-#include "evaluate/clustering.hpp"
+#include "cluster/agreement.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "base/fail.hpp"
 #include "base/parallel.hpp"
 
 namespace viewfold {
@@ -96,17 +97,40 @@ double entropy(const Matrix& counts) {
   return sum;
 }
 
+/// Square, and without the rows that either side leaves unlabelled.
+Matrix contingency(const Partition& a, const Partition& b) {
+  const Index side = std::max(std::ranges::max(a), std::ranges::max(b)) + 1;
+  require_memory(8.0 * static_cast<double>(side * side), "comparing clusters with classes");
+  Matrix counts = Matrix::Zero(side, side);
+  for (std::size_t row = 0; row < a.size(); ++row) {
+    if (a[row] >= 0 && b[row] >= 0) {
+      ++counts(a[row], b[row]);
+    }
+  }
+  return counts;
+}
+
 }  // namespace
 
 double best_assignment(const Matrix& gains) { return Assignment(gains).solve(); }
 
-Agreement agreement(const std::vector<std::int32_t>& clusters, const Labels& labels) {
-  Matrix counts = Matrix::Zero(labels.class_count(), labels.class_count());
-  for (Index row = 0; row < labels.size(); ++row) {
-    ++counts(clusters[row], labels.codes[row]);
+double adjusted_rand_index(const Partition& a, const Partition& b) {
+  const Matrix counts = contingency(a, b);
+  const auto pairs = [](const Matrix& sizes) { return (sizes.squaredNorm() - sizes.sum()) / 2; };
+  const double in_a = pairs(counts.rowwise().sum());
+  const double in_b = pairs(counts.colwise().sum());
+  const double chance = in_a * in_b / pairs(Matrix::Constant(1, 1, counts.sum()));
+  const double most = (in_a + in_b) / 2;
+  return most > chance ? (pairs(counts) - chance) / (most - chance) : 1;
+}
+
+Agreement agreement(const Partition& clusters, const Labels& labels) {
+  if (std::ssize(clusters) != labels.size() || labels.class_count() == 0) {
+    fail("there are {} labels for the clusters of {} rows", labels.size(), clusters.size());
   }
+  const Matrix counts = contingency(clusters, labels.codes);
   const double apart = entropy(counts.rowwise().sum()) + entropy(counts.colwise().sum());
-  return {.accuracy = best_assignment(counts) / static_cast<double>(labels.size()),
+  return {.accuracy = best_assignment(counts) / counts.sum(),
           .nmi = apart > 0 ? std::max(0.0, 2 * (apart - entropy(counts)) / apart) : 1.0};
 }
 

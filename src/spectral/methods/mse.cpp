@@ -1,0 +1,35 @@
+#include "graph/affinity.hpp"
+#include "spectral/embedding.hpp"
+#include "spectral/view_graphs.hpp"
+
+namespace viewfold {
+namespace {
+
+Solution fit_mse(TrainingSet& data, const MseOptions& options) {
+  const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
+  std::vector<SymmetricOperator> laplacians;
+  for (const Graph& graph : heat_graphs(data, NeighbourSearch::of(options))) {
+    laplacians.emplace_back(
+        [own = normalised_laplacian(graph)](ConstBlock block) { return product(own, block); });
+  }
+  return weighted_embedding(space, laplacians, options);
+}
+
+}  // namespace
+
+void MseOptions::declare(OptionTable& table) {
+  NeighbourhoodOptions::declare(table);
+  table.add("exponent", exponent, "Exponent r of the view weights; larger makes them more equal.")
+      .between(1.1, 100);
+}
+
+Method MseOptions::method() {
+  Method mse = make_method(
+      fit_mse, {.class_name = "MSE",
+                .summary = "Laplacian eigenmaps of a learned mixture of the views' graphs.",
+                .source = "Xia, Tao, Mei and Zhang 2010; the regression for new rows is ours"});
+  mse.nested = false;
+  return mse;
+}
+
+}  // namespace viewfold
