@@ -64,7 +64,7 @@ target_link_libraries(viewfold
 
 viewfold_library(viewfold_io io io)
 target_link_libraries(viewfold_io PUBLIC viewfold PRIVATE fmt::fmt PkgConfig::MATIO
-  PkgConfig::VIEWFOLD_HDF5 PkgConfig::VIEWFOLD_ZLIB)
+  PkgConfig::VIEWFOLD_HDF5 PkgConfig::VIEWFOLD_ZLIB Iconv::Iconv)
 
 if(VIEWFOLD_CLI)
   add_subdirectory(cli)

@@ -7,6 +7,7 @@ BUILD := cmake --build
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 CXX_FOLDERS := $(wildcard include src cli python tests bench examples)
 CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cpp' -o -name '*.hpp')
+WHEEL_PYTHON ?= python3
 MFEAT := .cache/mfeat
 PEER_PYTHON ?= .cache/peers-mkl/bin/python .cache/peers-openblas/bin/python
 
@@ -42,15 +43,15 @@ package: venv
 	@for site in .venv/lib/python3*/site-packages; do echo "$(CURDIR)/python" >$$site/viewfold.pth; done
 	@ln -sf ../../build/viewfold .venv/bin/viewfold
 
-.venv/wheel-tools-installed: scripts/requirements-wheel.txt .venv/tools-installed
-	@echo "Installing the packages of $< into .venv"
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
-	@touch $@
-
-wheel: .venv/wheel-tools-installed
-	@scripts/install-packages build python
+# Python 3.12 or later builds a wheel for all of those versions.
+wheel:
+	@scripts/install-packages build python wheel
+	@echo "Installing the packages of scripts/requirements-wheel.txt into .cache/wheel-tools"
+	$(WHEEL_PYTHON) -m venv --clear .cache/wheel-tools
+	.cache/wheel-tools/bin/python -m pip install --quiet --disable-pip-version-check \
+		-r scripts/requirements-wheel.txt
 	$(if $(shell command -v ccache),CMAKE_CXX_COMPILER_LAUNCHER=ccache) \
-		CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(PYTHON) scripts/build_wheel.py
+		CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) .cache/wheel-tools/bin/python scripts/build_wheel.py
 
 $(MFEAT)/mfeat-zer.csv: | $(PYTHON)
 	@echo "Downloading UCI Multiple Features (2 MB, inside the mvlearn wheel) into $(MFEAT)"
@@ -107,6 +108,7 @@ test-minimums: all
 	@echo "Installing the lowest versions that pyproject.toml allows into .cache/minimums"
 	$(PYTHON) -m venv .cache/minimums
 	.cache/minimums/bin/python -m pip install --quiet --disable-pip-version-check h5py onnxruntime pytest \
+		openpyxl polars \
 		$$($(PYTHON) scripts/minimums.py)
 	PYTHONPATH=$(CURDIR)/python .cache/minimums/bin/python -m pytest -q $(or $(TESTS),tests)
 

@@ -58,14 +58,20 @@ nb::object borrowed(const DenseData<T>& data, nb::handle owner) {
       .cast();
 }
 
-/// A dense view's array, without a copy, or a sparse view's (values, columns, starts).
+/// Writable, since SciPy sorts and prunes its arrays in place.
+template <class T>
+nb::object borrowed(const std::vector<T>& items, nb::handle owner) {
+  return nb::ndarray<nb::numpy, T>(const_cast<T*>(items.data()), {items.size()}, owner).cast();
+}
+
+/// A dense view's array, or a sparse view's (values, columns, starts), without a copy.
 nb::object numbers_of(nb::pointer_and_handle<View> view) {
   return std::visit(
       [&]<class Held>(const Held& held) -> nb::object {
         if constexpr (std::is_same_v<Held, std::monostate>) {
           return nb::none();
         } else if constexpr (std::is_pointer_v<Held>) {
-          return nb::make_tuple(to_numpy(held->values), to_numpy(held->columns),
+          return nb::make_tuple(borrowed(held->values, view.h), borrowed(held->columns, view.h),
                                 to_numpy(held->starts));
         } else {
           return borrowed(held, view.h);

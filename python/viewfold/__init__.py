@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 
 from . import _core
+from ._annotate import annotate
 from ._auto import Auto
 from ._bootstrap import Bootstrap, bootstrap
 from ._cluster import E2OMVC, ConsensusClustering, UOMvSC, cluster
@@ -105,6 +106,7 @@ __all__ = [
     "SparseDA",
     "UOMvSC",
     "Views",
+    "annotate",
     "backend",
     "bootstrap",
     "cca_permutation_test",

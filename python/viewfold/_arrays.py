@@ -1,6 +1,7 @@
 """One matrix in any container, as the library takes it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,13 +19,22 @@ _FLOAT64 = np.dtype(np.float64)
 _FLOAT32 = np.dtype(np.float32)
 
 
+@dataclass
+class Labelled:
+    """A matrix with the names that a container keeps beside it."""
+
+    values: Matrix
+    columns: list[str]
+    index: Any
+
+
 def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and hasattr(data, "to_numpy")
 
 
 def index_of(data: Any) -> Any:
     """The index of a pandas object, and None for anything else."""
-    return data.index if hasattr(data, "iloc") else None
+    return data.index if hasattr(data, "iloc") or isinstance(data, Labelled) else None
 
 
 def is_missing(value: Any) -> bool:
@@ -35,6 +45,8 @@ def is_missing(value: Any) -> bool:
 
 
 def column_names(data: Any) -> list[str]:
+    if isinstance(data, Labelled):
+        return data.columns
     return [str(name) for name in np.asarray(data.columns).tolist()] if is_frame(data) else []
 
 
@@ -43,8 +55,8 @@ def require_array_like(data: object, what: str) -> None:
     kind = type(data).__name__
     if hasattr(data, "obs_names") and hasattr(data, "var_names"):
         raise TypeError(
-            f"{what} is of type {kind}, not a matrix; give an AnnData's .X or .to_df(), and a "
-            "MuData as {name: view.to_df() for name, view in data.mod.items()}"
+            f"{what} is of type {kind}, not a matrix; give a MuData alone, or the .X or .to_df() "
+            "of each of its modalities"
         )
     has_array = any(hasattr(data, f"__array{part}__") for part in ("", "_interface", "_struct"))
     if hasattr(data, "__getitem__") and not (has_array or isinstance(data, Sequence)):
@@ -55,6 +67,8 @@ def as_matrix(data: Matrix, name: str) -> Matrix:
     """A float32 or float64 array or CSR matrix; `data` itself where it is one already."""
     if type(data) is np.ndarray and data.ndim == 2 and data.dtype in (_FLOAT64, _FLOAT32):
         return data
+    if isinstance(data, Labelled):
+        return as_matrix(data.values, name)
     if is_frame(data):
         return as_matrix(_frame_values(data, name), name)
     if np.ma.is_masked(data):
@@ -144,4 +158,9 @@ def _sparse_to_native(matrix: Matrix, name: str, feature_names: list[str]) -> _c
 
 def from_native(view: _core.View) -> Matrix:
     numbers = view.numbers()
-    return sparse.csr_array(numbers, shape=view.shape) if isinstance(numbers, tuple) else numbers
+    if not isinstance(numbers, tuple):
+        return numbers
+    values, columns, starts = numbers
+    # SciPy would otherwise copy the columns to the type of the starts.
+    starts = starts.astype(np.int32) if len(values) < 2**31 else starts
+    return sparse.csr_array((values, columns, starts), shape=view.shape)

@@ -12,6 +12,7 @@ from . import _core, _labels
 from ._arrays import as_matrix, column_names, is_frame
 from ._covariates import CovariatesLike
 from ._data import Dataset, with_rows
+from ._objects import from_arrow, holds_views, is_arrow, views_in
 from ._views import Views, ViewsLike, ViewSpec, as_views, is_one_matrix, names_in
 
 
@@ -29,7 +30,7 @@ def given_data(
 
 
 def training_views(method: _core.MethodInfo, X: ViewsLike, spec: ViewSpec | None) -> Views:
-    if is_one_matrix(X) and not is_frame(X):
+    if is_one_matrix(X) and not is_frame(X) and not is_arrow(X):
         X = as_matrix(X, "X")
         if X.shape[1] == 0:
             raise ValueError(
@@ -72,6 +73,7 @@ class Layout:
     """Of that matrix, of which ``views=`` may leave columns out."""
     columns: list[str]
     """Its columns' names, if it was a DataFrame."""
+    view_names: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -87,16 +89,22 @@ class Layout:
             widths,
             [view.feature_names for view in views],
             [view.source_columns for view in views],
-            copy.deepcopy(spec) if one_matrix else None,
+            copy.deepcopy(spec) if one_matrix or holds_views(X) else None,
             width,
-            column_names(X),
+            column_names(X) if one_matrix else [],
+            [view.name for view in views],
         )
 
     def views_of(self, X: Any, owner: str) -> Views:
         if isinstance(X, Dataset):
             return X.views.with_covariates(X.covariates)
         if not is_one_matrix(X):
+            if holds_views(X):
+                chosen = self.spec if isinstance(self.spec, Sequence) else ()
+                named = dict(zip(self.view_names, chosen, strict=False))
+                return Views(views_in(X, named or None, self.view_names))
             return X if isinstance(X, Views) else Views(X)
+        X = from_arrow(X)
         X = X if is_frame(X) else as_matrix(X, "X")
         spec, width = self.spec, X.shape[1]
         if spec is not None and np.iterable(spec) and all(map(names_in, spec)):

@@ -19,6 +19,7 @@ from ._arrays import (
     to_native,
 )
 from ._covariates import Covariate, CovariatesLike, encode_covariates
+from ._objects import as_one_view, from_arrow, holds_views, is_arrow, views_in
 from ._rows import refuse_key_columns, row_order
 
 Columns: TypeAlias = int | slice | Sequence[str] | Sequence[int]
@@ -37,7 +38,8 @@ class Views:
     ----------
     views : list or dict of matrices
         Arrays, sparse matrices or DataFrames with a row per sample; None is an absent view.
-        DataFrames are joined by index, in the order of the first.
+        DataFrames are joined by index, in the order of the first. An AnnData, a MuData or a table
+        with columns of vectors gives its own views.
     names : list of str, optional
         A dict's keys name its views too.
 
@@ -69,12 +71,15 @@ class Views:
     def __init__(
         self, views: "Sequence[Matrix] | Mapping[str, Matrix]", names: Sequence[str] | None = None
     ) -> None:
+        if not isinstance(views, (list, tuple, Mapping)) and holds_views(views):
+            views = views_in(views)
         if isinstance(views, (list, tuple)):
             given = list(views)
         elif isinstance(views, Mapping):
             given, names = list(views.values()), list(views) if names is None else names
         else:
             raise TypeError(f"Views takes a list or a dict of matrices, not {type(views).__name__}")
+        given = [*map(as_one_view, given)]
         self.names: list[str] = [""] * len(given) if names is None else [*map(str, names)]
         if len(self.names) != len(given):
             raise ValueError(f"there are {len(self.names)} names for {len(given)} views")
@@ -99,6 +104,7 @@ class Views:
     @classmethod
     def split(cls, X: Matrix, views: ViewSpec) -> Self:
         """The columns of one matrix as views; `views` is as for the estimators."""
+        X = from_arrow(X)
         if not is_frame(X):
             X = as_matrix(X, "X")
         names = list(views) if isinstance(views, Mapping) else None
@@ -219,7 +225,7 @@ def is_one_matrix(X: ViewsLike) -> bool:
     """Tells a matrix, which may be a list of rows, from a collection of views."""
     if isinstance(X, (list, tuple)):
         for item in X:
-            if item is None or hasattr(item, "to_frame") or axis_count(item) >= 2:
+            if item is None or hasattr(item, "to_frame") or is_arrow(item) or axis_count(item) >= 2:
                 return False
         for item in X[:1]:
             require_array_like(item, "the first item of the list")
@@ -229,14 +235,15 @@ def is_one_matrix(X: ViewsLike) -> bool:
                 "one sample as x.reshape(1, -1)"
             )
         return len(X) > 0
-    return hasattr(X, "nnz") or not isinstance(X, (Views, Mapping))  # SciPy's DOK is a dict
+    # SciPy's DOK is a dict.
+    return hasattr(X, "nnz") or not (isinstance(X, (Views, Mapping)) or holds_views(X))
 
 
 def as_views(X: ViewsLike, spec: ViewSpec | None = None) -> Views:
     """Views to learn from."""
     if is_one_matrix(X):
         return Views([X]) if spec is None else Views.split(X, spec)
-    views = X if isinstance(X, Views) else Views(X)
+    views = X if isinstance(X, Views) else Views(views_in(X, spec) if holds_views(X) else X)
     dense = [at for at in views._frames if isinstance(views.arrays[at], np.ndarray)]
     refuse_key_columns(
         {views._name(at): (views.arrays[at], views.feature_names[at]) for at in dense}

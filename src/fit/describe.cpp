@@ -171,8 +171,9 @@ void describe_scores(Projection& projection) {
     }
     ViewModel& view = model.views[m];
     const auto rows = static_cast<double>(data.rows());
-    view.deviations = (data.column_squares(m) / rows).cwiseSqrt();
-    view.score_deviations = (centred(m, m).cwiseMax(0) / rows).cwiseSqrt();
+    const double present = rows - static_cast<double>(data.holes(m).missing.rows);
+    view.deviations = (data.column_squares(m) / present).cwiseSqrt();
+    view.score_deviations = (centred(m, m).cwiseMax(0) / present).cwiseSqrt();
     const auto as_correlations = [&](const Vector& factors, const Matrix& products) -> Matrix {
       return (factors.asDiagonal() * products * unit.asDiagonal()).cwiseMin(1).cwiseMax(-1);
     };

@@ -1,13 +1,15 @@
 #include "io/container.hpp"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include "archive/csv_field.hpp"
+#include "base/system.hpp"
 #include "io/wording.hpp"
 
 namespace viewfold::io {
@@ -23,7 +25,11 @@ std::vector<T> elements_of(const archive::Array& array) {
     fail("the Python package is of another version; install it with this program");
   }
   const auto* first = reinterpret_cast<const Stored*>(array.bytes.data.data());
-  return {first, first + array.size()};
+  std::vector<T> elements;
+  elements.reserve(array.size());
+  advise_huge_pages(elements.data(), elements.capacity() * sizeof(T));
+  elements.assign(first, first + array.size());
+  return elements;
 }
 
 /// A sheet as its program would save it, so that titles and headers are found as in any table.
@@ -37,10 +43,8 @@ std::string sheet_as_csv(const Matrix& grid, const std::vector<std::string>& tex
       const double value = grid(row, col);
       if (std::isnan(value)) {
         csv += csv_field(texts.at(next++));
-      } else if (std::abs(value) < 0x1p53 && value == std::floor(value)) {
-        csv += std::to_string(static_cast<std::int64_t>(value));
       } else {
-        csv.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+        csv.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
       }
       csv += ',';
     }

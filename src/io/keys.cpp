@@ -249,7 +249,11 @@ void match_keys(Loading& loading, FileRows& rows) {
       other.key == static_cast<std::size_t>(match->other->identifier - other.identifiers.data());
   for (std::size_t row = 0; row < rows.names.size(); ++row) {
     if (const Index partner = match->partners[row]; partner >= 0) {
-      rows.names[row] = other.names[partner];
+      // The join restores the names that R rewrote, for all files at once.
+      if (rows.names[row] != other.names[partner] &&
+          as_r_name(rows.names[row]) != as_r_name(other.names[partner])) {
+        rows.names[row] = other.names[partner];
+      }
     } else if (!same_key) {
       rows.names[row].insert(0, match->own->identifier->heading + ' ');
     }

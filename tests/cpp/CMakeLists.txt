@@ -19,6 +19,13 @@ foreach(folder IN LISTS folders)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endforeach()
 
+file(GLOB openmp_blas /usr/lib/*/openblas-openmp)
+if(openmp_blas AND NOT VIEWFOLD_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME OpenMpBlas.OnThatBuild COMMAND archive_tests --gtest_filter=OpenMpBlas.*)
+  set_tests_properties(OpenMpBlas.OnThatBuild PROPERTIES FAIL_REGULAR_EXPRESSION SKIPPED
+    ENVIRONMENT "LD_LIBRARY_PATH=${openmp_blas};OMP_NUM_THREADS=4;OPENBLAS_NUM_THREADS=1")
+endif()
+
 # Only libFuzzer runs this, but it is compiled and linted with the rest.
 add_library(fuzz_entry OBJECT ../fuzz/fuzz.cpp)
 target_compile_options(fuzz_entry PRIVATE -O0)

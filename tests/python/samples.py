@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 import viewfold as vf
 from viewfold import _core
 
@@ -54,3 +55,21 @@ def unit(rows):
 def recall(queries, index):
     """The share of queries whose own row is the nearest by cosine."""
     return ((unit(queries) @ unit(index).T).argmax(axis=1) == np.arange(len(queries))).mean()
+
+
+def cell_data():
+    """An AnnData of 40 cells from 5 donors, with proteins in obsm."""
+    import anndata
+
+    random = np.random.default_rng(0)
+    names, kind = [f"AAC{at}-1" for at in range(40)], np.arange(40) % 2
+    counts = random.poisson(1 + kind[:, None], (40, 6)).astype(float)
+    obs = {"kind": np.array(["B", "T"])[kind], "donor": [f"D{at // 8}" for at in range(40)]}
+    protein = pd.DataFrame(random.normal(kind[:, None], size=(40, 3)), names, ["CD3", "CD4", "CD8"])
+    return anndata.AnnData(
+        sparse.csr_matrix(np.log1p(counts)),
+        pd.DataFrame(obs, names),
+        pd.DataFrame(index=[f"g{at}" for at in range(6)]),
+        obsm={"protein": protein, "X_pca": random.normal(size=(40, 2))},
+        layers={"counts": counts},
+    )

@@ -1,6 +1,5 @@
 """Threads, signals and forks."""
 
-import glob
 import importlib.util
 import os
 import signal
@@ -19,7 +18,6 @@ PRELUDE = """
 import numpy as np, viewfold as vf
 views = list(np.random.default_rng(0).normal(size=(2, 3000, 30)))
 """
-OPENMP_BLAS = glob.glob("/usr/lib/*/openblas-openmp")
 needs_two_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="there is one core")
 
 
@@ -186,28 +184,14 @@ worker.join()
     assert said.endswith("KeyboardInterrupt\n")
 
 
-@needs_two_cores
-@pytest.mark.skipif(not OPENMP_BLAS, reason="there is no OpenMP build of OpenBLAS")
-def test_an_openmp_blas_starts_no_threads_and_keeps_its_setting():
-    run(
-        PRELUDE
-        + """
-import ctypes, os
-if "USE_OPENMP" in vf._core.backend():  # a wheel brings its own
-    openmp = ctypes.CDLL("libgomp.so.1")
-    openmp.omp_set_num_threads(5)
-    wide = list(np.random.default_rng(0).normal(size=(2, 1500, 600)))
-    before = len(os.listdir("/proc/self/task"))
-    vf.CCA(3, n_jobs=2).fit(wide)
-    assert len(os.listdir("/proc/self/task")) == before + 1
-    assert openmp.omp_get_max_threads() == 5
-else:
-    assert "viewfold.libs" in open("/proc/self/maps").read()
-""",
-        LD_LIBRARY_PATH=OPENMP_BLAS[0],
-        OMP_NUM_THREADS="4",
-        OPENBLAS_NUM_THREADS="1",
-    )
+def test_a_global_blas_takes_over_none_of_our_calls(tmp_path):
+    """As that of a NumPy on MKL would. This one ends the process if it is called."""
+    names = ["cblas_dgemm", "cblas_dsyrk", "LAPACKE_dpotrf", "dpotrf_", "dsytrd_", "dgemv_", "dsymv_"]
+    source = "void abort(void);" + "".join(f"void {name}(void) {{ abort(); }}" for name in names)
+    library = tmp_path / "other_blas.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source.encode(), check=True)
+    load = f"import ctypes, sklearn.base; ctypes.CDLL('{library}', ctypes.RTLD_GLOBAL)"
+    run(load + PRELUDE + "assert vf.CCA(3).fit(views).correlations_.shape == (3,)")
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")

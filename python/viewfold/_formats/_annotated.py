@@ -59,16 +59,20 @@ def read(path: Path, parts: Parts) -> None:
 
 def write(path: Path, results: Mapping[str, Array]) -> None:
     """Adds to a copy of the file, so that all else in it keeps its very bytes."""
-    with replacing(path) as temporary:
+    with replacing(path) as temporary, warnings.catch_warnings():
+        warnings.simplefilter("ignore", anndata.OldFormatWarning)
         shutil.copyfile(path, temporary)
         with h5py.File(temporary, "r+") as file:
             obs = file["obs"]
-            if obs.attrs.get("encoding-version") != "0.2.0":
-                raise Parts.Refusal("its layout is from before anndata 0.8; write it again first")
+            if not isinstance(obs, h5py.Group):
+                raise Parts.Refusal("its layout is from before anndata 0.7; write it again first")
+            has_categories = obs.attrs.get("encoding-version") == "0.2.0"
             cells = np.asarray(anndata.io.read_elem(obs[obs.attrs["_index"]]), dtype=object)
             if "obsm" not in file:
                 anndata.io.write_elem(file, "obsm", {})
             for name, values in annotations(results, pandas.Index(cells, dtype=object)).items():
+                if isinstance(values, pandas.Categorical) and not has_categories:
+                    values = values.to_numpy(object, na_value="")
                 anndata.io.write_elem(file["obsm"] if values.ndim == 2 else obs, name, values)
                 if values.ndim == 1 and name not in (order := list(obs.attrs["column-order"])):
                     obs.attrs["column-order"] = [*order, name]

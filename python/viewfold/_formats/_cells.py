@@ -79,7 +79,7 @@ def assays_by_modality(data: Any) -> Iterator[tuple[Any, list[Assay]]]:
         yield own, assays
 
 
-def annotations(results: Mapping[str, Array], cells: Any, key: str = "viewfold") -> dict[str, Any]:
+def annotations(results: Mapping[str, Array], cells: Any) -> dict[str, Any]:
     """Results in the order of the Index `cells`: lists for ``obs`` and matrices for ``obsm``.
 
     A cell without a result gets missing values.
@@ -103,16 +103,16 @@ def annotations(results: Mapping[str, Array], cells: Any, key: str = "viewfold")
         if name in ("samples", "classes"):
             continue
         if values.dtype.kind in "OU":
-            found[f"{key}_{name}"] = pandas.Categorical(values.astype(object)).take(
+            found[f"viewfold_{name}"] = pandas.Categorical(values.astype(object)).take(
                 rows, allow_fill=True
             )
             continue
         values = pandas.api.extensions.take(values, rows, allow_fill=True)
         if name == "probabilities":
             classes = [str(own).removesuffix(".0") for own in results["classes"]]
-            found[f"{key}_{name}"] = pandas.DataFrame(values, cells, classes)
+            found[f"viewfold_{name}"] = pandas.DataFrame(values, cells, classes)
         elif values.ndim == 2:
-            found[f"X_{key}" if name == "embedding" else f"X_{key}_{name}"] = values
+            found["X_viewfold" if name == "embedding" else f"X_viewfold_{name}"] = values
         else:
-            found[f"{key}_{name}"] = values
+            found[f"viewfold_{name}"] = values
     return found

@@ -1,7 +1,8 @@
 """Workbooks, through calamine."""
 
+import struct
 import zipfile
-from itertools import chain
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,36 @@ import python_calamine as calamine
 from ._parts import Array, Parts
 
 
+def _take_texts(row: list[Any], places: Iterable[int]) -> tuple[list[int], list[str], list[Any]]:
+    """Which of `places` hold no number, their text, and the row with NaN there."""
+    found = [at for at in places if not isinstance(row[at], (float, int))]
+    numbers = row.copy()
+    for at in found:
+        numbers[at] = np.nan
+    return found, [str(row[at]) for at in found], numbers
+
+
 def _cells(sheet: Any) -> tuple[Array, list[str]]:
     """The numbers, and the text of every other cell."""
     rows = sheet.to_python()
-    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * len(rows[0]) if rows else 0)
-    others = np.flatnonzero(np.fromiter(map(type, cells), object, len(cells)) != np.array(float))
-    texts = [str(cell) for cell in cells[others]]
-    cells[others] = np.nan
-    return cells.astype(float).reshape(len(rows), -1 if rows else 0), texts
+    width = len(rows[0]) if rows else 0
+    grid, layout = np.empty((len(rows), width)), struct.Struct(f"{width}d")
+    texts: list[str] = []
+    places: list[int] = []
+    for at, row in enumerate(rows):
+        # Most rows have their text where the row above has it, which spares a test of each cell.
+        places, own, numbers = _take_texts(row, places)
+        try:
+            layout.pack_into(grid.data, at * layout.size, *numbers)
+        except struct.error:
+            places, own, grid[at] = _take_texts(row, range(width))
+        texts += own
+    return grid, texts
 
 
 def _holds_data(numbers: Array, texts: list[str]) -> bool:
     """Unlike a sheet of notes, which may hold a number or two."""
-    counted = numbers.size - len(texts) + sum(text.isdecimal() for text in texts)
+    counted = numbers.size - len(texts)
     return len(numbers) > 1 and counted > 2 and 4 * counted > sum(map(bool, texts))
 
 
@@ -38,7 +56,7 @@ def read(path: Path, parts: Parts) -> None:
         sheets = {}
         for own in about:
             if own.name in wanted:
-                sheet = book.get_sheet_by_name(own.name)
+                sheet = book.get_sheet_by_name(own.name, load_merged_cells=False)
                 parts.require_room(8 * sheet.height * sheet.width)
                 sheets[own.name] = _cells(sheet)
             else:
