@@ -67,7 +67,9 @@ def write_vectors(path: Path) -> None:
 # The file, how to write it, and the library's way to the same matrix.
 CASES: dict[str, tuple[Callable[[Path], Any], str]] = {
     "table.csv.gz": (
-        lambda path: table(20_000, 200).to_csv(path, compression={"method": "gzip", "compresslevel": 1}),
+        lambda path: table(20_000, 200).to_csv(
+            path, compression={"method": "gzip", "compresslevel": 1}
+        ),
         "import pyarrow.csv; pyarrow.csv.read_csv(path)",
     ),
     "table.xlsx": (

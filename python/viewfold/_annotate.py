@@ -28,7 +28,9 @@ def annotate(data: Any, model: Estimator, **rows: Any) -> None:
     """
     is_file = isinstance(data, (str, os.PathLike))
     if not (Path(data).suffix.lower() in (".h5ad", ".h5mu") if is_file else is_annotated(data)):
-        raise TypeError("annotate takes an AnnData, a MuData, or the path of an .h5ad or .h5mu file")
+        raise TypeError(
+            "annotate takes an AnnData, a MuData, or the path of an .h5ad or .h5mu file"
+        )
     X = load(data, model=model, join="outer") if is_file else data
     results = {"embedding": np.asarray(model.transform(X, **rows))}
     if hasattr(model, "classes_") or model._fitted.has_head:

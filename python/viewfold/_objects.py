@@ -30,7 +30,9 @@ def from_arrow(data: Any) -> Any:
 def _holds_vectors(column: Any) -> bool:
     if hasattr(column.dtype, "is_nested"):  # Polars
         return hasattr(column.dtype, "inner") and bool(column.dtype.inner.is_numeric())
-    first = next((cell for cell in column if isinstance(cell, _VECTORS) or not is_missing(cell)), None)
+    first = next(
+        (cell for cell in column if isinstance(cell, _VECTORS) or not is_missing(cell)), None
+    )
     return isinstance(first, _VECTORS) and np.asarray(first).dtype.kind in "biuf"
 
 
@@ -62,7 +64,11 @@ def _stacked(column: Any) -> Matrix:
             "numbers; give them one length"
         )
     vectors = np.array(cells[present].tolist())
-    return vectors if present.all() else _with_gaps(vectors, np.where(present, present.cumsum(), 0) - 1)
+    return (
+        vectors
+        if present.all()
+        else _with_gaps(vectors, np.where(present, present.cumsum(), 0) - 1)
+    )
 
 
 def _with_gaps(matrix: Matrix, rows: Any) -> Matrix:
@@ -100,7 +106,9 @@ def holds_views(data: Any) -> bool:
     return is_annotated(data) or bool(vector_columns(data))
 
 
-def _assays(data: Any, names: Sequence[str] | None, known: Sequence[str] = ()) -> dict[str, Labelled]:
+def _assays(
+    data: Any, names: Sequence[str] | None, known: Sequence[str] = ()
+) -> dict[str, Labelled]:
     offered = {
         assay.name: (own, assay) for own, assays in assays_by_modality(data) for assay in assays
     }
@@ -138,7 +146,9 @@ def views_in(data: Any, spec: Any = None, known: Sequence[str] = ()) -> dict[str
         views = list(_assays(data, chosen, known).items())
     else:
         views = [
-            (f"view{at + 1}", data[list(own)]) if isinstance(own, (list, tuple)) else (str(own), data[own])
+            (f"view{at + 1}", data[list(own)])
+            if isinstance(own, (list, tuple))
+            else (str(own), data[own])
             for at, own in enumerate(chosen)
         ]
     names = spec if isinstance(spec, Mapping) else (name for name, _ in views)

@@ -3,9 +3,9 @@
 #include "base/fail.hpp"
 #include "base/random.hpp"
 #include "data/dense.hpp"
-#include "evaluate/correlations.hpp"
 #include "fit/fitter.hpp"
 #include "linalg/products.hpp"
+#include "model/correlation_terms.hpp"
 
 namespace viewfold {
 namespace {
