@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 import viewfold as vf
+from scipy import sparse
 from viewfold import _core
 
 CLASSES = [getattr(vf, info.class_name) for info in _core.methods()]
@@ -46,6 +46,17 @@ def make_planted(rows, widths, count, sizes=(1.5, 1), seed=0):
     for view in views:
         view[:, : count * len(sizes)] += np.repeat(factors * sizes, count, axis=1)
     return views, factors
+
+
+def with_holes(views, cells=0.1, rows=0.15, seed=0):
+    """Copies that lack these shares of their cells and rows. Each row keeps a view."""
+    random = np.random.default_rng(seed)
+    absent = random.random((len(views), len(views[0]))) < rows
+    absent[0, absent.all(axis=0)] = False
+    return [
+        np.where((random.random(view.shape) < cells) | lacks[:, None], np.nan, view)
+        for view, lacks in zip(views, absent, strict=True)
+    ]
 
 
 def unit(rows):

@@ -11,6 +11,7 @@ import pytest
 import viewfold as vf
 import viewfold.dask as vd
 from distributed import Client, LocalCluster
+from samples import with_holes
 from viewfold.dask import _fit, _tune
 
 ROWS = 900
@@ -173,3 +174,15 @@ def test_what_cannot_be_distributed_says_so(client, data):
         vd.fit(vf.CCA(), lazy([broken, views[1]]))
     with pytest.raises(ValueError, match="a row per sample"):
         vd.fit(vf.CCA(), [views[0], views[1][1:]])
+
+
+@pytest.mark.filterwarnings("ignore::viewfold.MissingDataWarning")
+@pytest.mark.parametrize("method", [vf.CCA, vf.LDA, vf.MFEDCH])
+def test_holes_and_unlabelled_rows(client, data, method):
+    views = with_holes(data[0])
+    y = np.where(np.arange(ROWS) % 3 == 0, np.nan, np.unique(data[1], return_inverse=True)[1])
+    spread = vd.fit(method(), lazy(views), da.from_array(y, 500))
+    local = method().fit(views, y)
+    fused = vd.transform(spread, lazy(views)).compute()
+    np.testing.assert_allclose(fused, local.transform(views), atol=1e-6)
+    assert (spread.predict(views) == local.predict(views)).mean() > 0.9

@@ -34,7 +34,11 @@ def test_the_blocks_of_a_page_run_in_order(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("example", "data", "shown"),
-    [("faces.py", "faces/orl-images", "mfedch"), ("tumours.py", "breast-tcga", "accuracy"), ("single_cell.py", "citeseq/pbmc.h5ad", "CD19")],
+    [
+        ("faces.py", "faces/orl-images", "mfedch"),
+        ("tumours.py", "breast-tcga", "accuracy"),
+        ("single_cell.py", "citeseq/pbmc.h5ad", "CD19"),
+    ],
 )
 def test_examples(example, data, shown, shared_data, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -35,8 +35,8 @@ KIND = ["x", "y"] * (N // 2)
 TABLE = pd.DataFrame(A, NAMES).add_prefix("m").mask(np.eye(N, 4, dtype=bool)).assign(kind=KIND)
 
 pytestmark = [
- pytest.mark.usefixtures("in_scratch_folder"),
- pytest.mark.filterwarnings("ignore::FutureWarning:mudata", "ignore::anndata.OldFormatWarning"),
+    pytest.mark.usefixtures("in_scratch_folder"),
+    pytest.mark.filterwarnings("ignore::FutureWarning:mudata", "ignore::anndata.OldFormatWarning"),
 ]
 
 
@@ -122,7 +122,9 @@ def test_columns_of_vectors_are_views():
     assert (data.views.names, list(data.labels)) == (["old", "new"], KIND)
     assert_array_equal(data.views["old"], [[np.nan] * 4, *A[1:]])
     assert_array_equal(data.views["new"], B, strict=True)
-    assert_array_equal(vf.load("e.parquet:new:2-3", "e.parquet:score").views, np.c_[B[:, 1:], A[:, 0]])
+    assert_array_equal(
+        vf.load("e.parquet:new:2-3", "e.parquet:score").views, np.c_[B[:, 1:], A[:, 0]]
+    )
     with pytest.raises(ValueError, match="differ in length"):
         vf.load("e.parquet:tokens")
 
@@ -206,7 +208,9 @@ def test_files_that_r_wrote():
     assert_allclose([bare, dotted], [genes, genes])
 
 
-@pytest.mark.parametrize("name", ["xlsx", "parquet", "feather", "h5ad", "h5mu", "mtx", "safetensors", "rds"])
+@pytest.mark.parametrize(
+    "name", ["xlsx", "parquet", "feather", "h5ad", "h5mu", "mtx", "safetensors", "rds"]
+)
 def test_a_damaged_file_is_refused_by_name(name):
     Path(f"d.{name}").write_text("anything")
     with pytest.raises(ValueError, match=f"^d.{name}: cannot read it"):
@@ -235,7 +239,10 @@ def huge_parquet(path):
         ("d.h5ad", huge_h5ad),
         ("d.parquet", huge_parquet),
         ("d.rds", lambda path: path.write_bytes(bz2.compress(bytes(2**24)) * 1000)),
-        ("d.mtx", lambda path: path.write_text("%%MatrixMarket matrix array real general\n99999 99999\n")),
+        (
+            "d.mtx",
+            lambda path: path.write_text("%%MatrixMarket matrix array real general\n99999 99999\n"),
+        ),
     ],
 )
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, name, write):
@@ -320,4 +327,7 @@ def test_citeseq_reads_unedited(shared_data):
     vf.annotate("old.h5ad", model)
     assert_array_equal(anndata.read_h5ad("old.h5ad").obs.viewfold_predicted, model.predict(cells))
     folder = shared_data / "citeseq" / "filtered_feature_bc_matrix"
-    assert sum(view.sum() for view in vf.load(folder).views) == io.mmread(folder / "matrix.mtx.gz").sum()
+    assert (
+        sum(view.sum() for view in vf.load(folder).views)
+        == io.mmread(folder / "matrix.mtx.gz").sum()
+    )

@@ -44,13 +44,18 @@ def test_modalities_are_paired_by_cell():
         partial = mudata.MuData({"prot": protein, "rna": rna[5:].copy()})
     vf.annotate(both, vf.CCA(2).fit(both))
     assert_allclose(both.obsm["X_viewfold"], expected)
-    assert_array_equal(vf.Views(partial)["rna"].toarray(), rna[5:].to_df().reindex(partial.obs_names))
+    assert_array_equal(
+        vf.Views(partial)["rna"].toarray(), rna[5:].to_df().reindex(partial.obs_names)
+    )
 
 
 @pytest.mark.parametrize("table", [pa.table, pl.DataFrame, pd.DataFrame])
 def test_tables_of_numbers(table):
     (a, b), _ = make_views()
-    left, right = ({f"{own}{at}": column for at, column in enumerate(view.T)} for own, view in zip("ab", (a, b), strict=True))
+    left, right = (
+        {f"{own}{at}": column for at, column in enumerate(view.T)}
+        for own, view in zip("ab", (a, b), strict=True)
+    )
     expected = vf.CCA(2).fit_transform([a, b])
     model = vf.CCA(2).fit([table(left), table(right)])
     assert_allclose(model.transform(table(right | left)), expected, atol=1e-9)
@@ -67,6 +72,8 @@ def test_columns_of_vectors(table):
     assert_allclose(vf.CCA(2).fit_transform([data["old"], data["new"]]), expected)
     model = vf.CCA(1, views={"number": ["x"], "vector": "new"})
     assert_allclose(model.fit_transform(data), vf.CCA(1).fit_transform([a[:, :1], b]))
-    assert_array_equal(vf.Views(table({"v": [[1, 2], None, [3, 4]]}))["v"], [[1, 2], [np.nan] * 2, [3, 4]])
+    assert_array_equal(
+        vf.Views(table({"v": [[1, 2], None, [3, 4]]}))["v"], [[1, 2], [np.nan] * 2, [3, 4]]
+    )
     with pytest.raises(ValueError, match="from 1 to 2 numbers"):
         vf.Views(table({"v": [[1.0, 2.0], [3.0]]}))

@@ -40,8 +40,58 @@ def test_correlations_are_those_of_plain_cca_and_threads_do_not_matter():
     assert one.p_values[0] == 1 / 1001
 
 
-def test_wide_views_need_pca():
+@pytest.mark.parametrize("options", [{}, {"pca": 5}], ids=str)
+def test_the_three_factors_of_wide_views_are_found(options):
     views, _ = make_views(widths=(60, 70))
-    with pytest.raises(ValueError, match="pca"):
-        vf.cca_permutation_test(views)
-    assert list(vf.cca_permutation_test(views, pca=5).p_values[:3] < 0.01) == [True] * 3
+    found = vf.cca_permutation_test(views, **options).p_values
+    assert list(found[:4] < 0.01) == [True, True, True, False]
+
+
+def share_rejected(widths, shared, runs, **options):
+    """Of data sets in which the views share only `shared(random)`."""
+    random = np.random.default_rng(0)
+    rejected = 0
+    for run in range(runs):
+        common = shared(random)
+        views = [
+            common @ random.normal(size=(common.shape[1], d)) + random.normal(size=(48, d))
+            for d in widths
+        ]
+        test = vf.cca_permutation_test(
+            views, n_permutations=19, random_state=run, n_jobs=1, **options
+        )
+        rejected += test.p_values[0] <= 0.05
+    return rejected / runs
+
+
+AGES = np.random.default_rng(0).normal(size=(48, 2))
+FAMILIES = np.arange(48) // 4
+
+
+@pytest.mark.parametrize("widths", [(4, 5), (4, 5, 3), (60, 70)], ids=str)
+@pytest.mark.parametrize(
+    ("shared", "options"),
+    [
+        (lambda random: AGES, {"covariates": AGES}),
+        (lambda random: random.normal(size=(12, 2))[FAMILIES], {"groups": FAMILIES}),
+    ],
+    ids=["confounder", "families"],
+)
+def test_the_level_holds_where_views_share_only_a_nuisance(widths, shared, options):
+    fewest, most = np.divide(binom.interval(0.999, 400, 0.05), 400)
+    assert fewest <= share_rejected(widths, shared, 400, **options) <= most
+    assert share_rejected(widths, shared, 20) > 0.8
+
+
+def test_whole_groups_keep_the_level_where_each_view_has_its_own_family_effect():
+    random = np.random.default_rng(0)
+    rejected = np.zeros(2)
+    for run in range(400):
+        views = [
+            2 * random.normal(size=(12, 3))[FAMILIES] + random.normal(size=(48, 3)) for _ in "ab"
+        ]
+        for at, options in enumerate([{"groups": FAMILIES, "whole_groups": True}, {}]):
+            test = vf.cca_permutation_test(views, n_permutations=19, random_state=run, **options)
+            rejected[at] += test.p_values[0] <= 0.05
+    fewest, most = binom.interval(0.999, 400, 0.05)
+    assert fewest <= rejected[0] <= most < rejected[1]

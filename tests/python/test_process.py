@@ -186,10 +186,20 @@ worker.join()
 
 def test_a_global_blas_takes_over_none_of_our_calls(tmp_path):
     """As that of a NumPy on MKL would. This one ends the process if it is called."""
-    names = ["cblas_dgemm", "cblas_dsyrk", "LAPACKE_dpotrf", "dpotrf_", "dsytrd_", "dgemv_", "dsymv_"]
+    names = [
+        "cblas_dgemm",
+        "cblas_dsyrk",
+        "LAPACKE_dpotrf",
+        "dpotrf_",
+        "dsytrd_",
+        "dgemv_",
+        "dsymv_",
+    ]
     source = "void abort(void);" + "".join(f"void {name}(void) {{ abort(); }}" for name in names)
     library = tmp_path / "other_blas.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source.encode(), check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source.encode(), check=True
+    )
     load = f"import ctypes, sklearn.base; ctypes.CDLL('{library}', ctypes.RTLD_GLOBAL)"
     run(load + PRELUDE + "assert vf.CCA(3).fit(views).correlations_.shape == (3,)")
 

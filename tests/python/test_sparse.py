@@ -111,7 +111,9 @@ def test_sweeps_settle_even_on_noise():
         random = np.random.default_rng(seed)
         views = [random.normal(size=(60, width)) for width in (300, 200, 100)[: 2 + seed % 2]]
         for cls in BOTH:
-            unsettled += cls(3, head="knn").fit(views, np.arange(60) % 3).stop_reason_ != "converged"
+            unsettled += (
+                cls(3, head="knn").fit(views, np.arange(60) % 3).stop_reason_ != "converged"
+            )
     assert unsettled <= 1
 
 

@@ -1,0 +1,97 @@
+"""Rows without a label."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import viewfold as vf
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import make_views
+from sklearn.datasets import load_digits
+
+
+def few_labels(labels, per_class):
+    rank = pd.Series(labels).groupby(labels).cumcount().to_numpy()
+    return np.where(rank < per_class, labels, np.nan)
+
+
+@pytest.mark.parametrize("cls", [vf.CCA, vf.MFEDCH, vf.PCA, vf.GFA])
+def test_they_train_a_projection_that_needs_no_label(cls):
+    views, labels = make_views(100)
+    model = cls().fit(views, few_labels(labels, 5))
+    assert_allclose(model.transform(views), cls().fit(views).transform(views), atol=1e-12)
+    assert_array_equal(model.classes_, range(4))
+    assert model.score(views, labels) > 0.7
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda y: [None if np.isnan(own) else f"c{own:.0f}" for own in y],
+        lambda y: np.array(["" if np.isnan(own) else f"c{own:.0f}" for own in y]),
+        lambda y: pd.Series(y).astype("Int64"),
+        lambda y: pd.Series(y).astype("category"),
+        np.ma.masked_invalid,
+    ],
+    ids=["None", "empty text", "Int64", "category", "masked"],
+)
+def test_each_way_to_write_no_label(form):
+    views, labels = make_views(100)
+    y = few_labels(labels, 5)
+    found, expected = (vf.LDA().fit(views, own).predict_proba(views) for own in (form(y), y))
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("cls", [vf.Auto, vf.MultiKernel, vf.DCLMP, vf.CDCLMP])
+def test_they_raise_the_accuracy_on_digits(cls):
+    pixels, digits = load_digits(return_X_y=True)
+    views = vf.Views(np.hsplit(pixels, 2))
+    order = np.random.default_rng(0).permutation(len(digits))
+    train, test = order[:500], order[500:]
+    y = few_labels(digits[train], 3)
+    known = ~np.isnan(y)
+    with_them = cls().fit(views[train], y).score(views[test], digits[test])
+    alone = cls().fit(views[train[known]], y[known]).score(views[test], digits[test])
+    assert with_them > alone + 0.04
+
+
+def test_a_number_is_predicted_from_the_rows_that_have_one():
+    views, _ = make_views(200)
+    target = views[0][:, 0] + views[1][:, 0]
+    model = vf.Auto().fit(views, np.where(np.arange(200) < 100, target, np.nan))
+    assert model.score([view[100:] for view in views], target[100:]) > 0.95
+
+
+def test_a_method_that_needs_labels_refuses_none_at_all():
+    views, labels = make_views()
+    with pytest.raises(ValueError, match="label"):
+        vf.LDA().fit(views, np.full(len(labels), np.nan))
+
+
+class Spy:
+    """Notes the rows that it is fitted on, which the first column numbers."""
+
+    seen = ()
+
+    def fit(self, views, y):
+        Spy.seen += ((views[0][:, 0], y),)
+
+    def transform(self, views):
+        return np.hstack(views)
+
+
+def test_evaluate_offers_spare_rows_without_labels_and_never_test_rows():
+    views, labels = make_views(60)
+    views[0][:, 0] = np.arange(60)
+    roles = np.repeat([1, 0, 2], 20)[:, None]
+    Spy.seen = ()
+    vf.evaluate(vf.Dataset(vf.Views(views), labels, splits=roles), {"spy": Spy()}, unlabelled=True)
+    ((rows, y),) = Spy.seen
+    assert_array_equal(rows, range(40))
+    assert_array_equal(pd.isna(y), rows >= 20)
+
+
+def test_evaluate_tests_only_rows_with_a_label():
+    views, labels = make_views(120)
+    found = vf.evaluate(views, ["cca", "cdclmp"], y=few_labels(labels, 15))
+    for result in found.to_dict()["comparisons"][0]["results"]:
+        assert result["scores"][0]["mean"] > 0.75
