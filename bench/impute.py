@@ -20,7 +20,6 @@ from typing import Any
 import numpy as np
 import viewfold as vf
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.impute import KNNImputer
 
 Arrays = list[NDArray[Any]]
@@ -39,10 +38,6 @@ def data_sets(folder: Path) -> dict[str, Arrays]:
     return {name: [np.asarray(view, float) for view in data.views] for name, data in sets.items()}
 
 
-def is_binary(view: NDArray[Any]) -> bool:
-    return bool(np.isin(view[~np.isnan(view)], (0, 1)).all())
-
-
 def standardised(view: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     mean, deviation = np.nanmean(view, axis=0), np.nanstd(view, axis=0)
     deviation[~(deviation > 0)] = 1
@@ -55,29 +50,23 @@ def by_neighbours(views: Arrays) -> Arrays:
     return np.hsplit(whole, np.cumsum([view.shape[1] for view in views[:-1]]))
 
 
-def by_mofa(views: Arrays, factors: int) -> Arrays:
+def by_mofa(views: Arrays) -> Arrays:
+    """With the 15 factors of its R package. Its Bernoulli likelihood imputes CLL far worse."""
     from mofapy2.run.entry_point import entry_point
 
+    scaled = [standardised(view) for view in views]
     with contextlib.redirect_stdout(io.StringIO()):
         mofa = entry_point()
-        mofa.set_data_options(scale_views=True)
-        mofa.set_data_matrix(
-            [[view.copy() if is_binary(view) else standardised(view)[0]] for view in views],
-            likelihoods=["bernoulli" if is_binary(view) else "gaussian" for view in views],
-        )
-        mofa.set_model_options(factors=factors)
+        mofa.set_data_matrix([[z] for z, _, _ in scaled], likelihoods=["gaussian"] * len(views))
+        mofa.set_model_options(factors=15)
         mofa.set_train_options(seed=0)
         mofa.build()
-        start = time.perf_counter()
         mofa.run()
-    by_mofa.seconds = time.perf_counter() - start  # type: ignore[attr-defined]
     nodes = mofa.model.getExpectations()
-    found = []
-    for view, weights in zip(views, nodes["W"], strict=True):
-        estimate = nodes["Z"]["E"] @ weights["E"].T
-        z, mean, deviation = standardised(view)
-        found.append(expit(estimate) if is_binary(view) else estimate * deviation + mean)
-    return found
+    return [
+        nodes["Z"]["E"] @ weights["E"].T * deviation + mean
+        for weights, (_, mean, deviation) in zip(nodes["W"], scaled, strict=True)
+    ]
 
 
 def error(found: Arrays, given: Arrays, truth: Arrays) -> float:
@@ -98,7 +87,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     methods: dict[str, Callable[[Arrays], Arrays]] = {
         "KNNImputer": by_neighbours,
-        "mofapy2, 15 factors": partial(by_mofa, factors=15),
+        "mofapy2": by_mofa,
         "GFA, 15 factors": partial(by_gfa, factors=15),
         "GFA": partial(by_gfa, factors=None),
     }

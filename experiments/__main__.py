@@ -6,7 +6,18 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from . import aims, clustering, combination, dclmp, defaults, mfedch, networks, prediction, sweeps
+from . import (
+    aims,
+    clustering,
+    cohort,
+    combination,
+    dclmp,
+    defaults,
+    mfedch,
+    networks,
+    prediction,
+    sweeps,
+)
 from .data import Folder
 from .study import Study
 
@@ -14,6 +25,8 @@ EXPERIMENTS: dict[str, Callable[[Study], Iterator[str]]] = {
     "defaults": defaults.tables,
     "prediction": prediction.tables,
     "aims": aims.tables,
+    "absent": cohort.absent_tables,
+    "unlabelled": cohort.unlabelled_tables,
     "mfedch": mfedch.tables,
     "combination": combination.tables,
     "dclmp": dclmp.tables,

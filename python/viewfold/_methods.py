@@ -103,7 +103,7 @@ class PLS(_Reducing):
 class GFA(_Reducing):
     likelihood: Literal["auto", "gaussian"] = "auto"
     max_iter: int = 500
-    tol: float = 1e-5
+    tol: float = 3e-5
 
     @property
     def factor_weights_(self) -> list[Floats]:

@@ -74,8 +74,9 @@ class VariationalGfa {
     start(std::ssize(rows), count, data.seed());
   }
 
-  /// Returns minus the evidence bound per observed value, up to a constant.
-  double sweep(bool prunes) {
+  /// Returns minus the evidence bound per observed value, up to a constant. Then drops the spent
+  /// factors if it `prunes`, and the one that is `dropped`.
+  double sweep(bool prunes, std::optional<Index> dropped = {}) {
     Vector bounds(views_.size());
     parallel_for(bounds.size(),
                  [&](Index m) { bounds(m) = views_[m].update_weights(factors_, moments_[m]); });
@@ -83,9 +84,9 @@ class VariationalGfa {
     Matrix rotation = best_rotation(total_moments_, static_cast<double>(factors_.rows()), views_);
     std::vector<Matrix> terms(views_.size());
     std::vector<Matrix> precisions(views_.size());
-    if (prunes) {
-      rotation = rotation(Eigen::all, live_factors()).eval();
-    }
+    std::vector<Index> kept = prunes ? live_factors() : index_run(0, count());
+    std::erase(kept, dropped.value_or(-1));
+    rotation = rotation(Eigen::all, kept).eval();
     parallel_for(bounds.size(), [&](Index m) {
       views_[m].update_working_values(factors_);
       views_[m].map_factors(rotation);
@@ -94,6 +95,34 @@ class VariationalGfa {
     });
     update_factors(terms, precisions);
     return -bound / observed_;
+  }
+
+  /// A factor that has taken over one column's noise is a local optimum. So this drops the factor
+  /// that says least of any other column, and returns the loss if that then falls below `loss`.
+  std::optional<double> drop_weakest(double loss) {
+    constexpr int kSweeps = 5;
+    if (count() == 1) {
+      return std::nullopt;
+    }
+    Vector total = Vector::Zero(count());
+    Vector largest = total;
+    for (const ViewPosterior& view : views_) {
+      const FactorView& own = view.estimate();
+      const Matrix information = own.precisions.asDiagonal() * own.weights.cwiseAbs2();
+      total += column_sums<double>(information);
+      largest = largest.cwiseMax(information.colwise().maxCoeff().transpose());
+    }
+    Index weakest = 0;
+    (total - largest).minCoeff(&weakest);
+    VariationalGfa trial = *this;
+    trial.sweep(false, weakest);
+    for (int step = 0; step < kSweeps; ++step) {
+      if (const double found = trial.sweep(false); found < loss) {
+        *this = std::move(trial);
+        return found;
+      }
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] Index count() const { return factors_.cols(); }
@@ -198,8 +227,8 @@ class VariationalGfa {
   }
 
   std::vector<ViewPosterior> views_;
-  std::map<std::vector<bool>, std::vector<Index>>
-      patterns_;  // the rows, by the views that they have
+  // The rows, by the views that they have.
+  std::map<std::vector<bool>, std::vector<Index>> patterns_;
   double observed_ = 0;
   Matrix factors_;               // their means
   Matrix total_moments_;         // E[f^T f]
@@ -246,8 +275,14 @@ Solution fit_gfa(TrainingSet& data, const GfaOptions& options) {
   while (callback.running()) {
     checkpoint();
     const Index before = posterior.count();
-    const double loss = posterior.sweep(!options.n_components);
-    callback(loss, callback.change(loss) < options.tol && posterior.count() == before);
+    double loss = posterior.sweep(!options.n_components);
+    const auto converged = [&] {
+      return callback.change(loss) < options.tol && posterior.count() == before;
+    };
+    if (converged() && !options.n_components) {
+      loss = posterior.drop_weakest(loss).value_or(loss);
+    }
+    callback(loss, converged());
   }
   solution.summary.evaluations = std::ssize(solution.summary.loss_history);
   solution.factors = posterior.estimates();
@@ -278,6 +313,10 @@ Method GfaOptions::method() {
        .source = "Klami, Virtanen, Leppäaho and Kaski 2015; Argelaguet et al. 2018 for noise per "
                  "column and binary views"});
   gfa.nested = false;
+  // The columns of a view share a prior, which suits them best in like units.
+  gfa.adjust = [](const Settings& /*settings*/, CommonOptions& common) {
+    common.scale = common.scale == Scale::automatic ? Scale::feature : common.scale;
+  };
   return gfa;
 }
 

@@ -45,12 +45,17 @@ Matrix beside(const Matrix& left, const Matrix& right) {
 }
 
 /// The view's leading principal components, each as long as whitening with shrinkage makes it.
-Matrix whitened_rows(TrainingSet& data, std::size_t m, double shrinkage) {
+/// Whitening would make those of a wide view all alike, and the test blind. So unless the shrinkage
+/// is `given`, the ridge is at least the mean eigenvalue of the view's kernel.
+Matrix whitened_rows(TrainingSet& data, std::size_t m, double shrinkage, bool given) {
   constexpr Index kMostAxes = 64;
   const Matrix scores = data.view(m).project(view_axes(data, m, kMostAxes));
   const Eigen::ArrayXd squares = column_sums<double>(scores.cwiseAbs2());
-  const double mean = data.column_squares(m).sum() / static_cast<double>(data.feature_count(m));
-  return scores * (((1 - shrinkage) * squares) + (shrinkage * mean)).rsqrt().matrix().asDiagonal();
+  const auto columns = static_cast<double>(data.feature_count(m));
+  const double total = data.column_squares(m).sum();
+  const double least = given ? 0 : (1 - shrinkage) * total / static_cast<double>(data.rows());
+  const double ridge = std::max(shrinkage * total / columns, least);
+  return scores * (((1 - shrinkage) * squares) + ridge).rsqrt().matrix().asDiagonal();
 }
 
 double p_value(const std::vector<Matrix>& views, const Matrix& nuisance, const Shuffles& shuffles) {
@@ -102,7 +107,7 @@ PermutationTest shrunk_test(TrainingSet& data, const Matrix& nuisance, const Shu
   std::vector<Matrix> whitened;
   for (Index m = 0; m < views; ++m) {
     scores.push_back(data.view(m).project(cca.weights[m].leftCols(count)));
-    whitened.push_back(whitened_rows(data, m, cca.summary.shrinkage[m]));
+    whitened.push_back(whitened_rows(data, m, cca.summary.shrinkage[m], shrinkage.has_value()));
   }
   PermutationTest test{.correlations = correlation_terms(scores).colwise().mean(),
                        .p_values = Vector::Ones(count),

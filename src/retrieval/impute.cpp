@@ -89,8 +89,8 @@ std::vector<Matrix> Model::impute(const Views& data, const Control& control) con
     }
     if (is_learned(view.preprocessor.step)) {
       fail(
-          "the model takes view '{}' through {}, which cannot be undone; impute with another "
-          "preprocess, or transform the view first",
+          "the model takes view '{}' through {}, which cannot be undone; impute with gfa, or with "
+          "another preprocess",
           view.name, kStepNames.at(static_cast<std::size_t>(view.preprocessor.step)));
     }
     Matrix estimate =

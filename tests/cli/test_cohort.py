@@ -37,7 +37,10 @@ def test_fit_inspect_and_predict_keep_every_sample(cli, cohort, toy, tmp_path):
         assert (said.stdout + said.stderr).count("10 of 80") == 2
     cli(f"predict model.npz {DATA} -o predicted.csv")
     found = pd.read_csv(tmp_path / "predicted.csv", index_col=0).loc[cohort[2].index]
-    assert (found.iloc[:, 0] == np.array(list("wxyz"))[toy.labels]).mean() > 0.75
+    frames = {"a": cohort[0][10:], "b": cohort[1][:70]}
+    frames = {name: frame.reindex(found.index) for name, frame in frames.items()}
+    assert list(found.predicted) == list(vf.load_model(tmp_path / "model.npz").predict(frames))
+    assert (found.predicted == np.array(list("wxyz"))[toy.labels]).mean() > 0.5  # chance is 0.25
 
 
 @pytest.mark.filterwarnings("ignore::viewfold.MissingDataWarning")
@@ -45,10 +48,9 @@ def test_impute_writes_what_python_gives(cli, cohort, tmp_path):
     cli(f"impute {DATA} -o whole.csv")
     data = vf.load(tmp_path / "a.csv", tmp_path / "b.tsv", join="outer")
     expected = vf.GFA().fit(data).impute(data.views)
-    for name, table, values in zip("ab", cohort, expected, strict=False):
-        found = pd.read_csv(tmp_path / f"whole-{name}.csv", index_col=0)
-        assert list(found.columns) == list(table.columns)
-        np.testing.assert_allclose(found.loc[data.views.index], values, rtol=1e-9)
+    found = pd.read_csv(tmp_path / "whole.csv", index_col=0)
+    assert list(found.columns) == [*cohort[0].columns, *cohort[1].columns]
+    np.testing.assert_allclose(found.loc[data.views.index], np.hstack(expected), rtol=1e-9)
 
 
 def test_a_model_removes_its_covariates_from_new_rows(cli, cohort, tmp_path):

@@ -63,7 +63,8 @@ def test_every_experiment_runs_and_then_resumes_without_fitting(folder, tmp_path
     for name, title in [("combination", "Corel-1k"), ("dclmp", "ADNI"), ("age", "AgeDB")]:
         assert title in pages[name]
     for name, page in pages.items():
-        yardsticks = ["k-means on raw"] if name == "clustering" else ["raw", "pca", "lda"]
+        own = {"clustering": ["k-means on raw"], "absent": ["auto"], "unlabelled": ["auto"]}
+        yardsticks = own.get(name, ["raw", "pca", "lda"])
         assert all(f"| {yardstick} |" in page for yardstick in yardsticks)
         assert "nan" not in page
     assert "| 79.62 |" in pages["mfedch"]

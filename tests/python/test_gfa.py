@@ -6,10 +6,11 @@ import viewfold as vf
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import with_holes
 from scipy.special import expit
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import FactorAnalysis
 from sklearn.impute import KNNImputer
 from sklearn.metrics import log_loss
+from sklearn.preprocessing import scale
 
 pytestmark = pytest.mark.filterwarnings("ignore::viewfold.MissingDataWarning")
 
@@ -35,7 +36,9 @@ def test_shared_and_private_factors_are_recovered(seed, holes):
     assert model.n_components_ == 5
     likeness = np.abs(np.corrcoef(factors.T, model.transform(views).T)[:5, 5:])
     assert likeness.max(axis=1).min() > (0.8 if holes else 0.95)
-    assert_array_equal(model.explained_variance_ratio_[:, likeness.argmax(axis=1)] > 0.05, ACTIVE)
+    sizes = np.array([np.square(weights).mean(axis=0) for weights in model.factor_weights_])
+    for shares in (sizes, model.explained_variance_ratio_):
+        assert_array_equal(shares[:, likeness.argmax(axis=1)] > 0.05, ACTIVE)
 
 
 def test_the_bound_never_falls():
@@ -98,18 +101,18 @@ def test_noise_leaves_one_factor_that_imputes_the_mean():
     assert np.abs(errors[np.isnan(views[0])]).max() < 0.1
 
 
-def test_hidden_pixels_of_digits():
-    pixels = load_digits().data[:400]
-    views = with_holes(np.hsplit(pixels, 2), rows=0)
+def test_hidden_measurements_of_tumours_beat_the_nearest_neighbours():
+    whole = scale(load_breast_cancer().data)
+    views = with_holes(np.hsplit(whole, 3), rows=0)
     hidden = np.isnan(np.hstack(views))
     ours, peer = (
-        np.sqrt(np.square(found - pixels)[hidden].mean())
+        np.sqrt(np.square(found - whole)[hidden].mean())
         for found in (
             np.hstack(vf.GFA().fit(views).impute(views)),
             KNNImputer().fit_transform(np.hstack(views)),
         )
     )
-    assert ours < 1.02 * peer
+    assert ours < 0.8 * peer
 
 
 def test_threads_do_not_matter():

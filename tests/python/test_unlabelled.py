@@ -7,6 +7,7 @@ import viewfold as vf
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import make_views
 from sklearn.datasets import load_digits
+from sklearn.metrics import log_loss
 
 
 def few_labels(labels, per_class):
@@ -20,7 +21,7 @@ def test_they_train_a_projection_that_needs_no_label(cls):
     model = cls().fit(views, few_labels(labels, 5))
     assert_allclose(model.transform(views), cls().fit(views).transform(views), atol=1e-12)
     assert_array_equal(model.classes_, range(4))
-    assert model.score(views, labels) > 0.7
+    assert model.score(views, labels) > cls().fit(views, labels).score(views, labels) - 0.15
 
 
 @pytest.mark.parametrize(
@@ -67,31 +68,28 @@ def test_a_method_that_needs_labels_refuses_none_at_all():
         vf.LDA().fit(views, np.full(len(labels), np.nan))
 
 
-class Spy:
-    """Notes the rows that it is fitted on, which the first column numbers."""
-
-    seen = ()
-
-    def fit(self, views, y):
-        Spy.seen += ((views[0][:, 0], y),)
-
-    def transform(self, views):
-        return np.hstack(views)
+def scores_of(evaluation):
+    results = evaluation.to_dict()["comparisons"][0]["results"]
+    return {
+        result["name"]: next(own["values"] for own in result["scores"] if own["of"] == "fused")
+        for result in results
+    }
 
 
-def test_evaluate_offers_spare_rows_without_labels_and_never_test_rows():
-    views, labels = make_views(60)
-    views[0][:, 0] = np.arange(60)
-    roles = np.repeat([1, 0, 2], 20)[:, None]
-    Spy.seen = ()
-    vf.evaluate(vf.Dataset(vf.Views(views), labels, splits=roles), {"spy": Spy()}, unlabelled=True)
-    ((rows, y),) = Spy.seen
-    assert_array_equal(rows, range(40))
-    assert_array_equal(pd.isna(y), rows >= 20)
+@pytest.mark.parametrize("cls", [vf.MFEDCH, vf.MultiKernel])
+def test_evaluate_offers_spare_rows_without_labels_and_never_test_rows(cls):
+    views, labels = make_views(120)
+    views = vf.Views(views)
+    data = vf.Dataset(views, labels, splits=np.repeat([1, 0, 2], [20, 60, 40])[:, None])
+    found = vf.evaluate(data, {"own": cls()}, metrics="log_loss", unlabelled=True)
+    model = cls().fit(views[:80], few_labels(labels[:80], 5))
+    expected = log_loss(labels[80:], model.predict_proba(views[80:]))
+    assert_allclose(scores_of(found)["own"], expected)
 
 
 def test_evaluate_tests_only_rows_with_a_label():
     views, labels = make_views(120)
-    found = vf.evaluate(views, ["cca", "cdclmp"], y=few_labels(labels, 15))
-    for result in found.to_dict()["comparisons"][0]["results"]:
-        assert result["scores"][0]["mean"] > 0.75
+    views = vf.Views(views)
+    data = vf.Dataset(views, few_labels(labels, 15), splits=np.repeat([1, 2], [40, 80])[:, None])
+    expected = vf.LDA().fit(views[:40], labels[:40]).score(views[40:60], labels[40:60])
+    assert_allclose(scores_of(vf.evaluate(data, "lda"))["lda"], expected)

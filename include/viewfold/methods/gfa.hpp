@@ -17,7 +17,7 @@ struct GfaOptions {
   /// The most sweeps of the updates; at least 1.
   Index max_iter = 500;
   /// Stops when a sweep raises the evidence bound by less than this per observed value.
-  double tol = 1e-5;
+  double tol = 3e-5;
 
   void declare(OptionTable& table);
   static Method method();
