@@ -36,7 +36,7 @@ def test_shared_and_private_factors_are_recovered(seed, holes):
     assert model.n_components_ == 5
     likeness = np.abs(np.corrcoef(factors.T, model.transform(views).T)[:5, 5:])
     assert likeness.max(axis=1).min() > (0.8 if holes else 0.95)
-    sizes = np.array([np.square(weights).mean(axis=0) for weights in model.factor_weights_])
+    sizes = np.array([np.square(weights).sum(axis=0) for weights in model.factor_weights_])
     for shares in (sizes, model.explained_variance_ratio_):
         assert_array_equal(shares[:, likeness.argmax(axis=1)] > 0.05, ACTIVE)
 
