@@ -32,6 +32,8 @@ struct BootstrapOptions {
   /// How many leading components to follow. Empty is all of them.
   std::optional<Index> n_components;
   Index seed = 0;  ///< of the resampling
+  /// If set, it refuses to start on resamples that would take longer, going by one fit.
+  std::optional<double> max_seconds;
 };
 
 /// The ends are NaN for a component that fewer than half of the resamples have.
@@ -52,7 +54,7 @@ struct ViewBootstrap {
 struct Bootstrap {
   std::vector<ViewBootstrap> views;  ///< in the model's order
   /// One row. The estimate is the correlation of the views' scores on the rows that the resamples
-  /// left out, since on a fit's own rows even noise correlates. Empty for a single view.
+  /// left out, since on a fit's own rows even noise correlates. Empty for a single view or GFA.
   Intervals correlations;
   Index resamples = 0;  ///< that could be fitted
   double level = 0;     ///< as asked

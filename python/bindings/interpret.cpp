@@ -23,13 +23,14 @@ void bind_interpret(nb::module_& module) {
   module.def(
       "bootstrap",
       [](const Model& model, const Dataset& data, Index resamples, double level,
-         std::optional<Index> components, Index seed, const Run& run) {
-        const BootstrapOptions options{resamples, level, components, seed};
+         std::optional<Index> components, Index seed, std::optional<double> max_seconds,
+         const Run& run) {
+        const BootstrapOptions options{resamples, level, components, seed, max_seconds};
         return released(
             run, [&](const Control& control) { return bootstrap(model, data, options, control); });
       },
       nb::arg("model"), nb::arg("data"), nb::arg("resamples"), nb::arg("level"),
-      nb::arg("components").none(), nb::arg("seed"), nb::arg("run"));
+      nb::arg("components").none(), nb::arg("seed"), nb::arg("max_seconds").none(), nb::arg("run"));
   module.def("selected_features", selected_features);
   module.def("explained_variance_ratio",
              [](const Model& model) { return explained_variance_ratio(model); });

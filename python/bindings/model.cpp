@@ -77,6 +77,7 @@ void bind_parts(nb::module_& module) {
   nb::class_<Summary>(module, "Summary")
       .def_ro("n_samples", &Summary::n_samples)
       .def_ro("missing", &Summary::missing)
+      .def_ro("n_unlabelled", &Summary::n_unlabelled)
       .def_ro("correlations", &Summary::correlations)
       .def_ro("view_weights", &Summary::view_weights)
       .def_ro("chosen", &Summary::chosen)

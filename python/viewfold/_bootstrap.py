@@ -10,6 +10,7 @@ from sklearn import clone
 
 from . import _core
 from ._arrays import Floats
+from ._covariates import CovariatesLike
 from ._data import Dataset
 from ._estimator import Estimator
 from ._run import Seed, run_with, seed_from
@@ -39,7 +40,8 @@ class Bootstrap:
     any_selection_frequency : list of arrays
         The same per feature, in any component.
     correlations : (estimate, lower, upper)
-        Per component, of the views' scores on the rows that each resample left out.
+        Per component, of the views' scores on the rows that each resample left out. Empty for
+        a single view or GFA.
     n_resamples : int
         Those that could be fitted.
     level : float
@@ -98,9 +100,12 @@ def bootstrap(
     y: ArrayLike | None = None,
     *,
     groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    covariates: CovariatesLike | None = None,
     n_resamples: int = 1000,
     level: float = 0.95,
     n_components: int | None = None,
+    max_seconds: float | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
     verbose: int = 0,
@@ -116,23 +121,27 @@ def bootstrap(
         One that is not fitted is first fitted on `X`, as a copy.
     X : views or Dataset
         The training data, with every column.
-    y, groups : array, optional
+    y, groups, sample_weight, covariates : array, optional
         As for ``fit``. Groups are drawn whole.
     n_resamples : int
     level : float
         Of the intervals.
     n_components : int, optional
         Follows only this many leading components.
+    max_seconds : float, optional
+        Raises ValueError after one fit if the resamples would take longer.
     random_state, n_jobs, verbose
         As for the estimators.
     """
     if not model.__sklearn_is_fitted__():
-        model = clone(model).fit(X, y, groups=groups)
+        model = clone(model).fit(
+            X, y, groups=groups, sample_weight=sample_weight, covariates=covariates
+        )
     given = X if isinstance(X, Dataset) else Dataset(model._new_views(X))
-    _, data, _ = model._training_data(given, y, groups, None)
-    run = run_with(n_jobs, verbose)
+    _, data, _ = model._training_data(given, y, groups, sample_weight, covariates)
+    seed, run = seed_from(random_state), run_with(n_jobs, verbose)
     found = _core.bootstrap(
-        model._fitted, data, n_resamples, level, n_components, seed_from(random_state), run
+        model._fitted, data, n_resamples, level, n_components, seed, max_seconds, run
     )
 
     def copied(own: _core.Intervals) -> Intervals:

@@ -17,13 +17,15 @@ _LONGEST_NAME = 22
 
 def plain(text: object) -> str:
     """Text that matplotlib will neither read as a formula nor hide from a legend."""
+    if isinstance(text, float) and text.is_integer():  # a missing label turns codes into floats
+        text = int(text)
     shown = "".join(c if c.isprintable() else " " for c in str(text)).replace("$", r"\$")
     return f" {shown}" if shown.startswith("_") else shown
 
 
 def short(text: object) -> str:
     name = str(text)
-    return plain(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
+    return plain(text if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
 
 
 def style(position: int) -> dict[str, Any]:

@@ -258,12 +258,14 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         model, views = self._fitted, self._rows(X, covariates)
         return _core.correlations(model, views._native(), self._run_for(views))
 
-    def explained_variance_ratio(self, X: ViewsLike) -> Floats:
+    def explained_variance_ratio(
+        self, X: ViewsLike, *, covariates: CovariatesLike | None = None
+    ) -> Floats:
         """``explained_variance_ratio_`` on these rows, by the regression of the training rows.
 
         It can be negative for a component that does not carry over. An absent view gets NaN.
         """
-        model, views = self._fitted, self._new_views(X)
+        model, views = self._fitted, self._new_views(X).with_covariates(covariates)
         return _core.held_out_variance_ratio(model, views._native(), self._run_for(views))
 
     def held_out_correlations(

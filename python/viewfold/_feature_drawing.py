@@ -22,14 +22,14 @@ from ._tabular import Table
 _SIGNED = "RdBu_r"
 
 
-def _view_colour(view: str, view_names: list[str]) -> Any:
+def view_colour(view: str, view_names: list[str]) -> Any:
     """Not the classes' colours, which may be in the same picture."""
     return colormaps["Dark2"]([0, 2, 5, 3, 6, 4, 1, 7][view_names.index(view) % 8])
 
 
 def _view_key(shown: NDArray[Any], view_names: list[str]) -> list[Line2D]:
     return [
-        Line2D([], [], marker="o", ls="", color=_view_colour(view, view_names), label=short(view))
+        Line2D([], [], marker="o", ls="", color=view_colour(view, view_names), label=short(view))
         for view in view_names
         if view in shown
     ]
@@ -38,7 +38,7 @@ def _view_key(shown: NDArray[Any], view_names: list[str]) -> list[Line2D]:
 def circle(ax: Axes, table: Table, view_names: list[str]) -> Axes:
     """Names the features from the rim inwards, as far as there is room."""
     views, names, x, y = table.values()
-    colours = [_view_colour(view, view_names) for view in views]
+    colours = [view_colour(view, view_names) for view in views]
     for radius in (0.5, 1):
         ax.add_patch(Circle((0, 0), radius, fill=False, color="0.75", linewidth=0.8))
     ax.axhline(0, color="0.85", linewidth=0.8, zorder=0)
@@ -124,7 +124,7 @@ def heatmap(
     )
     owners.set_axis_off()
     strip.set_axis_off()
-    colours = [[_view_colour(view, view_names)] for view in views]
+    colours = [[view_colour(view, view_names)] for view in views]
     owners.imshow(colours, aspect="auto", interpolation="none")
     key: list[Any] = _view_key(views, view_names)
     if labels is not None:
@@ -156,7 +156,7 @@ def network(ax: Axes, edges: Table, view_names: list[str]) -> Axes:
         bend = 0.15 * (points[a] + points[b])
         chord = Path([points[a], bend, points[b]], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
         ax.add_patch(PathPatch(chord, fill=False, color=shades.to_rgba(r), lw=1.1, alpha=0.85))
-    colours = [_view_colour(view, view_names) for view in owners]
+    colours = [view_colour(view, view_names) for view in owners]
     ax.scatter(np.cos(angles), np.sin(angles), c=colours, s=36, zorder=3)
     for (_, name), (x, y), angle in zip(nodes, points.values(), np.degrees(angles), strict=True):
         look = {"ha": "left" if x >= 0 else "right", "va": "center", "rotation_mode": "anchor"}
@@ -173,11 +173,11 @@ def variance_bars(ax: Axes, table: Table, view_names: list[str], most: int) -> A
     for at, view in enumerate(view_names):
         own = (table["view"] == view) & (table["component"] <= most)
         places = table["component"][own] + (at + 0.5) * width - 0.4
-        colour = _view_colour(view, view_names)
+        colour = view_colour(view, view_names)
         ax.bar(places, 100 * table["training"][own], width, color=colour, label=plain(view))
-        if "held_out" in table:
-            name = "held-out rows" if at == 0 else None
-            ax.plot(places, 100 * table["held_out"][own], "kD", ms=4, label=name)
+        for rows in list(table)[3:]:
+            name = f"{rows.replace('_', '-')} rows" if at == 0 else None
+            ax.plot(places, 100 * table[rows][own], "kD", ms=4, label=name)
     ax.set_xticks(range(1, min(most, table["component"].max()) + 1))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     return tidy(ax, "component", "variance explained, %")

@@ -15,6 +15,7 @@ from ._tabular import Table, stacked
 from ._views import Views
 
 _MOST_CLUSTERED = 1000
+_LEAST_PAIRED = 10  # rows with both features; fewer reach any cutoff by chance
 
 
 def column_of(component: int, count: int) -> int:
@@ -25,10 +26,14 @@ def column_of(component: int, count: int) -> int:
     return component - 1
 
 
-def chosen_columns(components: Sequence[int] | None, count: int) -> list[int]:
-    """By default the first two, or the only one."""
-    asked = range(1, min(count, 2) + 1) if components is None else components
-    return [column_of(component, count) for component in asked]
+def chosen_columns(model: Estimator, components: Sequence[int] | None) -> list[int]:
+    """By default the first two, but no second that only repeats the first, as for two classes."""
+    count = model.n_components_
+    if components is None:
+        ratios = model.explained_variance_ratio_
+        repeats = ratios.shape[1] > 1 and np.abs(ratios[:, 1]).max() < 1e-6 * ratios[:, 0].max()
+        components = [1] if count == 1 or repeats else [1, 2]
+    return [column_of(component, count) for component in components]
 
 
 def is_sparse(model: Estimator) -> bool:
@@ -53,14 +58,15 @@ def _names(model: Estimator, at: int, features: Any) -> NDArray[Any]:
     return np.take(np.array(model.feature_names_[at], dtype=object), np.asarray(features, np.intp))
 
 
-def explained_variance(model: Estimator, held_out: Views | None) -> Table:
+def explained_variance(model: Estimator, rows: Views | None, name: str = "held_out") -> Table:
+    """With a column of that `name` for the `rows`, if there are any."""
     ratios = {"training": model.explained_variance_ratio_}
     if ratios["training"].size == 0:
         raise ValueError(
             f"this {type(model).__name__} has no variance explained: Raw and older files lack it"
         )
-    if held_out is not None:
-        ratios["held_out"] = model.explained_variance_ratio(held_out)
+    if rows is not None:
+        ratios[name] = model.explained_variance_ratio(rows)
     components = np.arange(model.n_components_) + 1
     return stacked(
         [
@@ -192,7 +198,8 @@ def network(features: Features, cutoff: float) -> Table:
     variances = np.maximum((values**2).T @ known / counts - means**2, 0)
     spreads = np.sqrt(variances * variances.T)
     covariances = values.T @ values / counts - means * means.T
-    r = covariances / np.where((spreads > 1e-9) & (counts > 2), spreads, np.inf)
+    enough = counts >= np.clip(len(values), 3, _LEAST_PAIRED)
+    r = covariances / np.where((spreads > 1e-9) & enough, spreads, np.inf)
     a, b = np.nonzero(np.triu(features.views[:, None] != features.views) & (np.abs(r) >= cutoff))
     order = np.argsort(-np.abs(r[a, b]), kind="stable")
     a, b = a[order], b[order]
@@ -202,4 +209,5 @@ def network(features: Features, cutoff: float) -> Table:
         "other_view": features.views[b],
         "other_feature": features.names[b],
         "correlation": r[a, b],
+        "samples": counts[a, b].astype(int),
     }

@@ -2,7 +2,7 @@
 
 Each function draws on `ax`, or on a new figure, and returns the axes. Components count from 1.
 A view's `top` features are those that correlate most with a component; in a sparse model, among
-the ones that it keeps.
+the ones that it keeps. A model with covariates needs those of `X`, unless that is a Dataset.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _feature_drawing, _model_tables
 from ._bootstrap import Bootstrap
+from ._covariates import CovariatesLike
 from ._data import Dataset
 from ._drawing import coded, look_like_numbers, plain, scatter, short, tidy
 from ._estimator import Estimator
@@ -37,10 +38,16 @@ __all__ = [
 
 
 def explained_variance(
-    model: Estimator, X: ViewsLike | None = None, *, top: int = 10, ax: Axes | None = None
+    model: Estimator,
+    X: ViewsLike | None = None,
+    *,
+    top: int = 10,
+    covariates: CovariatesLike | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Each view's share for the `top` first components, with marks for the held-out rows `X`."""
-    table = _model_tables.explained_variance(model, None if X is None else model._new_views(X))
+    rows = None if X is None else _rows(model, X, covariates)
+    table = _model_tables.explained_variance(model, rows)
     return _feature_drawing.variance_bars(_axes(ax), table, model.view_names_, top)
 
 
@@ -49,17 +56,24 @@ def embedding(
     X: ViewsLike,
     y: ArrayLike | None = None,
     *,
-    components: tuple[int, int] | None = None,
+    components: Sequence[int] | None = None,
     ellipses: bool = True,
+    covariates: CovariatesLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Two components of the fused embedding, coloured by `y`. A single one is drawn by row.
 
     Each class gets the ellipse that would hold 95% of its rows if they were normal.
     """
-    views = model._new_views(X)
+    views = _rows(model, X, covariates)
     fused = _model_tables.components_of(model, views)
-    columns = chosen_columns(components, fused.shape[1])
+    if model._fitted.method == "raw":  # its columns lie side by side
+        components = components or range(1, min(fused.shape[1], 2) + 1)
+        columns = [column_of(component, fused.shape[1]) for component in components]
+    else:
+        columns = chosen_columns(model, components)
+    if len(columns) not in (1, 2):
+        raise ValueError(f"the samples can be drawn on one or two components, not {components}")
     points, names = fused[:, columns], [f"component {column + 1}" for column in columns]
     if len(columns) == 1:
         points, names = np.column_stack([points, np.arange(len(fused)) + 1]), [*names, "row"]
@@ -76,13 +90,14 @@ def view_against_view(
     *,
     views: tuple[int | str, int | str] = (0, 1),
     component: int = 1,
+    covariates: CovariatesLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """One component's scores in two views, with their correlation on these rows.
 
     For the training rows the title adds the held-out correlation, which takes further fits.
     """
-    given = model._new_views(X)
+    given = _rows(model, X, covariates)
     embeddings = model.transform_views(given)
     scores, names = [], []
     for at in map(model._position_of, views):
@@ -98,7 +113,8 @@ def view_against_view(
     if _core.is_training_set(model._fitted, given._native()):
         held_out = "noise alone can give r near 1 here; plot held-out rows too"
         with contextlib.suppress(ValueError, IndexError):  # too few rows, views or labels to refit
-            held_out = f"held out: r = {model.held_out_correlations(X, y)[component - 1]:.2f}"
+            found = model.held_out_correlations(X, y, covariates=covariates)
+            held_out = f"held out: r = {found[component - 1]:.2f}"
             held_out += ", over all pairs of views" if len(embeddings) > 2 else ""
         title += f"\n{held_out}"
     ax.set_title(title)
@@ -123,7 +139,7 @@ def loadings(
     part = _model_tables.loadings(model, at, column, top, intervals)
     values, places = part["loading"][::-1], np.arange(len(part["loading"]))
     ax = _axes(ax)
-    ax.barh(places, values, color=["C0" if value >= 0 else "C1" for value in values])
+    ax.barh(places, values, color=_feature_drawing.view_colour(part["view"], model.view_names_))
     ax.set_yticks(places, [*map(short, part["feature"][::-1])])
     if "lower" in part:
         ax.hlines(places, part["lower"][::-1], part["upper"][::-1], color="black", linewidth=1.2)
@@ -139,12 +155,12 @@ def loadings(
 def correlation_circle(
     model: Estimator,
     *,
-    components: tuple[int, int] = (1, 2),
+    components: Sequence[int] = (1, 2),
     top: int = 25,
     ax: Axes | None = None,
 ) -> Axes:
     """The `top` features of each view and component, at their loadings on the two."""
-    columns = chosen_columns(components, model.n_components_)
+    columns = chosen_columns(model, components)
     if len(set(columns)) != 2:
         raise ValueError(f"a correlation circle needs two different components, not {components}")
     table = _model_tables.correlation_circle(model, columns, top)
@@ -158,14 +174,15 @@ def heatmap(
     *,
     components: Sequence[int] | None = None,
     top: int = 10,
+    covariates: CovariatesLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The `top` features of each view and component on up to 1,000 rows, both clustered.
 
     By default the components are the first two. The cells are in ``ax.child_axes[0]``.
     """
-    views = model._new_views(X)
-    columns = chosen_columns(components, model.n_components_)
+    views = _rows(model, X, covariates)
+    columns = chosen_columns(model, components)
     found = Clustered.of(Features.of(model, views, columns, top))
     ax = _axes(ax, (9.5, 8))
     return _feature_drawing.heatmap(ax, found, *_labels(model, X, y), model.view_names_)
@@ -179,14 +196,15 @@ def network(
     top: int = 25,
     cutoff: float = 0.5,
     max_edges: int = 100,
+    covariates: CovariatesLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Joins `top` features of different views whose correlation on these rows reaches `cutoff`.
 
     It draws the strongest `max_edges`. By default the components are the first two.
     """
-    views = model._new_views(X)
-    columns = chosen_columns(components, model.n_components_)
+    views = _rows(model, X, covariates)
+    columns = chosen_columns(model, components)
     edges = _model_tables.network(Features.of(model, views, columns, top), cutoff)
     strongest = {name: column[:max_edges] for name, column in edges.items()}
     count = len(edges["correlation"])
@@ -207,6 +225,10 @@ def loss(model: Estimator, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_title(plain(f"stopped: {model.stop_reason_}"), wrap=True)
     return tidy(ax, "step", "loss")
+
+
+def _rows(model: Estimator, X: ViewsLike, covariates: CovariatesLike | None) -> Views:
+    return model._new_views(X).with_covariates(covariates)
 
 
 def _which_rows(model: Estimator, views: Views) -> str:
@@ -234,4 +256,4 @@ def _labels(
 
 
 def _axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
-    return ax or pyplot.subplots(figsize=size, layout="constrained")[1]
+    return ax or pyplot.subplots(figsize=size, layout="compressed")[1]

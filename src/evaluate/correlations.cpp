@@ -1,19 +1,59 @@
 #include "viewfold/correlations.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/fail.hpp"
 #include "base/parallel.hpp"
 #include "base/random.hpp"
 #include "data/column_stats.hpp"
+#include "data/dense.hpp"
 #include "data/preprocess.hpp"
+#include "fit/assemble.hpp"
 #include "fit/fitter.hpp"
+#include "fit/registry.hpp"
 #include "fit/stand_ins.hpp"
 #include "model/correlation_terms.hpp"
+#include "model/needed_columns.hpp"
 #include "viewfold/correlations.hpp"
 #include "viewfold/evaluate.hpp"
 
 namespace viewfold {
+namespace {
+
+constexpr double kSameStatistic = 1e-6;
+
+/// Whether some kind of scaling of these rows gives the model's factors.
+bool has_fitted_scale(const Model& model, const Preprocessor& fitted, const View& stepped) {
+  const auto damping = common_options(find_method(model.method), model.settings).damping;
+  return std::ranges::any_of(
+      std::array{Scale::feature, Scale::view, Scale::soft, Scale::none}, [&](Scale scale) {
+        TrainingSet rows({stepped}, {}, {scale, damping.value_or(0)});
+        const Vector own = (fitted.scale.array() > 0).select(rows.preprocessor(0).scale, 0);
+        return own.isApprox(fitted.scale, kSameStatistic);
+      });
+}
+
+bool is_training_view(const Model& model, std::size_t m, const View& given) {
+  const Summary& summary = model.summary;
+  const Preprocessor& fitted = model.views[m].preprocessor;
+  const View stepped = after_step(fitted, given);
+  const Index absent = summary.missing.empty() ? 0 : summary.missing[m].rows;
+  if (given.rows() - missing_in(stepped).rows != summary.n_samples - absent) {
+    return false;
+  }
+  // Such a model is centred on its labelled rows, but scaled on all.
+  if (summary.n_unlabelled > 0 && method_info(model.method).needs_labels) {
+    return has_fitted_scale(model, fitted, stepped);
+  }
+  const ColumnStats stats =
+      ColumnStats::of(is_finite(stepped) ? stepped : filled(stepped, fitted.mean));
+  const std::vector<Index> needed = needed_columns(model, model.views[m]);
+  return (stats.mean - fitted.mean)(needed).norm() <=
+         kSameStatistic * (stats.greatest - stats.least)(needed).norm();
+}
+
+}  // namespace
 
 Vector correlations(const Model& model, const Views& views, const Control& control) {
   std::vector<Matrix> scores = model.transform_views(views, control);
@@ -66,21 +106,11 @@ Vector held_out_correlations(const Dataset& data, std::string_view method, const
 }
 
 bool is_training_set(const Model& model, const Views& views) {
-  constexpr double kRounding = 1e-6;
   const RunScope scope({});
   const Views matched = model.match(views);
-  for (std::size_t m = 0; m < matched.size(); ++m) {
-    if (matched[m].absent()) {
-      continue;
-    }
-    const Preprocessor& fitted = model.views[m].preprocessor;
-    const ColumnStats stats = ColumnStats::of(completed(fitted, matched[m]));
-    if (stats.count != model.summary.n_samples ||
-        (stats.mean - fitted.mean).norm() > kRounding * (stats.greatest - stats.least).norm()) {
-      return false;
-    }
-  }
-  return true;
+  return std::ranges::all_of(index_run(0, std::ssize(matched)), [&](Index m) {
+    return matched[m].absent() || is_training_view(model, m, matched[m]);
+  });
 }
 
 }  // namespace viewfold

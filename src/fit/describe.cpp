@@ -7,9 +7,11 @@
 #include "base/random.hpp"
 #include "data/dense.hpp"
 #include "data/presence.hpp"
+#include "fit/loadings.hpp"
 #include "linalg/factor.hpp"
 #include "model/correlation_terms.hpp"
 #include "model/embed.hpp"
+#include "model/factors.hpp"
 
 namespace viewfold {
 namespace {
@@ -85,6 +87,7 @@ ScoreSums sums_from_rows(const Projection& projection) {
     embedders.push_back(projection.embedder(m));
     numbers += model.views[m].weights.size();
   }
+  const Matrix presence = data.presence();
   const Index blocks = ceil_div(data.rows(), 1024);
   return parallel_fold(
       blocks, fold_parts(numbers), ScoreSums(model),
@@ -96,6 +99,9 @@ ScoreSums sums_from_rows(const Projection& projection) {
           scores.push_back(kept.rows() == data.rows() && data.holes(m).absent.empty()
                                ? Matrix(kept.middleRows(rows.first, rows.count))
                                : embedders[m].embed(rows));
+          if (presence.size() > 0) {  // a kernel takes an absent row to something other than zero
+            scores[m].array().colwise() *= presence.col(m).segment(rows.first, rows.count).array();
+          }
           sums.totals.row(m) += scores[m].colwise().sum();
           for (Index v = 0; v <= m; ++v) {
             sums.products.row((m * views) + v) += scores[m].cwiseProduct(scores[v]).colwise().sum();
@@ -128,8 +134,39 @@ std::vector<Matrix> embed_present(const Projection& projection, const std::vecto
   return scores;
 }
 
-Vector inverse_lengths(const Vector& squares) {
-  return (squares.array() > 0).select(squares.array().rsqrt(), 0);
+/// GFA's factors of the training rows, given all their views. One view's own estimate of a factor
+/// that it has no part in is tiny, but would still correlate with its columns.
+Matrix joint_factors(const Model& model, const TrainingSet& data) {
+  std::vector<ViewModel> stepped;  // the training set's views have had their steps
+  for (const ViewModel& view : model.views) {
+    stepped.push_back(
+        {.preprocessor = {.mean = view.preprocessor.mean, .scale = view.preprocessor.scale},
+         .factors = view.factors});
+  }
+  return posterior_factors(stepped, data.views());
+}
+
+void describe_view(Projection& projection, Index m, const ScoreSums& sums, const Matrix& factors) {
+  TrainingSet& data = *projection.data;
+  ViewModel& view = projection.model.views[m];
+  const ScaledView& rows = data.view(m);
+  const Missing& missing = data.holes(m).missing;
+  Matrix scores;
+  if (factors.size() > 0 || (missing.cells > 0 && data.has_rows())) {
+    scores = factors.size() > 0 ? factors : projection.embedder(m).embed(rows.all_rows());
+    scores = centred_scores(std::move(scores), data, m);
+    set_loadings(view, data, m, rows.back_projection(rows.all_rows(), scores), gram(scores));
+  } else {
+    const auto present = static_cast<double>(data.rows() - missing.rows);
+    set_loadings(view, data, m, sums.with_columns[m],
+                 sums.squares[m] - (gram(sums.totals.middleRows(m, 1)) / present));
+  }
+  if (missing.cells > 0) {
+    leave_out_holes(view, data, m, scores);
+  }
+  if (sums.grams[m].size() > 0) {
+    view.decoder = regression(sums.grams[m], sums.with_others[m].transpose());
+  }
 }
 
 }  // namespace
@@ -163,26 +200,15 @@ void describe_scores(Projection& projection) {
     return sums.products.row((m * views) + v) -
            (sums.totals.row(m).cwiseProduct(sums.totals.row(v)) / static_cast<double>(data.rows()));
   };
+  const Matrix factors =
+      model.views.front().factors.weights.size() > 0 ? joint_factors(model, data) : Matrix();
   Vector correlations = Vector::Zero(views > 1 ? sums.totals.cols() : 0);
   for (Index m = 0; m < views; ++m) {
     const Vector unit = inverse_lengths(centred(m, m));
     for (Index v = 0; v < m; ++v) {
       correlations += centred(m, v).cwiseProduct(unit).cwiseProduct(inverse_lengths(centred(v, v)));
     }
-    ViewModel& view = model.views[m];
-    const auto rows = static_cast<double>(data.rows());
-    const double present = rows - static_cast<double>(data.holes(m).missing.rows);
-    view.deviations = (data.column_squares(m) / present).cwiseSqrt();
-    view.score_deviations = (centred(m, m).cwiseMax(0) / present).cwiseSqrt();
-    const auto as_correlations = [&](const Vector& factors, const Matrix& products) -> Matrix {
-      return (factors.asDiagonal() * products * unit.asDiagonal()).cwiseMin(1).cwiseMax(-1);
-    };
-    view.loadings = as_correlations(inverse_lengths(data.column_squares(m)), sums.with_columns[m]);
-    view.score_correlations =
-        as_correlations(unit, sums.squares[m] - (gram(sums.totals.middleRows(m, 1)) / rows));
-    if (sums.grams[m].size() > 0) {
-      view.decoder = regression(sums.grams[m], sums.with_others[m].transpose());
-    }
+    describe_view(projection, m, sums, factors);
   }
   const double pairs = static_cast<double>(views * (views - 1)) / 2;
   correlations /= pairs;

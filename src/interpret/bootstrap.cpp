@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <numbers>
 
@@ -148,12 +149,20 @@ Index check_bootstrap(const Model& model, const BootstrapOptions& options) {
   return components;
 }
 
+void check_time(std::chrono::duration<double> one_fit, const BootstrapOptions& options) {
+  const double seconds = one_fit.count() * static_cast<double>(options.resamples);
+  if (options.max_seconds && seconds > *options.max_seconds) {
+    fail("{} resamples would take about {:.0f} seconds", options.resamples, seconds);
+  }
+}
+
 Dataset resampled_data(const Model& model, const Dataset& given) {
   constexpr Index kLeastUnits = 5;
   Dataset data = given;
-  data.views = match_every_column(model, given.views, "bootstrap");
+  data.views =
+      match_every_column(model, with_covariates(given.views, given.covariates), "bootstrap");
   (void)Fitter(data);  // checks the shapes
-  data = with_weight(data);
+  data = usable_rows(data);
   if (const Index units = data.groups.empty() ? data.rows() : data.groups.class_count();
       units < kLeastUnits) {
     fail("bootstrap needs at least {} {}, but there are {}", kLeastUnits,
@@ -181,7 +190,9 @@ Bootstrap bootstrap(const Model& model, const Dataset& data, const BootstrapOpti
                      static_cast<double>((2 * Tails::depth(options.resamples, share)) + batch + 4),
                  fmt::format("intervals on {} weights", numbers), "lower n_components");
   Stage stage("resamples", options.resamples);
+  const auto start = std::chrono::steady_clock::now();
   const AlignedFit whole = resampler.whole();
+  check_time(std::chrono::steady_clock::now() - start, options);
   std::vector<ViewTally> tallies;
   for (const Matrix& weights : whole.weights) {
     tallies.emplace_back(weights, options.resamples, share);
@@ -217,7 +228,7 @@ Bootstrap bootstrap(const Model& model, const Dataset& data, const BootstrapOpti
   for (std::size_t m = 0; m < tallies.size(); ++m) {
     found.views.push_back(tallies[m].result(whole, m, found.resamples));
   }
-  if (tallies.size() > 1) {
+  if (whole.correlations.size() > 0) {
     found.correlations = left_out_correlations(fitted, whole.correlations, share);
   }
   return found;

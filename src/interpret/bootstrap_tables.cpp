@@ -83,6 +83,9 @@ std::string to_markdown(const Model& model, const Bootstrap& found, Index top) {
                                  fmt::format("{:+.2f}", found.correlations.estimate(0, k)),
                                  interval_text(found.correlations, 0, k)});
   }
+  if (correlations.rows.empty()) {
+    correlations = {.title = correlations.title};
+  }
   std::vector<Table> tables{correlations};
   for (Index k = 0; k < std::min(kShownComponents, found.views.front().frequency.cols()); ++k) {
     for (std::size_t m = 0; m < found.views.size(); ++m) {

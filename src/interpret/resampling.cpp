@@ -6,6 +6,7 @@
 #include "fit/fitter.hpp"
 #include "linalg/products.hpp"
 #include "model/correlation_terms.hpp"
+#include "model/factors.hpp"
 
 namespace viewfold {
 namespace {
@@ -20,11 +21,17 @@ Matrix standardised_scores(Matrix scores) {
   return scores;
 }
 
+/// Per view; or for GFA, whose components are those of all the views together, just one matrix.
+std::vector<Matrix> component_scores(const Model& model, const Views& views) {
+  return has_joint_factors(model) ? std::vector{model.transform(views)}
+                                  : model.transform_views(views);
+}
+
 }  // namespace
 
 Resampler::Resampler(const Model& model, Dataset data, Index components)
     : model_(&model), data_(std::move(data)), components_(components), settings_(model.settings) {
-  for (const Matrix& own : model.transform_views(data_.views)) {
+  for (const Matrix& own : component_scores(model, data_.views)) {
     scores_.push_back(standardised_scores(own.leftCols(components)));
   }
   // Every resample would copy the names.
@@ -49,6 +56,8 @@ Resampler::Resampler(const Model& model, Dataset data, Index components)
   }
   if (data_.groups.empty() && method.needs_labels && has_classes && !data_.labels.empty()) {
     strata_ = data_.labels.members();
+    strata_.push_back(all_but(data_.labels.labelled_rows(), data_.rows()));
+    std::erase_if(strata_, [](const std::vector<Index>& rows) { return rows.empty(); });
   }
   if (data_.groups.empty()) {
     // The copies of a row stay together wherever a method holds rows out.
@@ -58,11 +67,7 @@ Resampler::Resampler(const Model& model, Dataset data, Index components)
   units_ = data_.groups.members();
   // Classes of one or two rows would hardly vary if each kept its size.
   constexpr Index kLeastPerStratum = 3;
-  Index stratified = 0;
-  for (const std::vector<Index>& stratum : strata_) {
-    stratified += std::ssize(stratum);
-  }
-  if (stratified != unit_count() || stratified < kLeastPerStratum * stratum_count()) {
+  if (strata_.empty() || unit_count() < kLeastPerStratum * stratum_count()) {
     strata_ = {index_run(0, unit_count())};
   }
 }
@@ -108,12 +113,12 @@ Model Resampler::refit(const Dataset& rows, const Settings& settings) const {
 // pair first.
 AlignedFit Resampler::aligned(const Model& fit, const std::vector<Index>& rows) const {
   constexpr Index kLeastRows = 4;
-  const std::vector<Matrix> scores = fit.transform_views(data_.views);
+  if (!std::ranges::all_of(fit.views, &ViewModel::is_linear)) {
+    fail("the method chose a nonlinear map; set its kernel to linear");
+  }
+  const std::vector<Matrix> scores = component_scores(fit, data_.views);
   Matrix likeness = Matrix::Zero(scores.front().cols(), components_);
   for (std::size_t m = 0; m < scores.size(); ++m) {
-    if (!fit.views[m].is_linear()) {
-      fail("the method chose a nonlinear map; set its kernel to linear");
-    }
     likeness += product_tn(standardised_scores(scores[m]), scores_[m]);
   }
   AlignedFit found{.has = std::vector<bool>(components_)};
@@ -128,11 +133,13 @@ AlignedFit Resampler::aligned(const Model& fit, const std::vector<Index>& rows) 
     open.row(theirs).setConstant(-1);
     open.col(ours).setConstant(-1);
   }
+  for (const ViewModel& view : fit.views) {
+    found.weights.push_back(product(view.weights, turn));
+    found.loadings.push_back(product(view.loadings, turn));
+  }
   std::vector<Matrix> measured;
-  for (std::size_t m = 0; m < scores.size(); ++m) {
-    found.weights.push_back(product(fit.views[m].weights, turn));
-    found.loadings.push_back(product(fit.views[m].loadings, turn));
-    measured.push_back(product(Matrix(scores[m](rows, Eigen::all)), turn));
+  for (const Matrix& own : scores) {
+    measured.push_back(product(Matrix(own(rows, Eigen::all)), turn));
   }
   if (std::ssize(rows) >= kLeastRows && measured.size() > 1) {
     found.correlations = correlation_terms(measured).colwise().mean();

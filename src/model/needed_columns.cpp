@@ -42,6 +42,7 @@ View in_fitted_places(const ViewModel& fitted, const std::vector<Index>& needed,
   View wide = given.named_like_this(std::move(matrix));
   wide.feature_names = fitted.feature_names;
   wide.source_columns.clear();
+  wide.covariates = given.covariates;
   return wide;
 }
 

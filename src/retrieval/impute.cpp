@@ -18,15 +18,17 @@
 namespace viewfold {
 namespace {
 
-FactorView components_as_factors(const ViewModel& view) {
+FactorView components_as_factors(const Model& model, const ViewModel& view) {
   constexpr double kNull = 1e-6;
   constexpr double kLeastNoise = 0.05;  // on the training rows, components explain too much
   const Eigenpairs pairs = all_eigenpairs(view.score_correlations);
   const Vector whitening = (pairs.values.array() > kNull).select(pairs.values.array().rsqrt(), 0);
-  const Matrix loadings = product(view.loadings, pairs.vectors) * whitening.asDiagonal();
-  const Eigen::ArrayXd noise = view.deviations.array().square() *
+  const double known = std::sqrt(known_share(model, view));
+  const Vector deviations = known * view.deviations;
+  const Matrix loadings = known * product(view.loadings, pairs.vectors) * whitening.asDiagonal();
+  const Eigen::ArrayXd noise = deviations.array().square() *
                                (1 - loadings.rowwise().squaredNorm().array()).max(kLeastNoise);
-  return {.weights = view.deviations.asDiagonal() * loadings,
+  return {.weights = deviations.asDiagonal() * loadings,
           .intercepts = Vector::Zero(view.feature_count()),
           .precisions = (noise > 0).select(noise.inverse(), 0),
           .uncertainty = Matrix::Zero(loadings.cols(), loadings.cols())};
@@ -59,7 +61,7 @@ Matrix by_components(const Model& model, const Views& matched, std::size_t m, In
   const ViewModel& view = model.views[m];
   Matrix z = Matrix::Zero(rows, view.feature_count());
   if (!matched[m].absent() && view.score_correlations.size() > 0) {
-    const ViewModel own{.preprocessor = view.preprocessor, .factors = components_as_factors(view)};
+    const ViewModel own{.preprocessor = view.preprocessor, .factors = components_as_factors(model, view)};
     z = predictors(own.factors, posterior_factors({own}, {matched[m]}));
   }
   if (!method_info(model.method).yardstick && view.score_deviations.size() > 0) {

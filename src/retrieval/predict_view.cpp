@@ -19,13 +19,28 @@
 namespace viewfold {
 namespace {
 
-/// The covariance of a linear view's scores. The loadings hold it, up to a factor for unit rows.
-Matrix score_covariance(const ViewModel& view, const Matrix& with_columns) {
+/// The covariance of a linear view's scores. The loadings of complete columns hold it, up to a
+/// factor for unit rows.
+Matrix score_covariance(const Model& model, const ViewModel& view, const Matrix& with_columns) {
+  if (known_share(model, view) < 1 && view.score_correlations.size() > 0) {
+    return view.score_deviations.asDiagonal() * view.score_correlations *
+           view.score_deviations.asDiagonal();
+  }
   const Matrix products = product_tn(view.weights, with_columns);
   return products * (view.score_deviations.squaredNorm() / products.trace());
 }
 
 }  // namespace
+
+double known_share(const Model& model, const ViewModel& view) {
+  if (model.summary.missing.empty()) {
+    return 1;
+  }
+  const Missing& own = model.summary.missing.at(&view - model.views.data());
+  const double cells = static_cast<double>(model.summary.n_samples - own.rows) *
+                       static_cast<double>(view.feature_count());
+  return std::clamp(1 - (static_cast<double>(own.cells) / std::max(cells, 1.0)), 0.0, 1.0);
+}
 
 Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& target,
                       bool by_cosine) {
@@ -46,9 +61,10 @@ Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& t
   const Vector to_target_units =
       (deviations.array() > 0)
           .select(length * target.score_deviations.cwiseQuotient(deviations), 0);
+  const double known = known_share(model, target);
   const Matrix with_columns =
-      target.deviations.asDiagonal() * target.loadings * target.score_deviations.asDiagonal();
-  const Matrix covariance = score_covariance(target, with_columns);
+      (known * target.deviations).asDiagonal() * target.loadings * target.score_deviations.asDiagonal();
+  const Matrix covariance = score_covariance(model, target, with_columns);
   Matrix map = slopes.matrix().asDiagonal() * regression(covariance, with_columns.transpose());
   if (by_cosine) {
     const auto variance = [&](const Matrix& of) {
@@ -56,7 +72,7 @@ Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& t
     };
     constexpr double kEmphasis =
         1.5;  // of the weights; recall on text embeddings is flat around it
-    const double total = target.deviations.squaredNorm();
+    const double total = known * target.deviations.squaredNorm();
     const Matrix along = target.weights.transpose();
     map += kEmphasis * std::sqrt(std::max(total - variance(map), 0.0) / variance(along)) * along;
     map *= std::sqrt(total / variance(map));

@@ -82,8 +82,8 @@ Solution extract_components(TrainingSet& data, SparseProblem& problem, const Fea
         sweep_from(std::move(*start), problem, problem.limits, solution.summary);
     for (std::size_t m = 0; m < data.view_count(); ++m) {
       const SparseWeights& own = component.weights[m];
-      const double deviation =
-          problem.blocks[m].columns->times(own).norm() / std::sqrt(data.rows());
+      const double deviation = problem.blocks[m].columns->times(own).norm() /
+                               std::sqrt(data.rows() - data.holes(m).missing.rows);
       for (std::size_t at = 0; deviation > 0 && at < own.columns.size(); ++at) {
         solution.weights[m](own.columns[at], found) = own.values[at] / deviation;
       }

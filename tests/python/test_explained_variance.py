@@ -18,7 +18,7 @@ def nested_shares(z, scores, new_z, new_scores):
 
 
 @pytest.mark.parametrize("widths", [(6, 9), (70, 9)], ids=["tall", "wide"])
-@pytest.mark.parametrize("cls", [cls for cls in CLASSES if cls is not vf.Raw])
+@pytest.mark.parametrize("cls", [cls for cls in CLASSES if cls not in (vf.Raw, vf.GFA)])
 def test_every_method(cls, widths, tmp_path):
     views, y = make_views(80, widths)
     train, new = [x[:60] for x in views], [x[60:] for x in views]
@@ -32,6 +32,22 @@ def test_every_method(cls, widths, tmp_path):
         for ratios, rows in zip(found, (slice(60), slice(60, None)), strict=True):
             expected = nested_shares(z[:60], scores[:60], z[rows], scores[rows])
             assert_allclose(ratios[m], expected, atol=1e-5)
+
+
+def test_gfa_goes_by_its_joint_factors_and_its_own_weights(tmp_path):
+    views, _ = make_views(80)
+    vf.GFA(3).fit([x[:60] for x in views]).save(tmp_path / "m.npz")
+    model = vf.load_model(tmp_path / "m.npz")
+    found = [
+        model.explained_variance_ratio_,
+        model.explained_variance_ratio([x[60:] for x in views]),
+    ]
+    weights = np.load(tmp_path / "m.npz")["view1_factor_weights"]
+    for ratios, rows in zip(found, (slice(60), slice(60, None)), strict=True):
+        z, factors = (views[1] * model.scales_[1])[rows], model.transform(views)[rows]
+        z, factors = z - z.mean(0), factors - factors.mean(0)
+        errors = [np.sum((z - factors[:, :k] @ weights[:, :k].T) ** 2) for k in range(4)]
+        assert_allclose(ratios[1], -np.diff(errors) / errors[0], atol=1e-6)
 
 
 def test_pca_gives_scikit_learns():

@@ -58,9 +58,7 @@ def test_the_tables_and_the_pictures_made_of_them(tmp_path):
     report = vf.report.ModelReport(MODEL, VIEWS, Y, n_resamples=20)
     heatmap, edges = (pd.DataFrame(report.tables[name]) for name in ("heatmap", "network"))
     names = [name.partition(":")[2] for name in heatmap.columns[1:]]
-    expected = ((SELECTED - SELECTED.mean()) / SELECTED.std(ddof=0)).loc[
-        heatmap["sample"] - 1, names
-    ]
+    expected = ((SELECTED - SELECTED.mean()) / SELECTED.std(ddof=0)).loc[heatmap["sample"], names]
     assert_allclose(heatmap.iloc[:, 1:], expected)
     assert_allclose(
         vf.plot.heatmap(MODEL, VIEWS, Y).child_axes[0].images[0].get_array().T, expected

@@ -12,6 +12,14 @@ from . import ModelReport, render
 _TABLES = ("explained_variance", "samples", "correlation_circle", "loadings", "heatmap", "network")
 
 
+def _words(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _numbers(text: str) -> list[int]:
+    return [*map(int, _words(text))]
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m viewfold.report", description=__doc__)
     parser.add_argument("source", type=Path, metavar="RESULTS|MODEL")
@@ -19,10 +27,17 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("-o", "--output", type=Path, help="by default, the first name with .html")
     model = parser.add_argument_group("for a model")
     model.add_argument("--tables", type=Path, metavar="FOLDER", help="also write the CSV tables")
-    model.add_argument("--resamples", type=int, default=200, help="for intervals; 0 for none")
+    model.add_argument(
+        "--resamples", type=int, help="for intervals; 0 for none. By default 200, if that is quick"
+    )
+    model.add_argument("--components", type=_numbers, metavar="A,B", help="by default 1,2")
     for name in ("labels", "groups"):
         model.add_argument(f"--{name}", metavar="FILE|NAME", help="as for viewfold fit")
-    model.add_argument("--key", metavar="COLUMN", action="append", default=[], help="likewise")
+    for name in ("covariates", "transpose-only"):
+        model.add_argument(f"--{name}", action="append", default=[], help="likewise")
+    for name in ("key", "views"):
+        model.add_argument(f"--{name}", type=_words, action="extend", default=[], help="likewise")
+    model.add_argument("--encoding", help="likewise")
     model.add_argument("--join", default="exact", help="likewise")
     model.add_argument("--decimal", help="likewise")
     model.add_argument("--transpose", action=argparse.BooleanOptionalAction, help="likewise")
@@ -33,16 +48,24 @@ def _parser() -> argparse.ArgumentParser:
 
 def _model_report(given: argparse.Namespace) -> ModelReport:
     model = load_model(given.source)
-    names = ("labels", "groups", "key", "join", "decimal", "transpose")
+    names = ("labels", "groups", "covariates", "key", "views", "join", "decimal", "encoding")
     options: dict[str, Any] = {name: getattr(given, name) for name in names}
+    options["transpose"] = given.transpose_only or given.transpose
     for name in ("header", "row_names"):
         options[name] = {"yes": True, "no": False}.get(getattr(given, name))
-    return ModelReport(model, load(given.data, model=model, **options), n_resamples=given.resamples)
+    data = load(given.data, model=model, **options)
+    return ModelReport(model, data, components=given.components, n_resamples=given.resamples)
 
 
 def _is_input(output: Path, given: argparse.Namespace) -> bool:
     """Whether an argument of the form [NAME=]FILE[:COLUMNS] names that file."""
-    specs = [str(given.source), *given.data, given.labels or "", given.groups or ""]
+    specs = [
+        str(given.source),
+        *given.data,
+        *given.covariates,
+        given.labels or "",
+        given.groups or "",
+    ]
     names = {name for spec in specs for name in (spec, spec.partition("=")[2])}
     names |= {name.rsplit(":", cuts)[0] for name in names for cuts in (1, 2)}
     return output.exists() and any(Path(name).exists() and output.samefile(name) for name in names)

@@ -1,16 +1,18 @@
 """The report on one fitted model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from .. import _core, _model_tables, plot
+from .. import _core, _feature_drawing, _model_tables, plot
 from .._bootstrap import Bootstrap, bootstrap
+from .._covariates import CovariatesLike
 from .._data import Dataset, with_rows
 from .._estimator import Estimator
 from .._model_tables import Clustered, Features
@@ -22,8 +24,11 @@ from ._pages import filled
 _TOP = 25  # features of each view and component
 _TOP_IN_BARS = 15
 _TOP_IN_HEATMAP = 10
+_MOST_BARS = 10
 _CUTOFF = 0.5
 _PANELS_ACROSS = 3
+_RESAMPLES = 200
+_UNASKED_SECONDS = 120
 
 
 class ModelReport:
@@ -32,14 +37,17 @@ class ModelReport:
     Parameters
     ----------
     model : fitted estimator
-    X, y, groups
+    X, y, groups, covariates
         The rows to show, usually those of the fit.
+    components : one or two int, optional
+        Those to draw, counting from 1. By default the first two.
     held_out : views or Dataset, optional
-        Further rows, for the variance explained and a second plot of samples.
+        Further rows, for the variance explained and a second plot of samples. Give their labels
+        and covariates in a Dataset.
     intervals : Bootstrap, optional
-        By default a linear model gets its own, of `n_resamples`, if `X` is its training data.
-    n_resamples : int
-        0 leaves the intervals out.
+        By default a linear model gets its own, if `X` is its training data.
+    n_resamples : int, optional
+        For those; 0 for none. By default 200, or none if they would take over two minutes.
 
     Attributes
     ----------
@@ -55,22 +63,31 @@ class ModelReport:
         y: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
+        covariates: CovariatesLike | None = None,
+        components: Sequence[int] | None = None,
         held_out: Dataset | ViewsLike | None = None,
         intervals: Bootstrap | None = None,
-        n_resamples: int = 200,
+        n_resamples: int | None = None,
     ) -> None:
         self._model, self._held_out = model, held_out
         given = X if isinstance(X, Dataset) else Dataset(model._new_views(X))
-        self._data = with_rows(given, y, groups)
+        self._data = with_rows(given, y, groups, None, covariates)
         self._views = model._new_views(self._data)
-        self._columns = _model_tables.chosen_columns(None, model.n_components_)
-        self._notes: list[str] = []
+        self._columns = _model_tables.chosen_columns(model, components)
+        if len(self._columns) not in (1, 2) or len(set(self._columns)) < len(self._columns):
+            raise ValueError(f"a report shows one or two different components, not {components}")
+        self._notes = _cohort_notes(model)
         self._is_training_set = _core.is_training_set(model._fitted, self._views._native())
-        if held_out is None and not self._is_training_set:
-            self._held_out = self._data
         self._variance = self._variance_table()
-        self.intervals = intervals or (self._bootstrap(n_resamples) if n_resamples else None)
+        self.intervals = intervals or (None if n_resamples == 0 else self._bootstrap(n_resamples))
         self._features = Features.of(model, self._views, self._columns, _TOP)
+        self._edges: Table | None = None
+        if len(set(self._features.views)) > 1:
+            self._edges = _model_tables.network(self._features, _CUTOFF)
+            if not len(self._edges["correlation"]):
+                self._notes.append(
+                    f"No two leading features of different views correlate at {_CUTOFF} or more."
+                )
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -90,9 +107,7 @@ class ModelReport:
             ),
             "heatmap": heatmap.table(views),
         }
-        if len(set(self._features.views)) > 1:
-            tables["network"] = _model_tables.network(self._features, _CUTOFF)
-        return tables
+        return tables if self._edges is None else tables | {"network": self._edges}
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the page as HTML."""
@@ -125,30 +140,33 @@ class ModelReport:
 
     def _variance_table(self) -> Table:
         model = self._model
-        training = _model_tables.explained_variance(model, None)
-        if self._held_out is None:
-            return training
-        try:
+        if self._held_out is not None:
             return _model_tables.explained_variance(model, model._new_views(self._held_out))
+        training = _model_tables.explained_variance(model, None)
+        if self._is_training_set:
+            return training
+        try:  # they may be some of the training rows, so they are not called held out
+            return _model_tables.explained_variance(model, self._views, "given")
         except ValueError as error:
-            if self._held_out is not self._data:
-                raise
             self._notes.append(f"No variance explained on these rows: {error}.")
             return training
 
-    def _bootstrap(self, n_resamples: int) -> Bootstrap | None:
+    def _bootstrap(self, n_resamples: int | None) -> Bootstrap | None:
         reason = "these are not the training rows"
         if self._is_training_set:
             try:
                 return bootstrap(
                     self._model,
                     self._data,
-                    n_resamples=n_resamples,
-                    n_components=len(self._columns),
+                    n_resamples=n_resamples or _RESAMPLES,
+                    n_components=max(self._columns) + 1,
+                    max_seconds=None if n_resamples else _UNASKED_SECONDS,
                     n_jobs=self._model.n_jobs,
                 )
             except ValueError as error:
                 reason = str(error)
+                if "would take" in reason:
+                    reason += "; ask for them with n_resamples, or --resamples"
         self._notes.append(f"The loadings have no intervals: {reason}.")
         return None
 
@@ -165,32 +183,41 @@ class ModelReport:
     def _figures(self) -> list[list[tuple[str, str]]]:
         """Rows of figures, each with its caption."""
         model, data, held_out = self._model, self._data, self._held_out
-        measured = held_out if "held_out" in self._variance else None
-        samples = "The fused embedding. An ellipse would hold 95% of its class if that were normal."
+        shown = [column + 1 for column in self._columns]
+
+        def drawn(
+            size: tuple[float, float], draw: Callable[..., Axes], *rows: Any, **more: Any
+        ) -> str:
+            return _drawn(size, lambda ax: draw(model, *rows, components=shown, ax=ax, **more))
+
+        def variance(ax: Axes) -> Axes:
+            return _feature_drawing.variance_bars(ax, self._variance, model.view_names_, _MOST_BARS)
+
+        samples = "The fused embedding."
+        if len(shown) > 1 and data.labels is not None and not plot._labels(model, data, None)[1]:
+            samples += " An ellipse would hold 95% of its class if that were normal."
         if self._is_training_set and _core.method_info(model._fitted.method).needs_labels:
             samples += (
-                " The method saw these labels, so the classes part better than new rows will."
+                " The method saw these labels, so they look better sorted than new rows will."
             )
         first = [
             (
-                _drawn((5, 3.6), lambda ax: plot.explained_variance(model, measured, ax=ax)),
+                _drawn((5, 3.6), variance),
                 "The share of each view's variance that a component adds to the earlier ones.",
             ),
-            (_drawn((5, 3.6), lambda ax: plot.embedding(model, data, ax=ax)), samples),
+            (drawn((5, 3.6), plot.embedding, data), samples),
         ]
-        if held_out is not None and held_out is not data:
-            url = _drawn((5, 3.6), lambda ax: plot.embedding(model, held_out, ax=ax))
+        if held_out is not None:
+            url = drawn((5, 3.6), plot.embedding, held_out)
             first.append((url, "The same for the held-out rows."))
         rows = [first, [self._loadings_figure()]]
         if len(self._columns) > 1:
-            url = _drawn((7.4, 5.8), lambda ax: plot.correlation_circle(model, top=_TOP, ax=ax))
+            url = drawn((7.4, 5.8), plot.correlation_circle, top=_TOP)
             rows.append([(url, "Features in the same direction and near the rim rise together.")])
-        url = _drawn((9.5, 8), lambda ax: plot.heatmap(model, data, top=_TOP_IN_HEATMAP, ax=ax))
+        url = drawn((9.5, 8), plot.heatmap, data, top=_TOP_IN_HEATMAP)
         rows.append([(url, "The leading features, with the samples across. Grey is missing.")])
-        if len(set(self._features.views)) > 1:
-            url = _drawn(
-                (7.6, 6.6), lambda ax: plot.network(model, data, top=_TOP, cutoff=_CUTOFF, ax=ax)
-            )
+        if self._edges is not None and len(self._edges["correlation"]):
+            url = drawn((7.6, 6.6), plot.network, data, top=_TOP, cutoff=_CUTOFF)
             caption = "Correlations between the leading features of different views."
             if self._is_training_set:
                 caption += " The features were chosen on these rows, which flatters them."
@@ -218,7 +245,26 @@ class ModelReport:
         return url_of(figure), f"{caption}."
 
 
+def _cohort_notes(model: Estimator) -> list[str]:
+    """What the training rows lacked, and what the components are."""
+    fitted, notes = model._fitted, []
+    for name, lacks in model.missing_.items():
+        parts = [f"{lacks['rows']:,} of the training samples lacked it"] if lacks["rows"] else []
+        parts += [f"{lacks['cells']:,} single values were missing"] if lacks["cells"] else []
+        notes += [f"{name}: {', and '.join(parts)}."] if parts else []
+    if unlabelled := fitted.summary.n_unlabelled:
+        notes.append(f"{unlabelled:,} of the training samples had no label.")
+    if model.covariates_:
+        notes.append(f"Every figure is of the views without {', '.join(model.covariates_)}.")
+    if fitted.method == "multikernel":
+        notes.append(
+            "The components are this predictor's outputs: one for each class, in sorted order, or "
+            "first the number."
+        )
+    return notes
+
+
 def _drawn(size: tuple[float, float], draw: Callable[[Axes], object]) -> str:
-    figure = Figure(size, layout="constrained")
+    figure = Figure(size, layout="compressed")
     draw(figure.subplots())
     return url_of(figure)
