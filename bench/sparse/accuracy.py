@@ -31,7 +31,7 @@ def vignette(folder: Path) -> None:
 def cohorts(folder: Path) -> None:
     for data in Folder(folder).present(["CLL", "infants"]):
         for tune in (False, True):
-            found = vf.evaluate(data, ["sda"], metrics="accuracy", tune=tune).results[-1]
+            found = vf.evaluate(data, ["sda"], metrics="accuracy", tune=tune)["sda"]
             print(f"{data.name}, {'tuned' if tune else 'default'}: {100 * found.mean():.1f}%")
 
 

@@ -18,7 +18,8 @@ void set_loadings(ViewModel& view, TrainingSet& data, std::size_t m, const Matri
 Matrix centred_scores(Matrix scores, TrainingSet& data, std::size_t m);
 
 /// Restates each column's loadings and deviation on the rows that have a value in it. Otherwise a
-/// feature would look weaker for having been measured less often. `scores` are centred. A fit in pieces has none, and takes the holes to lie at random.
+/// feature would look weaker for having been measured less often. `scores` are centred. A fit in
+/// pieces has none, and takes the holes to lie at random.
 void leave_out_holes(ViewModel& view, TrainingSet& data, std::size_t m, const Matrix& scores);
 
 }  // namespace viewfold

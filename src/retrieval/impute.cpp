@@ -26,8 +26,8 @@ FactorView components_as_factors(const Model& model, const ViewModel& view) {
   const double known = std::sqrt(known_share(model, view));
   const Vector deviations = known * view.deviations;
   const Matrix loadings = known * product(view.loadings, pairs.vectors) * whitening.asDiagonal();
-  const Eigen::ArrayXd noise = deviations.array().square() *
-                               (1 - loadings.rowwise().squaredNorm().array()).max(kLeastNoise);
+  const Eigen::ArrayXd noise =
+      deviations.array().square() * (1 - loadings.rowwise().squaredNorm().array()).max(kLeastNoise);
   return {.weights = deviations.asDiagonal() * loadings,
           .intercepts = Vector::Zero(view.feature_count()),
           .precisions = (noise > 0).select(noise.inverse(), 0),
@@ -61,7 +61,8 @@ Matrix by_components(const Model& model, const Views& matched, std::size_t m, In
   const ViewModel& view = model.views[m];
   Matrix z = Matrix::Zero(rows, view.feature_count());
   if (!matched[m].absent() && view.score_correlations.size() > 0) {
-    const ViewModel own{.preprocessor = view.preprocessor, .factors = components_as_factors(model, view)};
+    const ViewModel own{.preprocessor = view.preprocessor,
+                        .factors = components_as_factors(model, view)};
     z = predictors(own.factors, posterior_factors({own}, {matched[m]}));
   }
   if (!method_info(model.method).yardstick && view.score_deviations.size() > 0) {

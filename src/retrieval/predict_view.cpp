@@ -62,8 +62,8 @@ Matrix map_to_columns(const Model& model, const Views& given, const ViewModel& t
       (deviations.array() > 0)
           .select(length * target.score_deviations.cwiseQuotient(deviations), 0);
   const double known = known_share(model, target);
-  const Matrix with_columns =
-      (known * target.deviations).asDiagonal() * target.loadings * target.score_deviations.asDiagonal();
+  const Matrix with_columns = (known * target.deviations).asDiagonal() * target.loadings *
+                              target.score_deviations.asDiagonal();
   const Matrix covariance = score_covariance(model, target, with_columns);
   Matrix map = slopes.matrix().asDiagonal() * regression(covariance, with_columns.transpose());
   if (by_cosine) {
