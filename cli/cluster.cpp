@@ -69,7 +69,7 @@ void run_cluster(const Arguments& arguments, Console& console) {
   std::vector<double> numbers(found.n_clusters);
   std::iota(numbers.begin(), numbers.end(), 0);
   io::write_predictions(output, {.codes = found.labels}, Labels::from_numbers(numbers),
-                        data.sample_names);
+                        data.sample_names, "viewfold_cluster");
   if (output != "-") {
     console.note("wrote " + output.string());
   }

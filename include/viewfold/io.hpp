@@ -131,6 +131,7 @@ class EmbeddingWriter {
     Index cols = 0;                     ///< its number of components
     bool float32 = false;               ///< whether a .npy file holds it in single precision
     std::vector<std::string> headings;  ///< empty, or those of a table's columns
+    std::string key;  ///< in an .h5ad file's obsm, before any name; empty is X_viewfold
   };
 
   /// A table holds the parts side by side, and .npz and .mat hold a variable each. Named parts of
@@ -172,9 +173,11 @@ std::vector<std::filesystem::path> write_imputed(const std::filesystem::path& pa
                                                  const Control& control = {});
 
 /// Each sample's predicted class or number. Classes that are numbers add their mean, and any
-/// probabilities a column each. `classes` are Model::classes.
+/// probabilities a column each. `classes` are Model::classes. `key` names their column in the obs
+/// of an .h5ad or .h5mu file.
 void write_predictions(const std::filesystem::path& path, const Predictions& predictions,
-                       const Labels& classes, const std::vector<std::string>& sample_names = {});
+                       const Labels& classes, const std::vector<std::string>& sample_names = {},
+                       const std::string& key = "viewfold_predicted");
 
 /// A table has a line for each result: query, rank, row and score, with the samples' names or else
 /// their numbers from 0. Other files hold the arrays `rows` and `scores`, and .npy the first alone.
@@ -186,7 +189,7 @@ void write_search_result(const std::filesystem::path& path, const SearchResult& 
 void write_splits(const std::filesystem::path& path, const SplitRoles& splits,
                   const std::vector<std::string>& sample_names = {});
 
-/// Replaces `path` with `text` atomically, whatever its extension.
+/// Replaces `path` with `text` atomically. Any extension will do but .h5ad and .h5mu.
 void write_text(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace viewfold::io

@@ -118,6 +118,13 @@ def _frame_values(frame: Any, name: str) -> Matrix:
     if all_sparse and (matrix := _sparse_values(frame, name)) is not None:
         return matrix
     values = frame.to_numpy()
+    if values.dtype == object and not hasattr(frame, "iloc"):  # Polars
+        for column, dtype in zip(frame.columns, dtypes, strict=True):
+            if not dtype.is_numeric() and str(dtype) not in ("Boolean", "Null"):
+                raise ValueError(
+                    f"column {column!r} of view '{name}' holds {dtype}, not numbers; "
+                    "drop it or encode it"
+                )
     if values.dtype.kind in "biuf" or not hasattr(frame, "iloc"):
         return values
     for column, dtype in frame.infer_objects().dtypes.items():

@@ -217,13 +217,19 @@ def _view_names(sets: list[Dataset]) -> list[str] | None:
     return names[0] if names and names.count(names[0]) == len(names) else None
 
 
+def _chooses_other_views(spec: Any, views: Views) -> bool:
+    """Whether an estimator's ``views=`` would split the data, or name other matrices of it."""
+    by_name = isinstance(spec, (list, tuple)) and all(isinstance(own, str) for own in spec)
+    return spec is not None and (len(views.arrays) == 1 or (by_name and [*spec] != views.names))
+
+
 def _candidate(name: str, method: Any, sets: list[Dataset]) -> _core.Candidate:
     if isinstance(method, str):
         return _core.Candidate(method, {}, name)
     if isinstance(method, Estimator) and type(method) in (Auto, *CLASSES.values()):
-        if method.views is not None and any(len(each.views.arrays) == 1 for each in sets):
+        if any(_chooses_other_views(method.views, each.views) for each in sets):
             raise ValueError(
-                "every method is compared on the same views, so split the matrix first: "
+                "every method is compared on the same views, so split the data first: "
                 f"evaluate(Views.split(X, {method.views!r}), ...)"
             )
         if isinstance(method, Auto):

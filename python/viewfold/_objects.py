@@ -1,6 +1,8 @@
 """AnnData, MuData, Arrow tables and columns of vectors, as views. None of them is imported."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,9 @@ def _holds_vectors(column: Any) -> bool:
     first = next(
         (cell for cell in column if isinstance(cell, _VECTORS) or not is_missing(cell)), None
     )
-    return isinstance(first, _VECTORS) and np.asarray(first).dtype.kind in "biuf"
+    return isinstance(first, _VECTORS) and all(
+        own is None or isinstance(own, (Real, np.bool_)) for own in first
+    )
 
 
 def vector_columns(data: Any) -> list[Any]:
@@ -64,6 +68,8 @@ def _stacked(column: Any) -> Matrix:
             "numbers; give them one length"
         )
     vectors = np.array(cells[present].tolist())
+    if vectors.dtype == object:  # None among the numbers
+        vectors = vectors.astype(float)
     return (
         vectors
         if present.all()
@@ -112,16 +118,21 @@ def _assays(
     offered = {
         assay.name: (own, assay) for own, assays in assays_by_modality(data) for assay in assays
     }
+    uses = Counter(name.rpartition("/")[2] for name in offered)
     for name in list(offered):
-        offered.setdefault(name.rpartition("/")[2], offered[name])
+        if uses[last := name.rpartition("/")[2]] == 1:
+            offered[last] = offered[name]
     if names is None:
         names = [name for name in known if name in offered] or [
             name for name, (_, assay) in offered.items() if assay.by_default and name == assay.name
         ]
     views = {}
     for name in names:
-        if name not in offered:
-            raise ValueError(f"the data has no matrix {name!r}; choose from {', '.join(offered)}")
+        if not isinstance(name, str) or name not in offered:
+            raise ValueError(
+                f"the data has no matrix {name!r}; choose from {', '.join(offered)}, or give a "
+                "list of its parts, such as [data[:, genes], data[:, others]]"
+            )
         own, assay = offered[name]
         values = assay.values()
         if not own.obs_names.equals(data.obs_names):

@@ -104,6 +104,8 @@ class Views:
     @classmethod
     def split(cls, X: Matrix, views: ViewSpec) -> Self:
         """The columns of one matrix as views; `views` is as for the estimators."""
+        if holds_views(X):
+            return cls(views_in(X, views))
         X = from_arrow(X)
         if not is_frame(X):
             X = as_matrix(X, "X")

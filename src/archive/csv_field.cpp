@@ -23,8 +23,10 @@ bool is_number(std::string_view text) {
 }  // namespace
 
 std::string csv_field(std::string_view text) {
-  std::string field = formula_like(text) && !is_number(text) ? "'" : "";
-  field += text;
+  return csv_quoted((formula_like(text) && !is_number(text) ? "'" : "") + std::string(text));
+}
+
+std::string csv_quoted(std::string field) {
   if (field.find_first_of(",;|\t\"\r\n") == std::string::npos && !field.starts_with('#')) {
     return field;
   }

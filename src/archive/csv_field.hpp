@@ -9,6 +9,9 @@ namespace viewfold {
 /// apostrophe in front prevents. Numbers such as -1 stay as they are.
 std::string csv_field(std::string_view text);
 
+/// Only the quotes of csv_field, for text that no spreadsheet will see.
+std::string csv_quoted(std::string field);
+
 /// Takes off the apostrophe that csv_field adds.
 std::string_view without_formula_guard(std::string_view text);
 

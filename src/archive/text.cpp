@@ -17,19 +17,29 @@ const utf8proc_uint8_t* as_bytes(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
+std::optional<std::string> mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* result = nullptr;
+  const auto length = utf8proc_map(as_bytes(text), std::ssize(text), &result,
+                                   static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<void, decltype(&std::free)> owner(result, &std::free);
+  if (length < 0) {
+    return std::nullopt;
+  }
+  return std::string(reinterpret_cast<const char*>(result), length);
+}
+
 }  // namespace
 
 std::optional<std::string> composed(std::string_view text) {
   if (std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; })) {
     return std::string(text);
   }
-  utf8proc_uint8_t* result = nullptr;
-  const auto length = utf8proc_map(as_bytes(text), std::ssize(text), &result, UTF8PROC_COMPOSE);
-  const std::unique_ptr<void, decltype(&std::free)> owner(result, &std::free);
-  if (length < 0) {
-    return std::nullopt;
-  }
-  return std::string(reinterpret_cast<const char*>(result), length);
+  return mapped(text, UTF8PROC_COMPOSE);
+}
+
+std::string folded(std::string_view text) {
+  return mapped(text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD)
+      .value_or(std::string(text));
 }
 
 std::string to_utf8(std::u32string_view code_points) {

@@ -11,6 +11,9 @@ namespace viewfold::archive {
 /// not UTF-8.
 std::optional<std::string> composed(std::string_view text);
 
+/// Without the differences of case and of form, such as full-width letters.
+std::string folded(std::string_view text);
+
 std::string to_utf8(std::u32string_view code_points);
 std::u32string to_code_points(std::string_view utf8);
 

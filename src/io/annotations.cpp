@@ -130,6 +130,11 @@ Values read_columns(const DataFile& file, const Table& table, const std::vector<
   for (const Index col : table.has_header() ? columns : std::vector<Index>()) {
     values.headings.push_back(table.names()[col]);
   }
+  for (Index at = 0; table.is_frame() && at < std::ssize(columns); ++at) {
+    if (table.columns()[columns[at]].kind == ColumnKind::text) {
+      values.categories.insert(at);
+    }
+  }
   return values;
 }
 

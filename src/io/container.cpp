@@ -42,7 +42,7 @@ std::string sheet_as_csv(const Matrix& grid, const std::vector<std::string>& tex
     for (Index col = 0; col < grid.cols(); ++col) {
       const double value = grid(row, col);
       if (std::isnan(value)) {
-        csv += csv_field(texts.at(next++));
+        csv += csv_quoted(texts.at(next++));
       } else {
         csv.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
       }

@@ -5,6 +5,7 @@
 
 #include "archive/npy.hpp"
 #include "io/output.hpp"
+#include "io/package.hpp"
 #include "io/wording.hpp"
 
 namespace viewfold::io {
@@ -36,6 +37,14 @@ std::vector<std::string> safe_names(const std::vector<Part>& parts, bool for_mat
     names.push_back(name);
   }
   return names;
+}
+
+std::vector<std::string> headings_of(const Part& part) {
+  std::vector<std::string> headings = part.headings;
+  for (Index col = std::ssize(headings); col < part.cols; ++col) {
+    headings.push_back(fmt::format("{}{}", part.name.empty() ? "z" : part.name + '_', col + 1));
+  }
+  return headings;
 }
 
 }  // namespace
@@ -119,6 +128,8 @@ class EmbeddingWriter::Format {
       names_file_->commit();
     } else if (table_) {
       table_->commit();
+    } else if (is_by_package(output_of(path_))) {
+      write_by_package(path_, results(), names_);
     } else {
       archive::NamedArrays arrays;
       for (const std::string& name : safe_names(parts_, output_of(path_) == Output::mat)) {
@@ -133,13 +144,21 @@ class EmbeddingWriter::Format {
   void start_table() {
     std::vector<std::string> columns;
     for (const Part& part : parts_) {
-      for (Index col = 1; col <= part.cols; ++col) {
-        const std::string prefix = part.name.empty() ? "z" : part.name + '_';
-        columns.push_back(part.headings.empty() ? fmt::format("{}{}", prefix, col)
-                                                : part.headings.at(col - 1));
-      }
+      std::ranges::move(headings_of(part), std::back_inserter(columns));
     }
     table_.emplace(path_, columns, names_);
+  }
+
+  [[nodiscard]] std::vector<Result> results() const {
+    std::vector<Result> results;
+    for (const std::string& name : safe_names(parts_, false)) {
+      const Part& part = parts_[results.size()];
+      const std::string key = part.key.empty() ? "X_viewfold" : part.key;
+      results.push_back({part.name.empty() ? key : fmt::format("{}_{}", key, name),
+                         archive::array_of(whole_[results.size()]),
+                         output_of(path_) == Output::parquet ? headings_of(part) : part.headings});
+    }
+    return results;
   }
 
   static void append_text(TableFile& table, std::span<const Matrix> blocks) {

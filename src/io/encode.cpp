@@ -37,10 +37,11 @@ void refuse_lookalikes(const std::vector<std::string>& texts, const std::vector<
 void refuse_respellings(const std::vector<std::string>& classes) {
   std::map<std::string, std::string_view> spellings;
   for (const std::string& name : classes) {
-    std::string plain = lower_case(name);
+    std::string plain = archive::folded(name);
     plain.resize(plain.size() - (plain.ends_with('.') ? 1 : 0));
     const std::string_view first = spellings.try_emplace(plain, name).first->second;
-    if (first != name && plain.size() > 2 && plain[0] != plain[1]) {
+    if (const std::u32string letters = archive::to_code_points(plain);
+        first != name && letters.size() > 2 && letters[0] != letters[1]) {
       fail(
           "the labels {} and {} differ only in their spelling; spell them alike, or if they are "
           "different classes rename one",
@@ -116,8 +117,9 @@ Labels column_as_labels(const Values& values, Index col) {
       texts[sample] = values.texts[col][row];
     }
   }
-  const std::vector<double> numbers =
-      values.parse_texts ? as_numbers(values, texts) : std::vector<double>();
+  const std::vector<double> numbers = values.parse_texts && !values.categories.contains(col)
+                                          ? as_numbers(values, texts)
+                                          : std::vector<double>();
   Labels labels = numbers.empty() ? Labels::from_text(texts) : Labels::from_numbers(numbers);
   if (values.parse_texts && !labels.numeric() && 2 * labels.class_count() <= samples) {
     refuse_respellings(labels.classes);

@@ -99,39 +99,60 @@ void require_ties(const Loading& loading, const std::vector<Rows*>& named,
   }
 }
 
+/// The modalities of an .h5mu file may hold different cells, and that file spells them alike.
+bool are_modalities(const Rows* one, const Rows* other) {
+  return one->file != nullptr && other->file != nullptr &&
+         one->file->converted_from == other->file->converted_from &&
+         lower_case(one->file->converted_from).ends_with(".h5mu");
+}
+
 std::vector<std::string> choose_samples(const Loading& loading, const std::vector<Rows*>& named,
                                         const std::vector<RowByName>& rows) {
   const auto holds_a_view = [](const Rows* part) { return part->content == Content::view; };
   const auto views =
       std::max<std::size_t>(1, std::count_if(named.begin(), named.end(), holds_a_view));
   require_ties(loading, named, rows, views);
-  std::vector<std::string> samples = named.front()->names;
+  const Join join = loading.options.join;
+  Rows all = *named.front();
   for (std::size_t at = 1; at < named.size(); ++at) {
     const auto is_new = [&](const std::string& name) {
       return std::none_of(rows.begin(), rows.begin() + at,
                           [&](const RowByName& earlier) { return earlier.contains(name); });
     };
-    if (loading.options.join == Join::exact) {
-      require_same_samples(loading, *named.front(), rows.front(), *named[at], rows[at]);
-    } else if (loading.options.join == Join::inner) {
-      std::erase_if(samples, [&](const std::string& name) { return !rows[at].contains(name); });
-    } else if (at < views) {
-      std::copy_if(named[at]->names.begin(), named[at]->names.end(), std::back_inserter(samples),
+    if (join == Join::inner) {
+      std::erase_if(all.names, [&](const std::string& name) { return !rows[at].contains(name); });
+    } else if (at < views && (join == Join::outer || are_modalities(&all, named[at]))) {
+      std::copy_if(named[at]->names.begin(), named[at]->names.end(), std::back_inserter(all.names),
                    is_new);
     }
   }
-  if (samples.empty()) {
+  if (all.names.empty()) {
     fail("no sample is in all of the files; pass {} to keep every sample",
          loading.spell("join", "outer"));
   }
-  return samples;
+  if (join == Join::exact) {
+    all.count = std::ssize(all.names);
+    const RowByName all_rows = index_names(loading, all);
+    for (std::size_t at = 1; at < named.size(); ++at) {
+      if (!are_modalities(&all, named[at])) {
+        require_same_samples(loading, all, all_rows, *named[at], rows[at]);
+      }
+    }
+  }
+  return all.names;
 }
 
 /// The views come first in `named`.
 std::vector<std::string> join_named(Loading& loading, const std::vector<Rows*>& named) {
   if (std::all_of(named.begin() + 1, named.end(),
                   [&](const Rows* part) { return part->names == named.front()->names; })) {
-    index_names(loading, *named.front());
+    // Barcodes repeat where batches were concatenated, which does no harm within one AnnData.
+    if (!std::all_of(named.begin(), named.end(), [&](const Rows* part) {
+          return part->file == named.front()->file && part->file != nullptr &&
+                 part->file->has_matrices;
+        })) {
+      index_names(loading, *named.front());
+    }
     return named.front()->names;
   }
   restore_r_names(loading, named);

@@ -61,7 +61,8 @@ struct Values {
   std::vector<std::string> headings;  ///< of a table's columns, or a variable's name; may be empty
   std::vector<std::vector<std::string>> texts;  ///< per column
   NumberStyle style;
-  bool parse_texts = false;  ///< whether text that looks like numbers is numbers
+  bool parse_texts = false;    ///< whether text that looks like numbers is numbers
+  std::set<Index> categories;  ///< the columns that their file types as text, which they stay
   Matrix numbers;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "archive/csv_field.hpp"
 #include "archive/npy.hpp"
@@ -52,6 +53,14 @@ Output output_of(const fs::path& path) {
         path.string());
   }
   return Output::mat;
+}
+
+archive::Array as_integers(const archive::Array& numbers) {
+  const Eigen::VectorX<std::int64_t> whole = numbers.numbers().cast<std::int64_t>();
+  return {.kind = 'i',
+          .shape = numbers.shape,
+          .bytes = archive::Bytes::holding(std::string(reinterpret_cast<const char*>(whole.data()),
+                                                       whole.size() * sizeof(std::int64_t)))};
 }
 
 void append_number(std::string& text, double number) {
@@ -168,12 +177,8 @@ void write_arrays(const fs::path& path, archive::NamedArrays arrays,
   if (!sample_names.empty()) {
     arrays.emplace_back("samples", archive::text_array(sample_names));
   }
-  if (output == Output::parquet || output == Output::annotated) {
-    write_by_package(path, arrays);
-  } else {
-    archive::write_file(path, output == Output::mat ? mat_bytes(arrays).data
-                                                    : std::string_view(archive::npz_bytes(arrays)));
-  }
+  archive::write_file(path, output == Output::mat ? mat_bytes(arrays).data
+                                                  : std::string_view(archive::npz_bytes(arrays)));
 }
 
 void check_output_path(const fs::path& path) {
@@ -227,10 +232,32 @@ void write_predicted_table(const fs::path& path, const Predictions& predictions,
   table.commit();
 }
 
+/// `arrays` are those of a .npz file.
+std::vector<Result> predicted_results(const archive::NamedArrays& arrays, const Labels& classes,
+                                      const std::string& key, Output output) {
+  const bool whole = classes.numeric() && std::ranges::all_of(classes.values, [](double value) {
+                       return value == std::floor(value) && std::abs(value) < 0x1p53;
+                     });
+  std::vector<Result> results;
+  for (const auto& [name, values] : arrays) {
+    if (name == "predicted") {
+      results.push_back({key, whole && !classes.empty() ? as_integers(values) : values, {name}});
+    } else if (name == "mean") {
+      results.push_back({"viewfold_mean", values, {name}});
+    } else if (name == "probabilities") {
+      results.push_back({"viewfold_probabilities", values, classes.classes});
+      for (std::string& column : results.back().columns) {
+        column.insert(0, output == Output::parquet ? "p_" : "");
+      }
+    }
+  }
+  return results;
+}
+
 }  // namespace
 
 void write_predictions(const fs::path& path, const Predictions& predictions, const Labels& classes,
-                       const std::vector<std::string>& sample_names) {
+                       const std::vector<std::string>& sample_names, const std::string& key) {
   const PredictedColumns parts(predictions, classes);
   check_names(sample_names, parts.rows);
   if (is_table(output_of(path))) {
@@ -261,7 +288,11 @@ void write_predictions(const fs::path& path, const Predictions& predictions, con
     arrays.emplace_back("classes", as_text ? archive::text_array(classes.classes)
                                            : archive::array_of(classes.values));
   }
-  write_arrays(path, std::move(arrays), sample_names);
+  if (const Output output = output_of(path); is_by_package(output)) {
+    write_by_package(path, predicted_results(arrays, classes, key, output), sample_names);
+  } else {
+    write_arrays(path, std::move(arrays), sample_names);
+  }
 }
 
 void write_splits(const fs::path& path, const SplitRoles& splits,
@@ -270,14 +301,19 @@ void write_splits(const fs::path& path, const SplitRoles& splits,
   if (splits.size() == 0) {
     fail("there are no splits to write");
   }
-  if (!is_table(output_of(path))) {
-    const Matrix numbers = splits.cast<double>();
-    write_arrays(path, {{"splits", archive::array_of(numbers)}}, sample_names);
-    return;
-  }
   std::vector<std::string> columns;
   for (Index split = 1; split <= splits.cols(); ++split) {
     columns.push_back(fmt::format("split{}", split));
+  }
+  if (!is_table(output_of(path))) {
+    const Matrix numbers = splits.cast<double>();
+    const archive::Array array = archive::array_of(numbers);
+    if (is_by_package(output_of(path))) {
+      write_by_package(path, {{"viewfold_splits", as_integers(array), columns}}, sample_names);
+    } else {
+      write_arrays(path, {{"splits", array}}, sample_names);
+    }
+    return;
   }
   TableFile table(path, columns, sample_names);
   table.append(splits.rows(), [&](std::string& text, Index row, char delimiter) {
@@ -288,7 +324,13 @@ void write_splits(const fs::path& path, const SplitRoles& splits,
   table.commit();
 }
 
-void write_text(const fs::path& path, std::string_view text) { archive::write_file(path, text); }
+void write_text(const fs::path& path, std::string_view text) {
+  if (is_annotated(
+          path)) {  // protect_inputs lets these pass, since other results are added to them
+    fail("{} cannot hold this output; choose another name", path.string());
+  }
+  archive::write_file(path, text);
+}
 
 void check_writable(const std::filesystem::path& path) {
   std::error_code ignored;

@@ -19,6 +19,13 @@ Output output_of(const std::filesystem::path& path);
 
 inline bool is_table(Output output) { return output == Output::csv || output == Output::tsv; }
 
+inline bool is_by_package(Output output) {
+  return output == Output::parquet || output == Output::annotated;
+}
+
+/// A copy, in a list or a matrix of 64-bit integers.
+archive::Array as_integers(const archive::Array& numbers);
+
 void append_number(std::string& text, double number);
 
 void check_names(const std::vector<std::string>& sample_names, Index rows);
@@ -67,7 +74,7 @@ class NamesFile {
   bool ours_ = false;
 };
 
-/// A .npy file takes the first array only.
+/// To .npy, .npz or .mat. A .npy file takes the first array only.
 void write_arrays(const std::filesystem::path& path, archive::NamedArrays arrays,
                   const std::vector<std::string>& sample_names);
 

@@ -172,7 +172,14 @@ archive::NamedArrays read_by_package(const ReadRequest& request) {
   return exchange.take();
 }
 
-void write_by_package(const fs::path& path, const archive::NamedArrays& arrays) {
+void write_by_package(const fs::path& path, const std::vector<Result>& results,
+                      const std::vector<std::string>& sample_names) {
+  archive::NamedArrays arrays{{"samples", archive::text_array(sample_names)}};
+  for (const Result& result : results) {
+    arrays.emplace_back("key", archive::text_array({result.key}));
+    arrays.emplace_back("values", result.values);
+    arrays.emplace_back("columns", archive::text_array(result.columns));
+  }
   const Exchange exchange;
   exchange.put(arrays);
   archive::within(path.string(), [&] { run_package(exchange, {"write", path}); });

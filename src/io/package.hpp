@@ -24,10 +24,18 @@ class Converter {
   std::function<archive::NamedArrays(const ReadRequest&)> read;
 };
 
+/// A list or a matrix with a row per sample, on its way to the package.
+struct Result {
+  std::string key;  ///< in the obs or obsm of an .h5ad or .h5mu file
+  archive::Array values;
+  std::vector<std::string> columns;  ///< a Parquet file needs them all
+};
+
 bool is_read_by_package(const std::filesystem::path& path);
 
 // These run the installed package, or say how to install it.
 archive::NamedArrays read_by_package(const ReadRequest& request);
-void write_by_package(const std::filesystem::path& path, const archive::NamedArrays& arrays);
+void write_by_package(const std::filesystem::path& path, const std::vector<Result>& results,
+                      const std::vector<std::string>& sample_names);
 
 }  // namespace viewfold::io

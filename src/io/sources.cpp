@@ -31,8 +31,11 @@ Members default_members(const Container& container) {
   return found;
 }
 
-std::string last_of_name(const Member& member) {
-  return member.name.substr(member.name.rfind('/') + 1);
+/// The last part of its name, unless that would not tell rna/X_pca from prot/X_pca.
+std::string view_name_in(const Container& container, const Member& member) {
+  const std::string last = member.name.substr(member.name.rfind('/') + 1);
+  return member.by_default || member.matrix.absent() || container.parts.size() == 1 ? last
+                                                                                    : member.name;
 }
 
 Members picked_members(const Container& container, const std::vector<std::string>& picks) {
@@ -178,10 +181,11 @@ std::vector<Source> DataFiles::open_views(const Spec& spec, bool alone) {
   std::vector<Source> sources;
   for (const Member* member : chosen) {
     used_.push_back(member);
-    sources.push_back({.file = &open(container, member->part),
-                       .selector = selector,
-                       .member = member,
-                       .name = by_file || member->name.empty() ? stem : last_of_name(*member)});
+    sources.push_back(
+        {.file = &open(container, member->part),
+         .selector = selector,
+         .member = member,
+         .name = by_file || member->name.empty() ? stem : view_name_in(container, *member)});
   }
   return sources;
 }

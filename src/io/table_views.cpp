@@ -70,7 +70,8 @@ std::string reason_to_leave_out(const Loading& loading, const Table& table, Inde
   if (kind == ColumnKind::text) {
     return "text";
   }
-  if (kind == ColumnKind::empty && name.empty()) {
+  if (kind == ColumnKind::empty &&
+      (name.empty() || means_sample_names(name) || means_identifier(name))) {
     return "empty";
   }
   if (kind == ColumnKind::whole &&
@@ -256,6 +257,11 @@ void read_transposed(Loading& loading, PendingView& input, std::optional<Index> 
   if ((!names || table.head().preamble.samples_are_columns) && input.table_columns.front() > 0 &&
       loading.options.row_names.value_or(true)) {
     names = 0;
+  }
+  if (const Index last = table.width() - 1; !names && loading.options.row_names.value_or(true) &&
+                                            table.columns()[last].kind == ColumnKind::text &&
+                                            table.mostly_distinct(last)) {
+    names = last;
   }
   Cells cells =
       table.read(input.table_columns, std::vector<Index>(names ? 1 : 0, names.value_or(0)));

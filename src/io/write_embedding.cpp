@@ -66,9 +66,13 @@ std::vector<std::filesystem::path> write_embedding(const std::filesystem::path& 
       width = parts.back().cols + (per_view || model.fusion == Fusion::concat ? width : 0);
     }
   }
-  if (!per_view) {
-    width = target.empty() ? width : view_named(model, target).feature_count();
+  if (!per_view && target.empty()) {
     parts = {{.cols = width}};
+  } else if (!per_view) {
+    const ViewModel& view = view_named(model, target);
+    std::string key = "viewfold_predicted_" + view.name;
+    std::ranges::replace(key, '/', '_');
+    parts = {{.cols = view.feature_count(), .headings = view.feature_names, .key = key}};
   }
   return write_blocks(path, data, matched, std::move(parts), control,
                       [&](const Views& own) { return embed_block(model, own, per_view, target); });
@@ -81,8 +85,10 @@ std::vector<std::filesystem::path> write_imputed(const std::filesystem::path& pa
   std::vector<EmbeddingWriter::Part> parts;
   std::multiset<std::string_view> names;
   for (const ViewModel& view : model.views) {
-    parts.push_back(
-        {.name = view.name, .cols = view.feature_count(), .headings = view.feature_names});
+    parts.push_back({.name = view.name,
+                     .cols = view.feature_count(),
+                     .headings = view.feature_names,
+                     .key = "viewfold_imputed"});
     names.insert(view.feature_names.begin(), view.feature_names.end());
   }
   for (EmbeddingWriter::Part& part : parts) {

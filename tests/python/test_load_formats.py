@@ -25,6 +25,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import cell_data
 from scipy import io, sparse
 from viewfold import _formats
+from viewfold._formats._parts import Result
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 N = 12
@@ -66,6 +67,12 @@ def test_a_workbook_as_people_keep_it():
     assert_is_table(vf.load("book.xlsx", labels="kind"))
     assert_is_table(vf.load("book.xlsx:Data raw:m0-m1", "book.xlsx:m2,m3", labels="kind"))
     assert_array_equal(vf.load("book.xlsx:old").views, A)
+
+
+def test_a_workbook_with_its_numbers_typed_as_text():
+    text = TABLE.map(lambda cell: "" if pd.isna(cell) else str(cell).replace(".", ","))
+    text.to_excel("book.xlsx")
+    assert_is_table(vf.load("book.xlsx", labels="kind"))
 
 
 def test_several_sheets_are_chosen_by_name():
@@ -155,10 +162,36 @@ def two_modalities():
 def test_h5mu_whose_modalities_hold_other_cells():
     cells = two_modalities()
     cells.write("c.h5mu")
-    data = vf.load("c.h5mu", labels="kind", covariates="site", join="outer")
+    data = vf.load("c.h5mu", labels="kind", covariates="site")
     assert data.views.names == ["rna", "prot"]
     assert_array_equal(data.views["prot"], cells["prot"].to_df().reindex(data.views.index))
     assert_array_equal(data.covariates["site"], cells.obs.site)
+    assert len(vf.load("c.h5mu", join="inner").views) == cells["prot"].n_obs
+    assert vf.load("c.h5mu:X_pca", "c.h5mu:prot").views.names == ["rna/X_pca", "prot"]
+
+
+def test_typed_categories_stay_categories():
+    cells = cell_data()
+    cells.obs["batch"] = pd.Categorical([0, 1, None, 10] * 10)
+    cells.obs["leiden"] = pd.Categorical([*map(str, range(20))] * 2)
+    cells.write_h5ad("c.h5ad")
+    data = vf.load("c.h5ad", labels="leiden", covariates="batch")
+    assert list(data.covariates["batch"][:4]) == ["0", "1", None, "10"]
+    assert list(data.labels) == list(cells.obs.leiden)
+
+
+def test_barcodes_may_repeat_within_one_file():
+    cells = cell_data()
+    cells.obs_names = [*cells.obs_names[:20]] * 2
+    cells.obs["kind"] = ["NK/T", "B"] * 20
+    cells.write_h5ad("c.h5ad")
+    data = vf.load("c.h5ad", labels="kind")
+    model = vf.CCA(2).fit(data)
+    vf.annotate("c.h5ad", model)
+    with pytest.warns(UserWarning, match="not unique"):
+        assert_allclose(anndata.read_h5ad("c.h5ad").obsm["X_viewfold"], model.transform(data))
+    with pytest.raises(ValueError, match="repeat"):
+        _formats.write(Path("c.h5ad"), [Result("mean", np.ones(1))], np.array(["AAC0-1"]))
 
 
 def test_matrix_market_and_a_10x_folder():
@@ -261,14 +294,25 @@ def test_what_to_install_is_named(cli, monkeypatch):
         vf.load("t.xlsx")
 
 
-def test_the_program_reads_and_writes_parquet(cli):
-    TABLE.fillna(0).to_parquet("t.parquet")
-    TABLE.fillna(0).to_csv("t.csv")
-    cli("fit t.parquet:m0,m1 t.parquet:m2,m3 --labels kind -m cca -o m.npz")
-    for command in ("transform", "predict --probabilities"):
-        for output in ("out.csv", "out.parquet"):
-            cli(f"{command} m.npz t.csv:m0,m1 t.csv:m2,m3 -o {output}")
-        pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), pd.read_csv("out.csv"))
+@pytest.mark.parametrize(
+    "command",
+    [
+        "transform m.npz t.csv:m0,m1 t.csv:m2,m3 --per-view -o",
+        "predict m.npz t.csv:m0,m1 t.csv:m2,m3 --probabilities -o",
+        "impute m.npz t.csv:m0,m1 t.csv:m2,m3 -o",
+        "search m.npz --query a=t.csv:m0,m1 --index b=t.csv:m2,m3 -k 2 -o",
+    ],
+)
+def test_parquet_gets_the_columns_of_the_csv_file(cli, command):
+    TABLE.to_csv("t.csv")
+    with pytest.warns(vf.MissingDataWarning):
+        model = vf.CCA(2).fit(
+            {"a": TABLE[["m0", "m1"]], "b": TABLE[["m2", "m3"]]}, np.arange(N) % 2
+        )
+    model.save("m.npz")
+    for output in ("out.csv", "out.parquet"):
+        cli(f"{command} {output}")
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), pd.read_csv("out.csv"))
 
 
 def stored(path):
@@ -297,12 +341,15 @@ def test_the_program_adds_results_to_an_h5ad_file(cli):
     after = anndata.read_h5ad("c.h5ad")
     assert_allclose(anndata.read_h5ad("copy.h5ad").obsm["X_viewfold"], model.transform(cells))
     assert_array_equal(after.obs.viewfold_predicted[:4:-1], model.predict({"protein": protein}))
-    assert after.obsm["viewfold_probabilities"][:5].isna().all(axis=None)
+    assert np.isnan(after.obsm["viewfold_probabilities"][:5]).all()
+    assert list(after.uns["viewfold_probabilities_columns"]) == ["B", "T"]
     assert {name for name, _ in before.items() - stored("c.h5ad").items()} == {"obs"}
 
     whole = Path("c.h5ad").read_bytes()
     with pytest.raises(ValueError, match="stranger"):
-        _formats.write(Path("c.h5ad"), {"mean": np.ones(1), "samples": np.array(["stranger"])})
+        _formats.write(Path("c.h5ad"), [Result("mean", np.ones(1))], np.array(["stranger"]))
+    with pytest.raises(ValueError, match="cannot hold this output"):
+        vf._core.write_text("c.h5ad", "a table of results")
     assert (Path("c.h5ad").read_bytes(), list(Path().glob(".viewfold*"))) == (whole, [])
 
 
@@ -315,6 +362,25 @@ def test_results_are_added_to_an_h5mu_file():
     assert_allclose(after.obsm["X_viewfold"], model.transform(cells), atol=1e-6)
     assert_array_equal(after.obs.viewfold_predicted, model.predict(cells))
     assert_array_equal(after["prot"].X, cells["prot"].X)
+
+
+def test_clusters_and_imputed_views_have_keys_of_their_own(cli):
+    cells = two_modalities()
+    cells.write("c.h5mu")
+    for name, modality in cells.mod.items():
+        modality.to_df().to_csv(f"{name}.csv")
+    cli("cluster rna.csv prot.csv --join outer -k 2 -o c.h5mu")
+    cli("impute rna.csv prot.csv --join outer -o c.h5mu")
+    after = mudata.read_h5mu("c.h5mu")
+    assert list(after.obs.viewfold_cluster.cat.categories) == [0, 1]
+    assert "X_viewfold_prot" not in after.obsm and "viewfold_predicted" not in after.obs
+    protein = pd.DataFrame(
+        after.obsm["viewfold_imputed_prot"],
+        after.obs_names,
+        after.uns["viewfold_imputed_prot_columns"],
+    )
+    assert protein.notna().all(axis=None)
+    assert_allclose(protein.loc[cells["prot"].obs_names, ["CD3", "CD4", "CD8"]], cells["prot"].X)
 
 
 def test_citeseq_reads_unedited(shared_data):

@@ -260,3 +260,18 @@ def test_real_cohorts_read_unedited(shared_data):
         data.views.index
     ]
     assert_array_equal(data.groups, about.Subject)
+
+
+def test_the_names_of_features_may_stand_last(tmp_path):
+    samples = [f"S{at}" for at in range(5)]
+    table = pd.DataFrame(np.sin(np.arange(15)).reshape(3, 5), columns=samples).assign(gene=[*"abc"])
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert vf.load(tmp_path / "t.csv", transpose=True).views.feature_names == [[*"abc"]]
+
+
+@pytest.mark.parametrize(("usual", "other"), [("tumour", "ｔｕｍｏｕｒ"), ("опухоль", "Опухоль")])
+def test_a_class_is_not_split_by_the_form_of_its_letters(tmp_path, usual, other):
+    table = pd.DataFrame({"x": np.sin(np.arange(8)), "kind": [other, *[usual] * 3, *["none"] * 4]})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(ValueError, match="differ only in their spelling"):
+        vf.load(tmp_path / "t.csv", labels="kind")

@@ -32,6 +32,16 @@ def test_an_anndata_brings_its_views_and_takes_the_results(tmp_path):
         assert_allclose(fitted.transform(cells[:, ::-1]), expected, atol=1e-9)
     with pytest.raises(ValueError, match="no matrix 'adt'.*protein"):
         vf.CCA(views=["X", "adt"]).fit(cells)
+    with pytest.raises(ValueError, match="split the data first"):
+        vf.evaluate(cells, [model], y=kind)
+    assert vf.Views.split(cells, model.views).names == ["counts", "X_pca"]
+
+
+def test_annotate_finds_the_covariates_in_obs():
+    cells = cell_data()
+    model = vf.CCA(2).fit(cells, covariates=cells.obs[["donor"]])
+    vf.annotate(cells, model)
+    assert_allclose(cells.obsm["X_viewfold"], model.transform(cells, covariates=cells.obs.donor))
 
 
 def test_modalities_are_paired_by_cell():
@@ -75,5 +85,6 @@ def test_columns_of_vectors(table):
     assert_array_equal(
         vf.Views(table({"v": [[1, 2], None, [3, 4]]}))["v"], [[1, 2], [np.nan] * 2, [3, 4]]
     )
+    assert_array_equal(vf.Views(table({"v": [[1.0, None]]}))["v"], [[1, np.nan]])
     with pytest.raises(ValueError, match="from 1 to 2 numbers"):
         vf.Views(table({"v": [[1.0, 2.0], [3.0]]}))

@@ -5,11 +5,11 @@ each format's library only when it is needed, so that it starts quickly.
 """
 
 import importlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ._parts import Array, Parts
+from ._parts import Array, Parts, Result
 
 # By the ending of a name: the module, and the extra that installs its library.
 _FORMATS = {
@@ -51,7 +51,7 @@ def read(path: Path, most_bytes: float, selectors: Sequence[str]) -> list[tuple[
     return parts.arrays
 
 
-def write(path: Path, results: Mapping[str, Array]) -> None:
-    """`results` are named as in the program's .npz files."""
+def write(path: Path, results: Sequence[Result], samples: Array | None) -> None:
+    """Writes a Parquet file, or adds to an .h5ad or .h5mu file."""
     with _explained(path, "write"):
-        importlib.import_module(f"{__name__}.{_format_of(path)[0]}").write(path, results)
+        importlib.import_module(f"{__name__}.{_format_of(path)[0]}").write(path, results, samples)

@@ -1,6 +1,7 @@
 """The program's way in: FOLDER read FILE BYTES SELECTOR..., or FOLDER write FILE.
 
-Arrays pass through FOLDER as POSITION.NAME.npy, and so does the reason for a refusal.
+Arrays pass through FOLDER as POSITION.NAME.npy, and so does the reason for a refusal. Those to write
+are the samples' names, and then the key, values and columns of each result.
 """
 
 import signal
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from . import read, write
+from ._parts import Result
 
 
 def main(folder: Path, command: str, path: Path, more: list[str]) -> int:
@@ -19,8 +21,12 @@ def main(folder: Path, command: str, path: Path, more: list[str]) -> int:
             for at, (name, array) in enumerate(read(path, float(more[0]), more[1:])):
                 np.save(folder / f"{at:08}.{name}.npy", array)
         else:
-            files = sorted(folder.glob("*.npy"))
-            write(path, {file.stem.partition(".")[2]: np.load(file) for file in files})
+            samples, *arrays = map(np.load, sorted(folder.glob("*.npy")))
+            results = [
+                Result(key.item(), values, columns.tolist())
+                for key, values, columns in zip(*(arrays[at::3] for at in range(3)), strict=True)
+            ]
+            write(path, results, samples if len(samples) else None)
     except (ValueError, ImportError, OSError) as error:
         # The program names the file itself.
         (folder / "refusal").write_text(str(error).removeprefix(f"{path}: "), errors="replace")

@@ -2,7 +2,7 @@
 
 import shutil
 import warnings
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import pandas
 
 from ._cells import annotations, assays_by_modality
 from ._files import replacing
-from ._parts import Array, Parts, Texts, from_pandas
+from ._parts import Array, Parts, Result, Texts, from_pandas
 
 
 def _unpacked_size(path: Path) -> int:
@@ -57,7 +57,7 @@ def read(path: Path, parts: Parts) -> None:
         parts.member("obs", False)
 
 
-def write(path: Path, results: Mapping[str, Array]) -> None:
+def write(path: Path, results: Sequence[Result], samples: Array | None) -> None:
     """Adds to a copy of the file, so that all else in it keeps its very bytes."""
     with replacing(path) as temporary, warnings.catch_warnings():
         warnings.simplefilter("ignore", anndata.OldFormatWarning)
@@ -67,12 +67,13 @@ def write(path: Path, results: Mapping[str, Array]) -> None:
             if not isinstance(obs, h5py.Group):
                 raise Parts.Refusal("its layout is from before anndata 0.7; write it again first")
             has_categories = obs.attrs.get("encoding-version") == "0.2.0"
-            cells = np.asarray(anndata.io.read_elem(obs[obs.attrs["_index"]]), dtype=object)
-            if "obsm" not in file:
-                anndata.io.write_elem(file, "obsm", {})
-            for name, values in annotations(results, pandas.Index(cells, dtype=object)).items():
+            names = np.asarray(anndata.io.read_elem(obs[obs.attrs["_index"]]), dtype=object)
+            cells = pandas.Index(names, dtype=object)
+            for place, key, values in annotations(results, samples, cells):
+                if place not in file:
+                    anndata.io.write_elem(file, place, {})
                 if isinstance(values, pandas.Categorical) and not has_categories:
-                    values = values.to_numpy(object, na_value="")
-                anndata.io.write_elem(file["obsm"] if values.ndim == 2 else obs, name, values)
-                if values.ndim == 1 and name not in (order := list(obs.attrs["column-order"])):
-                    obs.attrs["column-order"] = [*order, name]
+                    values = values.rename_categories(str).to_numpy(object, na_value="")
+                anndata.io.write_elem(file[place], key, values)
+                if place == "obs" and key not in (order := list(obs.attrs["column-order"])):
+                    obs.attrs["column-order"] = [*order, key]

@@ -1,6 +1,6 @@
 """Parquet and Arrow, through pyarrow."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow.dataset
 import pyarrow.parquet as pq
 
 from ._files import replacing
-from ._parts import Array, Column, Parts, Texts
+from ._parts import Array, Column, Parts, Result, Texts
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
@@ -129,17 +129,10 @@ def read(path: Path, parts: Parts) -> None:
             parts.unread(name)
 
 
-def write(path: Path, results: Mapping[str, Array]) -> None:
-    """The columns are those of the program's CSV files."""
-    columns = {"sample": results["samples"]} if "samples" in results else {}
-    for name, values in results.items():
-        if name == "probabilities" and "classes" in results:
-            classes = [str(own).removesuffix(".0") for own in results["classes"]]
-            columns |= {f"p_{own}": column for own, column in zip(classes, values.T, strict=True)}
-        elif values.ndim == 2:
-            prefix = "z" if name == "embedding" else f"{name}_"
-            columns |= {f"{prefix}{at + 1}": column for at, column in enumerate(values.T)}
-        elif name not in ("samples", "classes"):
-            columns[name] = values
+def write(path: Path, results: Sequence[Result], samples: Array | None) -> None:
+    columns = [] if samples is None else [("sample", samples)]
+    for _, values, names in results:
+        columns += zip(names, np.atleast_2d(values.T), strict=True)
     with replacing(path) as temporary:
-        pq.write_table(pa.table(columns), temporary)
+        headings, arrays = map(list, zip(*columns, strict=True))
+        pq.write_table(pa.table(arrays, names=headings), temporary)

@@ -1,12 +1,12 @@
 """What the matrices of single-cell data are called, and which of them are views."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ._parts import Array, Parts
+from ._parts import Array, Parts, Result
 
 # As muon names the modalities of 10x files.
 _MODALITIES = {"Gene Expression": "rna", "Antibody Capture": "prot", "Peaks": "atac"}
@@ -79,40 +79,42 @@ def assays_by_modality(data: Any) -> Iterator[tuple[Any, list[Assay]]]:
         yield own, assays
 
 
-def annotations(results: Mapping[str, Array], cells: Any) -> dict[str, Any]:
-    """Results in the order of the Index `cells`: lists for ``obs`` and matrices for ``obsm``.
+def _rows_for(cells: Any, samples: Array | None, count: int) -> Array:
+    """Each cell's row among `count` results, or -1."""
+    import pandas
 
-    A cell without a result gets missing values.
+    if samples is None or np.array_equal(samples, cells):
+        if count != len(cells):
+            raise Parts.Refusal(f"it has {len(cells)} rows, but there are {count} unnamed results")
+        return np.arange(count)
+    names = pandas.Index(samples)
+    if len(strangers := names.difference(cells)):
+        raise Parts.Refusal(f"it lacks {len(strangers)} of the samples, such as {strangers[0]!r}")
+    if not (names.is_unique and cells.is_unique):
+        raise Parts.Refusal("names of cells repeat; call obs_names_make_unique() on the data")
+    return np.asarray(names.get_indexer(cells))
+
+
+def annotations(
+    results: Sequence[Result], samples: Array | None, cells: Any
+) -> Iterator[tuple[str, str, Any]]:
+    """What goes to "obs", "obsm" and "uns", under which key, in the order of the Index `cells`.
+
+    A cell without a result gets missing values. The names of columns stay apart from their matrix,
+    since HDF5 cannot hold a data frame with a slash in one, or with very many.
     """
     import pandas
 
-    count = len(next(iter(results.values())))
-    if "samples" not in results or np.array_equal(results["samples"], cells):
-        if count != len(cells):
-            raise Parts.Refusal(f"it has {len(cells)} rows, but there are {count} unnamed results")
-        rows = np.arange(count)
-    else:
-        samples = pandas.Index(results["samples"])
-        if len(strangers := samples.difference(cells)):
-            raise Parts.Refusal(
-                f"it lacks {len(strangers)} of the samples, such as {strangers[0]!r}"
-            )
-        rows = samples.get_indexer(cells)
-    found: dict[str, Any] = {}
-    for name, values in results.items():
-        if name in ("samples", "classes"):
-            continue
-        if values.dtype.kind in "OU":
-            found[f"viewfold_{name}"] = pandas.Categorical(values.astype(object)).take(
-                rows, allow_fill=True
-            )
-            continue
-        values = pandas.api.extensions.take(values, rows, allow_fill=True)
-        if name == "probabilities":
-            classes = [str(own).removesuffix(".0") for own in results["classes"]]
-            found[f"viewfold_{name}"] = pandas.DataFrame(values, cells, classes)
-        elif values.ndim == 2:
-            found["X_viewfold" if name == "embedding" else f"X_viewfold_{name}"] = values
+    rows = _rows_for(cells, samples, len(results[0].values))
+    for key, values, columns in results:
+        if values.ndim == 2:
+            yield "obsm", key, pandas.api.extensions.take(values, rows, allow_fill=True)
+            if len(columns):
+                yield "uns", f"{key}_columns", np.array(columns, dtype=object)
+        elif values.dtype.kind == "f":
+            yield "obs", key, pandas.api.extensions.take(values, rows, allow_fill=True)
         else:
-            found[f"viewfold_{name}"] = values
-    return found
+            codes, classes = pandas.factorize(values, sort=True)
+            classes = classes if values.dtype.kind in "biu" else classes.astype(str)
+            levels = pandas.Index(classes, dtype=object if classes.dtype.kind == "U" else None)
+            yield "obs", key, pandas.Categorical.from_codes(np.append(codes, -1)[rows], levels)

@@ -18,7 +18,7 @@ Text is UTF-8, with a zero byte after each item of a list.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,15 @@ class Texts:
 Column: TypeAlias = Texts | Array
 
 
+class Result(NamedTuple):
+    """A list or a matrix to write, with a row per sample."""
+
+    key: str
+    """In ``obs`` or ``obsm``."""
+    values: Array
+    columns: Sequence[str] = ()
+
+
 def _bytes_of(text: str) -> Array:
     return np.frombuffer(text.encode(errors="backslashreplace"), np.uint8)
 
@@ -66,6 +75,9 @@ def from_pandas(column: Any) -> Column:
             return np.asarray(column)
         whole = column.dtype.kind in "iu" and not column.isna().any()
         return np.asarray(column.to_numpy(column.dtype.type if whole else float, na_value=np.nan))
+    if hasattr(column.dtype, "categories"):
+        levels = np.array([*map(str, column.dtype.categories), ""], dtype=object)
+        return Texts.of(levels[getattr(column, "cat", column).codes].tolist())
     cells = np.asarray(column.astype(str), dtype=object)
     return Texts.of(np.where(column.isna(), "", cells).tolist())
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas
-import rdata
 from scipy import sparse
 
 from ._files import unpacked
@@ -68,11 +67,14 @@ def _add_frame(parts: Parts, frame: Any) -> None:
 
 
 def read(path: Path, parts: Parts) -> None:
+    bytes_ = unpacked(path, parts)
+    import rdata  # which takes longer than a refusal
+
     constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "dgCMatrix": _sparse_matrix}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of classes such as tbl_df, which their base serves
         extension = ".rds" if path.suffix.lower() == ".rds" else ".rda"
-        parsed = rdata.parser.parse_data(unpacked(path, parts), extension=extension)
+        parsed = rdata.parser.parse_data(bytes_, extension=extension)
         contents = rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
     for name, found in _objects(contents, ""):
         value = _plain(found)
