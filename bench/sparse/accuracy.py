@@ -31,8 +31,8 @@ def vignette(folder: Path) -> None:
 def cohorts(folder: Path) -> None:
     for data in Folder(folder).present(["CLL", "infants"]):
         for tune in (False, True):
-            found = vf.evaluate(data, ["sda"], metrics="accuracy", tune=tune)["sda"]
-            print(f"{data.name}, {'tuned' if tune else 'default'}: {100 * found.mean():.1f}%")
+            found = vf.evaluate(data, ["sda"], metrics="accuracy", tune=tune).to_frame()
+            print(f"{data.name}, {'tuned' if tune else 'default'}: {found['mean'].iloc[-1]:.1%}")
 
 
 def covered(intervals: Any, truth: Any, sign: float = 1) -> Any:
