@@ -1,5 +1,6 @@
 # Rscript peers.R TASK FOLDER [NUMBER...]: runs one R peer on FOLDER/view*.csv and labels.csv.
-# It writes FOLDER/weights*.csv or predicted.csv, and prints the processor seconds of one run.
+# It writes FOLDER/weights*.csv, and prints the processor seconds of one fit,
+# and then the mean of fits on resamples.
 arguments <- commandArgs(TRUE)
 task <- arguments[1]
 folder <- arguments[2]
@@ -22,6 +23,20 @@ seconds <- function(work, budget = 1) {
   while (sum(times) < budget) times <- c(times, sum(system.time(work())[1:2]))
   cat(if (length(times) > 2) median(times) else min(times), "\n")
 }
+time_fits <- function(fit) {
+  seconds(fit)
+  whole <- list(views = views, labels = labels)
+  count <- 0
+  start <- sum(proc.time()[1:2])
+  while (count < 3 || sum(proc.time()[1:2]) < start + 1) {
+    rows <- sample(nrow(views[[1]]), replace = TRUE)
+    views <<- lapply(whole$views, function(view) `rownames<-`(view[rows, ], seq_along(rows)))
+    labels <<- whole$labels[rows]
+    fit()
+    count <- count + 1
+  }
+  cat((sum(proc.time()[1:2]) - start) / count, "\n")
+}
 save_weights <- function(weights) {
   for (m in seq_along(views)) {
     write.table(weights[[m]], inside(paste0("weights", m, ".csv")), sep = ",", row.names = FALSE,
@@ -40,18 +55,18 @@ if (task == "pma") {  # components, then each view's L1 bound
         trace = FALSE, ...)[c("u", "v")]
   }
   save_weights(fit(niter = 500))
-  seconds(fit)
+  time_fits(fit)
 } else if (task == "spls") {  # the columns to keep, per view and component
   keep <- per_view(numbers)
   fit <- function(...) spls(views[[1]], views[[2]], 2, "canonical", keep[[1]], keep[[2]], ...)
   save_weights(fit(tol = 1e-16, max.iter = 1000)$loadings)
-  seconds(fit)
+  time_fits(fit)
 } else if (task == "diablo") {  # likewise
   fit <- function(...) {
     block.splsda(views, labels, ncomp = 2, keepX = per_view(numbers), design = design, ...)
   }
   save_weights(fit(tol = 1e-16, max.iter = 1000)$loadings)
-  seconds(fit)
+  time_fits(fit)
 } else if (task == "tune") {  # the counts to try in each view
   suppressMessages(library(dplyr))  # mixOmics 6.3 calls its n() without importing it
   grid <- lapply(views, function(view) numbers)

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ class Peers:
         if labels is not None:
             np.savetxt(self.folder / "labels.csv", labels, fmt="%s")
 
-    def seconds(self, task: str, *numbers: float) -> float:
+    def seconds(self, task: str, *numbers: float) -> list[float]:
+        """Of a fit, and of one on a resample."""
         rscript = self.given.pma if task == "pma" else self.given.mixomics
         start = (
             [self.given.zoo, HERE / "zoo.py"]
@@ -63,7 +65,7 @@ class Peers:
         )
         words = [*start, self.folder, *map(str, numbers)]
         done = subprocess.run(words, capture_output=True, text=True, env=ONE_THREAD, check=True)
-        return float(done.stdout.split()[-1])
+        return [*map(float, done.stdout.split()[-1 if task == "tune" else -2 :])]
 
     def difference(self, model: vf.Estimator, components: int) -> str:
         """Of the last peer's weights from ours, both at length 1."""
@@ -85,26 +87,28 @@ def compare_cca(given: argparse.Namespace, name: str, views: list[Any], keep: in
     if len(views) == 2:
         times["spls"] = peers.seconds("spls", *[keep] * 4)
         print(f"{name}: spls, component 1: {peers.difference(model, 1)}")
-    ours, fastest = seconds(lambda: model.fit(views)), min(times.values())
-    shown = ", ".join(f"{peer} {1e3 * own:.1f}" for peer, own in times.items())
-    print(f"{name}: ms a fit: {shown}, ours {1e3 * ours:.1f}: {fastest / ours:.1f}x")
-    ours = seconds(lambda: vf.bootstrap(model, views, n_resamples=given.resamples, n_jobs=1))
-    each = ours / given.resamples
-    print(f"{name}: ms a resample {1e3 * each:.2f}: {fastest / each:.1f}x")
+    resamples = given.resamples // (10 if views[0].size > 1e6 else 1)
+    fit = seconds(lambda: model.fit(views))
+    each = seconds(lambda: vf.bootstrap(model, views, n_resamples=resamples, n_jobs=1)) / resamples
+    for at, (what, ours) in enumerate({"fit": fit, "resample": each}.items()):
+        shown = ", ".join(f"{peer} {1e3 * own[at]:.1f}" for peer, own in times.items())
+        ratio = min(own[at] for own in times.values()) / ours
+        print(f"{name}: ms a {what}: {shown}, ours {1e3 * ours:.2f}: {ratio:.1f}x")
 
 
 def compare_da(given: argparse.Namespace, data: vf.Dataset) -> None:
     peers = Peers(given, data.views, data.labels)
     model = vf.SparseDA(2, n_features=VIGNETTE, n_jobs=1).fit(data)
-    theirs = peers.seconds("diablo", *np.ravel(VIGNETTE))
+    theirs, resampled = peers.seconds("diablo", *np.ravel(VIGNETTE))
     print(f"DIABLO, both components: {peers.difference(model, 2)}")
-    ours = seconds(lambda: model.fit(data))
-    print(f"DIABLO: ms a fit {1e3 * theirs:.1f}, ours {1e3 * ours:.1f}: {theirs / ours:.1f}x")
+    for head in ("knn", "linear"):
+        ours = seconds(partial(model.set_params(head=head).fit, data))
+        print(f"DIABLO: ms a fit {1e3 * theirs:.1f}, {head} {1e3 * ours:.1f}: {theirs / ours:.1f}x")
     each = seconds(lambda: vf.bootstrap(model, data, n_resamples=given.resamples, n_jobs=1))
     each /= given.resamples
-    print(f"DIABLO: ms a resample {1e3 * each:.2f}: {theirs / each:.1f}x")
+    print(f"DIABLO: ms a resample {1e3 * resampled:.1f}, ours {1e3 * each:.2f}: {resampled / each:.1f}x")
     if given.tune:
-        theirs = peers.seconds("tune", 5, 10, 20, 50, 100)
+        (theirs,) = peers.seconds("tune", 5, 10, 20, 50, 100)
         ours = seconds(lambda: vf.tune(data, method="sda", n_components=2, repeats=1, n_jobs=1))
         print(f"tune.block.splsda: {theirs:.1f} s, ours {ours:.2f} s: {theirs / ours:.0f}x")
 

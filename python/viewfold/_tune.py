@@ -50,7 +50,8 @@ def tune(
     method : str
         A method's name, or "auto" to choose that too, which returns an ``Auto``.
     metric : str, optional
-        By default accuracy for classes, mae for measurements, and recall without labels.
+        By default accuracy for classes, mae for measurements, and without labels recall, or for
+        "scca" correlation.
     grid : dict, optional
         The options to search, and their values. By default, the method's own grid.
     folds, repeats : int

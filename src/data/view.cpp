@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
+#include "linalg/large.hpp"
 #include "linalg/products.hpp"
 
 namespace viewfold {
@@ -49,6 +50,26 @@ View tabulate(const DenseData<T>& /*like*/, Index rows, Index cols, Entry entry)
   for (Index row = 0; row < rows; ++row) {
     for (Index col = 0; col < cols; ++col) {
       result(row, col) = entry(row, col);
+    }
+  }
+  return result;
+}
+
+template <class T>
+View copied_rows(const DenseData<T>& dense, std::span<const Index> chosen) {
+  MatrixOf<T> result;
+  if constexpr (std::is_same_v<T, double>) {
+    result = large_matrix(std::ssize(chosen), dense.cols);
+  } else {
+    result.resize(std::ssize(chosen), dense.cols);
+  }
+  for (Index row = 0; row < result.rows(); ++row) {
+    for (Index col = 0; dense.col_stride != 1 && col < dense.cols; ++col) {
+      result(row, col) = dense(chosen[row], col);
+    }
+    if (dense.col_stride == 1) {
+      std::copy_n(dense.values + (chosen[row] * dense.row_stride), dense.cols,
+                  result.row(row).data());
     }
   }
   return result;
@@ -113,9 +134,7 @@ View View::take_rows(std::span<const Index> chosen) const {
   check_indices(chosen, rows(), "rows");
   View part = is_sparse() ? View(viewfold::take_rows(*sparse(), chosen))
                           : with_dense(*this, [&](const auto& dense) {
-                              return tabulate(
-                                  dense, std::ssize(chosen), dense.cols,
-                                  [&](Index row, Index col) { return dense(chosen[row], col); });
+return copied_rows(dense, chosen);
                             });
   if (covariates) {
     part.covariates = std::make_shared<const Covariates>(viewfold::take_rows(*covariates, chosen));

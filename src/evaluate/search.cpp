@@ -309,6 +309,10 @@ Tuned tune(const Dataset& data, std::string_view method, const Settings& fixed,
   check_class_weight(from_settings<CommonOptions>(fixed).class_weight, data.labels);
   TuneOptions aimed = options;
   aimed.metric = metric_to_tune(data, options, fixed);
+  if (!options.metric && aimed.metric == Metric::recall && method != kAuto &&
+      method_info(method).selects_features) {
+    aimed.metric = Metric::correlation;  // a few components cannot tell single rows apart
+  }
   Search record = search(data, start, aimed);
   const Choice& chosen = record.trials[record.chosen].choice;
   Model model =

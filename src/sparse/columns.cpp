@@ -1,15 +1,25 @@
 #include "sparse/columns.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "data/dense.hpp"
+#include "linalg/simd.hpp"
 
 namespace viewfold {
 namespace {
 
-constexpr Index kSmallView = Index{1} << 22;  // numbers; a pass over more is worth several threads
+constexpr Index kSmallView = Index{1} << 22;  // numbers; a larger one is not copied
 constexpr Index kGatheredRows = 8192;
+
+Index rows_per_task(const ScaledView& view) {
+  constexpr Index kNumbersPerTask = Index{1} << 20;
+  return std::max<Index>(64, kNumbersPerTask / view.cols());
+}
+
+const DenseData<double>* if_stored_by_row(const ScaledView& view) {
+  const auto* stored = std::get_if<DenseData<double>>(&view.source().data());
+  return stored != nullptr && stored->col_stride == 1 ? stored : nullptr;
+}
 
 }  // namespace
 
@@ -28,19 +38,20 @@ double SparseWeights::dot(const SparseWeights& other) const {
 }
 
 Columns::Columns(ScaledView view, const Vector& squares)
-    : view_(std::move(view)),
-      small_(view_.sparse() == nullptr && view_.rows() * view_.cols() <= kSmallView),
-      longest_(std::sqrt(squares.maxCoeff())) {
+    : view_(std::move(view)), longest_(std::sqrt(squares.maxCoeff())) {
   for (Index col = 0; col < squares.size(); ++col) {
     if (squares(col) > 0) {
       varying_.push_back(col);
     }
   }
-  const auto* stored = std::get_if<DenseData<double>>(&view_.source().data());
   if (view_.sparse() != nullptr) {
     by_column_ = transposed(view_.sparse()->entries);
-  } else if (small_ && (stored == nullptr || stored->col_stride != 1)) {
+  } else if (if_stored_by_row(view_) == nullptr && view_.rows() * view_.cols() <= kSmallView) {
     view_ = ScaledView(View(view_.load(view_.all_rows())));
+  }
+  if (const DenseData<double>* stored = if_stored_by_row(view_)) {
+    by_row_ = stored->values;
+    row_stride_ = stored->row_stride;
   }
 }
 
@@ -71,29 +82,37 @@ Vector Columns::times(const SparseWeights& weights) const {
 }
 
 Vector Columns::times(const Vector& weights) const {
-  if (!small_) {
+  if (by_row_ == nullptr) {
     return view_.project(Matrix(weights));
   }
-  const auto& data = std::get<DenseData<double>>(view_.source().data());
   const Vector factors = view_.scale().cwiseProduct(weights);
-  Vector scores(data.rows);
-  for (Index row = 0; row < data.rows; ++row) {
-    const Eigen::Map<const Vector> values(data.values + (row * data.row_stride), data.cols);
-    scores(row) = (values - view_.mean()).dot(factors);
-  }
+  Vector scores(view_.rows());
+  parallel_ranges(view_.rows(), rows_per_task(view_), [&](Range rows) {
+    for (Index row = rows.first; row < rows.end(); ++row) {
+      const Eigen::Map<const Vector> values(by_row_ + (row * row_stride_), view_.cols());
+      scores(row) = (values - view_.mean()).dot(factors);
+    }
+  });
   return scores;
 }
 
 Vector Columns::products(const Vector& scores) const {
-  if (!small_) {
+  if (by_row_ == nullptr) {
     return view_.back_projection(view_.all_rows(), Matrix(scores));
   }
-  SparseMatrix mix{.cols = scores.size(),
-                   .starts = {0, scores.size()},
-                   .columns = std::vector<std::int32_t>(scores.size()),
-                   .values = {scores.begin(), scores.end()}};
-  std::iota(mix.columns.begin(), mix.columns.end(), 0);
-  return view_.combine(mix, {0, 1}).transpose();
+  const Index parts = ceil_div(view_.rows(), rows_per_task(view_));
+  return parallel_sum<Vector>(parts, Vector::Zero(view_.cols()), [&](Vector& own, Index part) {
+    const Range rows = even_part(view_.rows(), parts, part);
+    simd::WeightedRows<double> few{};
+    for (Index first = rows.first; first < rows.end(); first += few.count) {
+      few.weights = &scores(first);
+      few.count = std::min(simd::WeightedRows<double>::kMost, rows.end() - first);
+      for (Index at = 0; at < few.count; ++at) {
+        few.rows[at] = by_row_ + ((first + at) * row_stride_);
+      }
+      simd::add_rows(few, view_.mean().data(), view_.scale().data(), view_.cols(), own.data());
+    }
+  });
 }
 
 Vector Columns::products(const Vector& scores, const std::vector<Index>& chosen) const {

@@ -39,7 +39,8 @@ class Columns {
 
  private:
   ScaledView view_;
-  bool small_;              // then the view is dense float64, row by row
+  const double* by_row_ = nullptr;  // the numbers of a dense float64 view that lies row by row
+  Index row_stride_ = 0;
   SparseMatrix by_column_;  // the entries of a sparse view
   std::vector<Index> varying_;
   double longest_;

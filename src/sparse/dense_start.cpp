@@ -6,8 +6,10 @@
 
 namespace viewfold {
 
-DenseStart::DenseStart(std::vector<Columns> blocks, Matrix links)
-    : blocks_(std::move(blocks)), links_(std::move(links)) {
+DenseStart::DenseStart(StartRows rows, Matrix links)
+    : blocks_(std::move(rows.blocks)),
+      row_places_(std::move(rows.places)),
+      links_(std::move(links)) {
   constexpr double kRounding = 1e-10;
   std::vector<Index> widths;
   Vector lengths(blocks_.size());
@@ -25,7 +27,11 @@ std::optional<SparseComponent> DenseStart::component(Index k) {
       return std::nullopt;
     }
   }
-  return SparseComponent{.scores = scores_of(found_[k])};
+  SparseComponent start{.scores = scores_of(found_[k])};
+  for (Vector& scores : start.scores) {
+    scores = row_places_.empty() ? scores : Vector(scores(row_places_));
+  }
+  return start;
 }
 
 std::vector<Vector> DenseStart::scores_of(const Vector& stacked) const {

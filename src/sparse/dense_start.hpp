@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sparse/start_rows.hpp"
 #include "sparse/sweeps.hpp"
 
 namespace viewfold {
@@ -11,8 +12,7 @@ namespace viewfold {
 /// own Lanczos iteration on first use, so none depends on how many are wanted.
 class DenseStart {
  public:
-  /// `blocks` may be any coordinates that keep the inner products of the views' rows.
-  DenseStart(std::vector<Columns> blocks, Matrix links);
+  DenseStart(StartRows rows, Matrix links);
 
   /// The scores of component k, or nothing if the views share no further direction.
   std::optional<SparseComponent> component(Index k);
@@ -23,6 +23,7 @@ class DenseStart {
   bool find_next();
 
   std::vector<Columns> blocks_;
+  std::vector<Index> row_places_;
   Matrix links_;
   std::vector<Range> places_;
   std::vector<Vector> found_;

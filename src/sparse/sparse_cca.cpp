@@ -40,21 +40,6 @@ std::vector<Columns> factor_columns(TrainingSet& data, const Vector& gains) {
   return all;
 }
 
-/// A Lanczos iteration takes many passes, so a wide view of few rows enters by its row space.
-std::vector<Columns> start_columns(TrainingSet& data, const std::vector<Columns>& blocks) {
-  constexpr Index kFewRows = 500;
-  std::vector<Columns> all;
-  for (std::size_t m = 0; m < blocks.size(); ++m) {
-    if (data.rows() <= kFewRows && data.views()[m].cols() >= 3 * data.rows()) {
-      const ScaledView& rows = data.compact(m);
-      all.emplace_back(rows, rows.load(rows.all_rows()).colwise().squaredNorm().transpose());
-    } else {
-      all.push_back(blocks[m]);
-    }
-  }
-  return all;
-}
-
 /// Whether block m's selected columns correlate with the other views clearly more than the best
 /// columns of noise would, whose root mean square is about sqrt((2 log(p / keep) + 2) / n).
 bool exceeds_noise(const SparseProblem& problem, const SparseComponent& found, Index m) {
@@ -113,7 +98,8 @@ Solution fit_sparse_cca(TrainingSet& data, const SparseCcaOptions& options) {
   }
   const auto start = [&](Index k) {
     const auto make = [&] {
-      return std::make_shared<DenseStart>(start_columns(data, blocks), problem.links);
+      return std::make_shared<DenseStart>(
+          StartRows::of(blocks, data.scaling().scale != Scale::none), problem.links);
     };
     const std::vector key(design.data(), design.data() + design.size());
     return best_start(*data.cached<std::shared_ptr<DenseStart>>("dense start", key, make), problem,

@@ -24,7 +24,7 @@ def shrink(gradient, keep):
 
 
 def settle(cross, weights, keep):
-    for _ in range(300):
+    for _ in range(120):
         for m, row in enumerate(cross):
             weights[m] = shrink(sum(map(np.matmul, row, weights)), keep[m])
     return weights
@@ -102,6 +102,12 @@ def test_planted_columns_are_found_among_thousands(seed):
     for cls in BOTH:
         model = cls(1, n_features=25).fit(views, factors[:, 0] > 0)
         assert model.get_support(0)[:25].sum() >= 23
+
+
+def test_repeated_rows_do_not_hide_them():
+    views, _ = make_planted(100, (4000, 500), 25, sizes=(1,), seed=1)
+    found = vf.bootstrap(vf.SparseCCA(1, n_features=25), views, n_resamples=100)
+    assert found.loadings[0].lower[:25].mean() > 0.4 and found.correlations.lower[0] > 0.85
 
 
 @pytest.mark.filterwarnings("ignore:the solver did not converge")
@@ -188,7 +194,8 @@ def test_tuning_follows_a_path_to_each_views_size():
     (a, _), factors = make_planted(150, (300, 300), 5, sizes=(0.9,))
     b = np.random.default_rng(1).normal(size=(150, 300))
     b[:, :100] += 0.45 * factors
-    model = vf.tune([a, b], method="scca", metric="correlation", n_components=1)
+    model = vf.tune([a, b], method="scca", n_components=1)
+    assert model.search_["metric"] == "correlation"
     assert model.n_features[0] <= 10 and model.n_features[1] >= 50
     assert len(model.search_["trials"]) <= 3 * 7 + 1  # the grid would be 7 x 7
     assert_array_equal(
