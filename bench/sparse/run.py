@@ -106,7 +106,9 @@ def compare_da(given: argparse.Namespace, data: vf.Dataset) -> None:
         print(f"DIABLO: ms a fit {1e3 * theirs:.1f}, {head} {1e3 * ours:.1f}: {theirs / ours:.1f}x")
     each = seconds(lambda: vf.bootstrap(model, data, n_resamples=given.resamples, n_jobs=1))
     each /= given.resamples
-    print(f"DIABLO: ms a resample {1e3 * resampled:.1f}, ours {1e3 * each:.2f}: {resampled / each:.1f}x")
+    print(
+        f"DIABLO: ms a resample {1e3 * resampled:.1f}, ours {1e3 * each:.2f}: {resampled / each:.1f}x"
+    )
     if given.tune:
         (theirs,) = peers.seconds("tune", 5, 10, 20, 50, 100)
         ours = seconds(lambda: vf.tune(data, method="sda", n_components=2, repeats=1, n_jobs=1))

@@ -24,8 +24,14 @@ def plain(text: object) -> str:
 
 
 def short(text: object) -> str:
-    name = str(text)
-    return plain(text if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
+    """Long names often start alike, so their end is kept, and of a lineage only that."""
+    name, half = str(text), _LONGEST_NAME // 2
+    if len(name) <= _LONGEST_NAME:
+        return plain(text)
+    if ";" in name:
+        ranks = [rank for rank in name.split(";") if rank.strip() and not rank.endswith("__")]
+        return short(ranks[-1].strip() if ranks else "")
+    return plain(f"{name[:half]}…{name[1 - half :]}")
 
 
 def style(position: int) -> dict[str, Any]:

@@ -131,7 +131,7 @@ def heatmap(
         key += _label_strip(ax, strip, labels[found.rows], numbers)
     bar = ax.inset_axes((0.14, -0.05, 0.3, 0.018))
     ax.figure.colorbar(image, bar, orientation="horizontal", label="standard deviations")
-    ax.legend(handles=key, loc="upper left", bbox_to_anchor=(1.03, 0.87), frameon=False)
+    ax.legend(handles=key, loc="upper left", bbox_to_anchor=(1.1, 0.87), frameon=False)
     return ax
 
 
@@ -142,7 +142,8 @@ def network(ax: Axes, edges: Table, view_names: list[str]) -> Axes:
         for side in ("", "other_")
     ]
     nodes = sorted(dict.fromkeys(ends[0] + ends[1]), key=lambda node: view_names.index(node[0]))
-    ax.set(xlim=(-1.45, 1.45), ylim=(-1.45, 1.45), aspect="equal")
+    room = 1.15 + 0.035 * max((len(short(name)) for _, name in nodes), default=0)
+    ax.set(xlim=(-room, room), ylim=(-room, room), aspect="equal")
     ax.set_axis_off()
     if not nodes:
         ax.text(0, 0, "no pair of features reaches the cutoff", ha="center")

@@ -148,7 +148,7 @@ def loadings(
         beside.set_ticks(places, [f"{share:.0%}" for share in part["frequency"][::-1]])
         beside.set_ylabel("resamples that select it")
     ax.axvline(0, color="0.3", linewidth=0.8)
-    ax.set(xlim=(-1, 1), title=plain(part["view"]))
+    ax.set(xlim=(-1, 1), xticks=np.linspace(-1, 1, 5), title=plain(part["view"]))
     return tidy(ax, f"training correlation with component {component}")
 
 

@@ -132,10 +132,10 @@ View View::take_rows(std::span<const Index> chosen) const {
     return *this;
   }
   check_indices(chosen, rows(), "rows");
-  View part = is_sparse() ? View(viewfold::take_rows(*sparse(), chosen))
-                          : with_dense(*this, [&](const auto& dense) {
-return copied_rows(dense, chosen);
-                            });
+  View part =
+      is_sparse()
+          ? View(viewfold::take_rows(*sparse(), chosen))
+          : with_dense(*this, [&](const auto& dense) { return copied_rows(dense, chosen); });
   if (covariates) {
     part.covariates = std::make_shared<const Covariates>(viewfold::take_rows(*covariates, chosen));
   }

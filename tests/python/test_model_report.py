@@ -74,6 +74,14 @@ def test_the_tables_and_the_pictures_made_of_them(tmp_path):
     assert "'=<script>$x" in (tmp_path / "loadings.csv").read_text()
 
 
+def test_long_names_keep_what_tells_them_apart():
+    names = [f"d__Bacteria;p__Firmicutes;g__Genus{at};s__" for at in range(15)]
+    names += [f"concentration_in_plasma_of_{at}" for at in range(15)]
+    model = vf.PLS(1).fit([pd.DataFrame(ARRAYS[0], columns=names), ARRAYS[1]])
+    shown = {tick.get_text() for tick in vf.plot.loadings(model, top=30).get_yticklabels()}
+    assert len(shown) == 30 and "g__Genus3" in shown and max(map(len, shown)) <= 22
+
+
 def test_one_component_one_view_and_no_weights():
     model = vf.KernelCCA(1, landmarks=20).fit(VIEWS)
     page = vf.report.ModelReport(model, {"b": VIEWS["b"]}).to_html()
