@@ -136,7 +136,8 @@ def weighted_embedding(xs: list[View], matrices: list[Array], d: int) -> Array:
         weights, old = new / new.sum(), weights
         if np.abs(weights - old).max() <= 1e-4:
             break
-    return [regressed(x, embedding) for x in xs][0]
+    first, _ = (regressed(x, embedding) for x in xs)  # a fit solves for both views
+    return first
 
 
 def mse(xs: list[View], y: Array, d: int) -> Array:
@@ -176,7 +177,8 @@ def cmsre(xs: list[View], _: Array, d: int) -> Array:
     ys = [lowest(errors[order[1]], d + 1)[:, 1:]] * 2
     for m in np.tile(order, ROUNDS):
         ys[m] = lowest(errors[m], d, ys[m].sum(axis=1), np.sqrt(0.5) * ys[1 - m])
-    return [regressed(x, own) for x, own in zip(xs, ys, strict=True)][0]
+    first, _ = map(regressed, xs, ys)
+    return first
 
 
 def against_banks(shared: bool, xs: list[View], _: Array, d: int) -> Array:

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "console.hpp"
 #include "inputs.hpp"
 #include "refuse.hpp"
@@ -28,7 +26,9 @@ void check_cluster_outputs(const std::filesystem::path& output,
 void report_clusters(const Clusters& found, const Labels& truth, Console& console) {
   std::vector<Index> sizes(found.n_clusters);
   for (const std::int32_t label : found.labels) {
-    ++sizes[label];
+    if (label != kNoCluster) {
+      ++sizes[label];
+    }
   }
   console.note(fmt::format("{} clusters, of {} rows", found.n_clusters, fmt::join(sizes, ", ")));
   if (found.stability) {
@@ -66,10 +66,9 @@ void run_cluster(const Arguments& arguments, Console& console) {
   }
   Console::stop_if_asked();
   console.clear();
-  std::vector<double> numbers(found.n_clusters);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  io::write_predictions(output, {.codes = found.labels}, Labels::from_numbers(numbers),
-                        data.sample_names, "viewfold_cluster");
+  const Labels numbered =
+      Labels::from_numbers(std::vector<double>(found.labels.begin(), found.labels.end()));
+  io::write_predictions(output, {.codes = numbered.codes}, numbered, data.sample_names, "viewfold_cluster");
   if (output != "-") {
     console.note("wrote " + output.string());
   }

@@ -14,6 +14,9 @@ namespace viewfold {
 /// Each row's cluster, from 0.
 using Partition = std::vector<std::int32_t>;
 
+/// Of a row that holds no value in any view.
+inline constexpr std::int32_t kNoCluster = -1;
+
 /// The options of the default clusterer, which the others have too.
 struct ClusterOptions {
   static constexpr std::string_view kClusterer = "cluster";

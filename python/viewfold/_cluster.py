@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._arrays import Floats
+from ._covariates import CovariatesLike
 from ._data import Dataset, to_native
 from ._estimator import Step
 from ._inputs import training_views
@@ -22,7 +23,8 @@ from ._views import ViewsLike, ViewSpec
 
 _ATTRIBUTES = """\
 labels_ : array
-    Each training row's cluster. Clusters are numbered from 0 by falling size.
+    Each training row's cluster. Clusters are numbered from 0 by falling size, and a row without
+    any value gets -1.
 n_clusters_ : int
 stability_ : float or None
     The mean adjusted Rand index between these clusters and those of random halves of the rows.
@@ -56,9 +58,18 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 cls._info = info
                 cls.__doc__ = "\n".join([*describe_options(cls, info), _ATTRIBUTES])
 
-    def fit(self, X: Dataset | ViewsLike, y: ArrayLike | None = None) -> Self:
-        """Finds the clusters, and learns to assign new rows to them. `y` is ignored."""
-        data, settings, found = self._find(X)
+    def fit(
+        self,
+        X: Dataset | ViewsLike,
+        y: ArrayLike | None = None,
+        *,
+        covariates: CovariatesLike | None = None,
+    ) -> Self:
+        """Finds the clusters, and learns to assign new rows to them. `y` is ignored.
+
+        `covariates` are regressed out of every view, and new rows then need theirs.
+        """
+        data, settings, found = self._find(X, covariates)
         run = run_with(self.n_jobs, self.verbose)
         model = _core.assignment_model(to_native(data), found, settings, run)
         self.model_ = estimator_for(model).set_params(
@@ -71,15 +82,17 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.n_features_in_ = self.model_.n_features_in_
         return self
 
-    def predict(self, X: ViewsLike) -> NDArray[np.int64]:
+    def predict(
+        self, X: ViewsLike, *, covariates: CovariatesLike | None = None
+    ) -> NDArray[np.int64]:
         """The cluster of each new row, from the views that it has."""
         check_is_fitted(self)
-        return self.model_.predict(X)
+        return self.model_.predict(X, covariates=covariates)
 
-    def predict_proba(self, X: ViewsLike) -> Floats:
+    def predict_proba(self, X: ViewsLike, *, covariates: CovariatesLike | None = None) -> Floats:
         """The chance of each cluster being the one that the row would have been put in."""
         check_is_fitted(self)
-        return self.model_.predict_proba(X)
+        return self.model_.predict_proba(X, covariates=covariates)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes ``model_``, which holds no rows, for ``load_model`` and ``viewfold predict``."""
@@ -95,9 +108,12 @@ class Clusterer(ClusterMixin, BaseEstimator):
         names = [parameter_name(option.name) for option in self._info.options]
         return to_settings({name: getattr(self, name) for name in names}, view_names)
 
-    def _find(self, X: Dataset | ViewsLike) -> tuple[Dataset, dict[str, Any], _core.Clusters]:
+    def _find(
+        self, X: Dataset | ViewsLike, covariates: CovariatesLike | None
+    ) -> tuple[Dataset, dict[str, Any], _core.Clusters]:
+        given = X if isinstance(X, Dataset) else Dataset(training_views(self._info, X, self.views))
         data = Dataset(
-            X.views if isinstance(X, Dataset) else training_views(self._info, X, self.views)
+            given.views, covariates=given.covariates if covariates is None else covariates
         )
         settings = self._settings(data.views.names)
         run = run_with(self.n_jobs, self.verbose)
@@ -132,15 +148,17 @@ def cluster(
     n_clusters: int | None = None,
     *,
     method: Literal["cluster", "uomvsc", "e2omvc"] = "cluster",
+    covariates: CovariatesLike | None = None,
     **options: Any,
 ) -> NDArray[np.int64]:
     """Each row's cluster, numbered from 0 by falling size. It reads no labels.
 
+    NaN is a missing value, and a row without any value gets -1. `covariates` are regressed out first.
     Without `n_clusters` a number is suggested, with a warning if its clusters are not stable.
     `options` are the parameters of ``ConsensusClustering``, ``UOMvSC`` or ``E2OMVC``. Those
     estimators also give the stability itself, and assign new rows.
     """
     if method not in CLUSTERERS:
         raise ValueError(f"there is no clusterer {method!r}; choose from {', '.join(CLUSTERERS)}")
-    _, _, found = CLUSTERERS[method](n_clusters, **options)._find(X)
+    _, _, found = CLUSTERERS[method](n_clusters, **options)._find(X, covariates)
     return found.labels().astype(np.int64)

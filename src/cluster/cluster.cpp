@@ -69,18 +69,12 @@ const Clusterer& clusterer_named(std::string_view name) {
   fail("there is no clusterer '{}'; choose from {}", name, fmt::join(names, ", "));
 }
 
-/// The views, named and with the covariates, once every row is known to have one of them.
+/// The views, named and with the covariates.
 Views checked_views(const Dataset& data) {
   check_shapes({.views = data.views, .covariates = data.covariates});
   Views views = with_covariates(data.views, data.covariates);
   for (std::size_t m = 0; m < views.size(); ++m) {
     views[m].name = view_name(views, m);
-  }
-  if (const std::vector<Index> empty = empty_rows(views); !empty.empty()) {
-    fail(
-        "row {} (counting from 1) has no value in any view, so it has no cluster; leave out the {} "
-        "such rows",
-        empty.front() + 1, empty.size());
   }
   return views;
 }
@@ -176,16 +170,15 @@ Model classifier_of(const Views& views, const Partition& labels, const ClusterOp
   constexpr Index kManyRows = 2000;
   constexpr Index kFeaturesInAll = 2048;
   constexpr Index kWidestOnFeatures = 4096;
-  TrainingSet plain(views, {}, {.steps = steps_for(options.preprocess, views)});
   std::vector<std::string_view> steps;
-  for (const Step step : tempered_steps(plain)) {
+  for (const Step step : tempered_steps(views, steps_for(options.preprocess, views))) {
     steps.push_back(kStepNames.at(static_cast<std::size_t>(step)));
   }
   Settings settings{{"preprocess", fmt::format("{}", fmt::join(steps, ","))},
                     {"target", "classes"},
                     {"seed", options.seed}};
   // Clusters are smooth classes, and many rows would take long on the usual number of features.
-  if (plain.rows() > kManyRows &&
+  if (views.front().rows() > kManyRows &&
       std::ranges::max(views, {}, &View::cols).cols() <= kWidestOnFeatures) {
     settings["random_features"] = std::max<Index>(kFeaturesInAll / std::ssize(views), 256);
   }
@@ -195,8 +188,16 @@ Model classifier_of(const Views& views, const Partition& labels, const ClusterOp
   return model;
 }
 
-std::vector<Index> clustered_rows(Index rows, const ClusterOptions& options) {
-  return Random(options.seed).sample(rows, options.max_rows);
+/// At most `max_rows` of the rows that are not `empty`.
+std::vector<Index> clustered_rows(const Views& views, const std::vector<Index>& empty,
+                                  const ClusterOptions& options) {
+  const std::vector<Index> usable = all_but(empty, views.front().rows());
+  if (usable.empty()) {
+    fail("every value of every view is missing (NaN)");
+  }
+  std::vector<Index> rows = Random(options.seed).sample(std::ssize(usable), options.max_rows);
+  std::ranges::transform(rows, rows.begin(), [&](Index at) { return usable[at]; });
+  return rows;
 }
 
 }  // namespace
@@ -239,15 +240,25 @@ Clusters cluster(const Dataset& data, std::string_view clusterer, const Settings
   const Settings resolved = resolve_options(chosen.info, settings);
   const auto options = from_settings<ClusterOptions>(resolved);
   const Views views = checked_views(data);
-  if (data.rows() <= options.max_rows) {
+  const std::vector<Index> empty = empty_rows(views);
+  const std::vector<Index> rows = clustered_rows(views, empty, options);
+  if (std::ssize(rows) == data.rows()) {
     return cluster_all(chosen, views, resolved);
   }
-  const std::vector<Index> rows = clustered_rows(data.rows(), options);
   const Views sample = take_rows(views, rows);
   Clusters found = cluster_all(chosen, sample, resolved);
-  Partition all = classifier_of(sample, found.labels, options).predict(views).codes;
+  Partition all = std::ssize(rows) + std::ssize(empty) < data.rows()
+                      ? classifier_of(sample, found.labels, options).predict(views).codes
+                      : Partition(data.rows());
   for (std::size_t at = 0; at < rows.size(); ++at) {
     all[rows[at]] = found.labels[at];
+  }
+  for (const Index row : empty) {
+    all[row] = kNoCluster;
+  }
+  if (!empty.empty()) {
+    found.warnings.push_back(
+        fmt::format("{}; such rows get the cluster {}", describe_empty_rows(data), kNoCluster));
   }
   found.labels = by_falling_size(std::move(all));
   return found;
@@ -261,11 +272,12 @@ Model assignment_model(const Dataset& data, const Partition& labels, const Setti
   if (std::ssize(labels) != data.rows()) {
     fail("there are {} labels for {} rows; give one per row", labels.size(), data.rows());
   }
-  if (data.rows() <= options.max_rows) {
-    return classifier_of(views, labels, options);
-  }
-  const std::vector<Index> rows = clustered_rows(data.rows(), options);
-  return classifier_of(take_rows(views, rows), labels_of_rows(labels, rows), options);
+  std::vector<Index> unassigned = index_run(0, data.rows());
+  std::erase_if(unassigned, [&](Index row) { return labels[row] >= 0; });
+  const std::vector<Index> rows = clustered_rows(views, unassigned, options);
+  return std::ssize(rows) == data.rows()
+             ? classifier_of(views, labels, options)
+             : classifier_of(take_rows(views, rows), labels_of_rows(labels, rows), options);
 }
 
 }  // namespace viewfold

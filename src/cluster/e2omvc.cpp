@@ -3,6 +3,7 @@
 
 #include "cluster/clusterers.hpp"
 #include "cluster/one_step.hpp"
+#include "cluster/scores.hpp"
 #include "graph/kmeans.hpp"
 
 namespace viewfold {
@@ -68,11 +69,12 @@ Matrix anchor_embedding(const Matrix& rows, Index clusters, Index count, Index s
 Clusters e2omvc_clusters(const Views& views, Index clusters, const E2omvcOptions& options) {
   constexpr Index kMostRounds = 100;
   constexpr Index kMostWithoutAnchors = 2000;
-  TrainingSet data = whole_views(views, options, E2omvcOptions::kClusterer);
+  TrainingSet data = unscaled_views(views, options, E2omvcOptions::kClusterer);
   std::vector<Matrix> own;
   for (std::size_t m = 0; m < views.size(); ++m) {
     own.push_back(with_standard_rows(data.view(m).source()));
   }
+  own = with_absent_rows_filled(std::move(own), data);
   own.push_back(joined_columns(own));
   const double share = options.anchor_share.value_or(data.rows() > kMostWithoutAnchors ? 0.05 : 0);
   const Index anchors = std::min<Index>(

@@ -3,21 +3,18 @@
 #include <cmath>
 
 #include "base/fail.hpp"
+#include "base/parallel.hpp"
 #include "data/preprocess.hpp"
 #include "graph/kmeans.hpp"
 
 namespace viewfold {
 
-TrainingSet whole_views(const Views& views, const ClusterOptions& options,
-                        std::string_view clusterer) {
+TrainingSet unscaled_views(const Views& views, const ClusterOptions& options,
+                           std::string_view clusterer) {
   TrainingSet data(views, {},
                    {.scale = Scale::none, .steps = steps_for(options.preprocess, views)});
   double columns = 0;
   for (std::size_t m = 0; m < views.size(); ++m) {
-    if (const Index absent = data.rows() - std::ssize(data.present_rows(m)); absent > 0) {
-      fail("{} needs every view in every row, but {} rows lack view '{}'; use the method {}",
-           clusterer, absent, data.name(m), ClusterOptions::kClusterer);
-    }
     columns +=
         static_cast<double>(is_wide_and_sparse(data.view(m)) ? data.rows() : views[m].cols());
   }

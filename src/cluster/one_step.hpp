@@ -10,9 +10,9 @@ namespace viewfold {
 
 inline constexpr double kOneStepTolerance = 1e-6;
 
-/// The views after their steps, centred. Refuses rows that lack one, in the name of `clusterer`.
-TrainingSet whole_views(const Views& views, const ClusterOptions& options,
-                        std::string_view clusterer);
+/// The views after their steps, centred. Refuses, in the name of `clusterer`, too many to hold.
+TrainingSet unscaled_views(const Views& views, const ClusterOptions& options,
+                           std::string_view clusterer);
 
 /// Rows with these inner products, in as few columns as their rank.
 Matrix rows_with_products(Matrix products);

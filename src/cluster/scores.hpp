@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "training/training_set.hpp"
@@ -8,19 +7,21 @@
 // The views as the default clusterer takes them: dense, narrow and complete.
 namespace viewfold {
 
-/// Per view, its rows on at most 128 principal axes, with a mean squared length of about 1. Where
-/// a row lacks a view, it has the mean of the rows that are nearest in its other views.
+/// A matrix per view, with a row per sample.
 using ViewScores = std::vector<Matrix>;
 
-/// Under the usual scaling.
+/// A row that lacks a view gets the mean of the rows that are nearest in its other views.
+ViewScores with_absent_rows_filled(ViewScores scores, TrainingSet& data);
+
+/// Each view under the usual scaling, on at most 128 principal axes, and filled.
 ViewScores plain_scores(TrainingSet& data);
 
 /// With large values and large columns tempered: `tempered_steps`, and then the soft scaling.
 ViewScores tempered_scores(const Views& views, TrainingSet& plain);
 
-/// Per view, the step that `plain` has. For a view without one and without negative values, the
+/// Per view, the step that is given. For a view without one and without negative values, the
 /// square root, followed by tf-idf if nearly all are zeros.
-std::vector<Step> tempered_steps(TrainingSet& plain);
+std::vector<Step> tempered_steps(const Views& views, std::vector<Step> steps);
 
 /// (sum of eigenvalues)^2 / (sum of their squares), of the second moments.
 double effective_dimension(const Matrix& rows);

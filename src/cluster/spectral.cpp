@@ -62,7 +62,7 @@ Partition by_falling_size(Partition labels) {
   std::vector<Index> sizes(std::ranges::max(labels) + 1);
   std::vector<std::int32_t> order;
   for (const std::int32_t label : labels) {
-    if (sizes[label]++ == 0) {
+    if (label != kNoCluster && sizes[label]++ == 0) {
       order.push_back(label);
     }
   }
@@ -71,7 +71,8 @@ Partition by_falling_size(Partition labels) {
   for (std::int32_t place = 0; place < std::ssize(order); ++place) {
     number[order[place]] = place;
   }
-  std::ranges::transform(labels, labels.begin(), [&](std::int32_t own) { return number[own]; });
+  std::ranges::transform(labels, labels.begin(),
+                         [&](std::int32_t own) { return own == kNoCluster ? own : number[own]; });
   return labels;
 }
 

@@ -1,5 +1,6 @@
 #include "cluster/clusterers.hpp"
 #include "cluster/one_step.hpp"
+#include "cluster/scores.hpp"
 
 namespace viewfold {
 namespace {
@@ -28,11 +29,12 @@ Matrix mixture_times(const std::vector<Graph>& laplacians, const Vector& weights
 
 Clusters uomvsc_clusters(const Views& views, Index clusters, const UomvscOptions& options) {
   constexpr Index kMostRounds = 30;
-  TrainingSet data = whole_views(views, options, UomvscOptions::kClusterer);
+  TrainingSet data = unscaled_views(views, options, UomvscOptions::kClusterer);
   std::vector<Matrix> rows;
   for (std::size_t m = 0; m < views.size(); ++m) {
     rows.push_back(in_unit_range(data, m));
   }
+  rows = with_absent_rows_filled(std::move(rows), data);
   rows.push_back(joined_columns(rows));
 
   // The graphs of the views come first, and then those of their spectral embeddings.

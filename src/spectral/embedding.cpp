@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "graph/cells.hpp"
 #include "linalg/large.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "spectral/view_graphs.hpp"
@@ -13,11 +12,13 @@
 namespace viewfold {
 namespace {
 
-/// I - W
-Graph residual_graph(const ScaledView& rows, Graph weights, bool centred,
-                     const LocalWeights& weigh) {
+Graph local_weights(const ScaledView& rows, Graph weights, bool centred,
+                    const LocalWeights& weigh) {
   parallel_ranges(rows.rows(), 256, [&](Range part) {
     for (Index row = part.first; row < part.end(); ++row) {
+      if (weights.starts[row] == weights.starts[row + 1]) {
+        continue;
+      }
       std::vector<Index> patch(weights.columns.begin() + weights.starts[row],
                                weights.columns.begin() + weights.starts[row + 1]);
       patch.push_back(row);
@@ -29,7 +30,7 @@ Graph residual_graph(const ScaledView& rows, Graph weights, bool centred,
       Eigen::Map<Vector>(weights.values.data() + weights.starts[row], own.size()) = own / own.sum();
     }
   });
-  return graph_sum(diagonal_graph(Vector::Ones(rows.rows())), weights, -1);
+  return weights;
 }
 
 }  // namespace
@@ -48,19 +49,43 @@ const std::vector<Neighbours>& view_neighbours(TrainingSet& data,
   return data.cached<std::vector<Neighbours>>("neighbours", search.key(data), [&] {
     std::vector<Neighbours> found;
     for (std::size_t m = 0; m < data.view_count(); ++m) {
-      found.push_back(nearest_others(data.compact(m), search.k, {search.probes, data.seed()}));
+      found.push_back(nearest_present(data, m, data.compact(m), search));
     }
     return found;
   });
 }
 
+Graph borrowed_rows(TrainingSet& data, const std::vector<Graph>& graphs, std::size_t m) {
+  Graph sum = diagonal_graph(Vector::Zero(data.rows()));
+  const std::vector<Index>& absent = data.holes(m).absent;
+  if (absent.empty()) {
+    return sum;
+  }
+  for (const Graph& graph : graphs) {
+    sum = graph_sum(sum, graph);
+  }
+  Vector factors = Vector::Zero(data.rows());
+  factors(absent) = data.presence()(absent, Eigen::all).rowwise().sum().cwiseInverse();
+  for (Index row = 0; row < sum.rows(); ++row) {
+    for (auto at = sum.starts[row]; at < sum.starts[row + 1]; ++at) {
+      sum.values[at] *= factors(row);
+    }
+  }
+  return sum;
+}
+
 std::vector<SymmetricOperator> reconstruction_errors(TrainingSet& data,
                                                      const NeighbourhoodOptions& options,
                                                      bool centred, const LocalWeights& weigh) {
-  std::vector<SymmetricOperator> errors;
+  std::vector<Graph> weights;
   for (const Neighbours& neighbours : view_neighbours(data, options)) {
-    const Graph residual =
-        residual_graph(data.compact(errors.size()), directed_graph(neighbours), centred, weigh);
+    weights.push_back(
+        local_weights(data.compact(weights.size()), directed_graph(neighbours), centred, weigh));
+  }
+  std::vector<SymmetricOperator> errors;
+  for (std::size_t m = 0; m < weights.size(); ++m) {
+    const Graph residual = graph_sum(diagonal_graph(Vector::Ones(data.rows())),
+                                     graph_sum(weights[m], borrowed_rows(data, weights, m)), -1);
     errors.emplace_back([residual, back = transposed(residual)](ConstBlock block) {
       return product(back, product(residual, block));
     });

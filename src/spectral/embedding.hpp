@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/neighbours.hpp"
+#include "graph/graphs.hpp"
 #include "linalg/chebyshev.hpp"
 #include "spectral/per_view.hpp"
 #include "viewfold/methods/related.hpp"
@@ -11,6 +11,10 @@ namespace viewfold {
 /// Each view's nearest rows, found once per training set.
 const std::vector<Neighbours>& view_neighbours(TrainingSet& data,
                                                const NeighbourhoodOptions& options);
+
+/// For each row that lacks view m, its mean row in the graphs of the views that it has; zero for
+/// the others. Without these edges such a row would be an eigenvector of its own.
+Graph borrowed_rows(TrainingSet& data, const std::vector<Graph>& graphs, std::size_t m);
 
 /// From the inner products of a row's neighbours and, last, of the row itself: their weights.
 using LocalWeights = std::function<Vector(const Matrix& products)>;

@@ -10,8 +10,7 @@ namespace viewfold {
 namespace {
 
 // A row that lacks a view lies at its mean, where it would be the neighbour of all.
-ScaledView present_part(TrainingSet& data, std::size_t m) {
-  const ScaledView& all = data.compact(m);
+ScaledView present_part(TrainingSet& data, std::size_t m, const ScaledView& all) {
   return data.holes(m).absent.empty()
              ? all
              : ScaledView(all.source().take_rows(data.present_rows(m)), all.mean(), all.scale());
@@ -54,14 +53,18 @@ void add_probes(OptionTable& table, Index& field) {
       .at_least(0);
 }
 
+Neighbours nearest_present(TrainingSet& data, std::size_t m, const ScaledView& rows,
+                           NeighbourSearch search) {
+  return among_all(
+      data, m, nearest_others(present_part(data, m, rows), search.k, {search.probes, data.seed()}));
+}
+
 const std::vector<Graph>& heat_graphs(TrainingSet& data, NeighbourSearch search) {
   return data.cached<std::vector<Graph>>("heat graphs " + search.name(data), {}, [&] {
     std::vector<Graph> graphs;
     for (std::size_t m = 0; m < data.view_count(); ++m) {
-      graphs.push_back(heat_graph(
-          among_all(data, m,
-                    nearest_others(present_part(data, m), search.k, {search.probes, data.seed()})),
-          data.mean_squared_distance(m)));
+      graphs.push_back(heat_graph(nearest_present(data, m, data.compact(m), search),
+                                  data.mean_squared_distance(m)));
     }
     return graphs;
   });
@@ -81,9 +84,9 @@ const std::vector<ClassNeighbours>& class_neighbours(TrainingSet& data, Neighbou
       "class neighbours " + search.name(data), {}, [&] {
         std::vector<ClassNeighbours> found;
         for (std::size_t m = 0; m < data.view_count(); ++m) {
-          ClassNeighbours own =
-              nearest_by_class(present_part(data, m), data.labels().take_rows(data.present_rows(m)),
-                               search.k, {search.probes, data.seed()});
+          ClassNeighbours own = nearest_by_class(present_part(data, m, data.compact(m)),
+                                                 data.labels().take_rows(data.present_rows(m)),
+                                                 search.k, {search.probes, data.seed()});
           found.push_back(
               {among_all(data, m, std::move(own.same)), among_all(data, m, std::move(own.other))});
         }

@@ -25,6 +25,11 @@ struct NeighbourSearch {
 
 void add_probes(OptionTable& table, Index& field);
 
+/// The nearest others in `rows`, which stand for view m. A row that lacks the view has none, and is
+/// no other's.
+Neighbours nearest_present(TrainingSet& data, std::size_t m, const ScaledView& rows,
+                           NeighbourSearch search);
+
 /// S_m: the heat kernel on each row's k nearest rows, with the view's mean squared distance as
 /// bandwidth.
 const std::vector<Graph>& heat_graphs(TrainingSet& data, NeighbourSearch search);

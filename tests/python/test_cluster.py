@@ -16,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 METHODS = ["cluster", "uomvsc", "e2omvc"]
+CLASSES = [vf.ConsensusClustering, vf.UOMvSC, vf.E2OMVC]
 
 
 def blobs(sizes=(50, 40, 30), widths=(8, 12), apart=2, seed=0):
@@ -91,15 +92,58 @@ def test_clusters_of_noise_come_with_a_warning():
         assert vf.ConsensusClustering(3, stability=True).fit(views).stability_ < 0.3
 
 
-def test_rows_do_not_cluster_by_the_views_that_they_lack():
+@pytest.mark.filterwarnings("ignore::viewfold.MissingDataWarning")
+@pytest.mark.parametrize("cls", CLASSES)
+def test_rows_do_not_cluster_by_the_views_that_they_lack(cls):
     views, y = blobs((120, 100, 80), (10, 15, 12), apart=1.2)
     lacking = np.arange(300) % 4
     for m, view in enumerate(views):
         view[lacking == m] = np.nan
     views[0][::7, 2] = np.nan
-    model = vf.ConsensusClustering(3).fit(views)
+    model = cls(3).fit(views)
     assert accuracy(model.labels_, y) > 0.97
     assert np.mean(model.predict(views) == model.labels_) > 0.97
+
+
+@pytest.mark.parametrize("most", [60, 1000])
+def test_a_row_without_any_value_gets_no_cluster_and_changes_nothing(most):
+    views, _ = blobs(apart=1)
+    expected = vf.ConsensusClustering(3, max_rows=most).fit(views)
+    with pytest.warns(UserWarning, match="2 rows hold no value .* get the cluster -1"):
+        model = vf.ConsensusClustering(3, max_rows=most).fit(
+            [np.insert(view, [0, 7], np.nan, axis=0) for view in views]
+        )
+    assert_array_equal(model.labels_, np.insert(expected.labels_, [0, 7], -1))
+    assert_array_equal(model.predict_proba(views), expected.predict_proba(views))
+
+
+@pytest.mark.parametrize("cls", CLASSES)
+def test_rows_do_not_cluster_by_a_covariate(cls):
+    views, y = blobs((150, 100, 50))
+    random = np.random.default_rng(1)
+    site = random.integers(3, size=300)
+    views = [view + 8 * random.normal(size=(3, view.shape[1]))[site] for view in views]
+    old, new = ([view[rows] for view in views] for rows in (slice(200), slice(200, None)))
+    names = np.array(["a", "b", "c"])[site]
+    assert accuracy(cls(3).fit_predict(old), y[:200]) < 0.7
+    model = cls(3, max_rows=150).fit(old, covariates={"site": names[:200]})
+    assert_array_equal(model.labels_, y[:200])
+    assert_array_equal(model.predict(new, covariates={"site": names[200:]}), y[200:])
+    with pytest.raises(ValueError, match="covariate 'site'"):
+        model.predict(new)
+    data = vf.Dataset(vf.Views(views), covariates={"site": names})
+    assert_array_equal(vf.cluster(data, 3, method=cls._info.name), y)
+
+
+def test_evaluate_takes_holes_unlabelled_rows_and_covariates():
+    views, y = blobs((90, 70, 50), (10, 15, 12))
+    site = np.arange(210) % 2
+    views = [view + 20 * site[:, None] for view in views]
+    views[0][::5] = views[1][1::7, 3] = np.nan
+    labels = np.where(np.arange(210) % 3 == 0, np.nan, y)
+    table = vf.evaluate((views, labels), METHODS, covariates=site, folds=2).to_frame()
+    scores = table[table["metric"] == "cluster_accuracy"].set_index("method")["mean"]
+    assert scores[METHODS].min() > 0.97
 
 
 def test_new_rows_are_assigned_from_any_views_by_a_model_without_rows(tmp_path):
@@ -122,7 +166,7 @@ def test_one_matrix_is_split_as_for_any_estimator():
     assert "embedding_weight" in vf.UOMvSC.__doc__
 
 
-@pytest.mark.parametrize("cls", [vf.ConsensusClustering, vf.UOMvSC, vf.E2OMVC])
+@pytest.mark.parametrize("cls", CLASSES)
 def test_the_parameters_are_the_librarys_options(cls):
     assert cls()._settings(None) == {option.name: option.default for option in cls._info.options}
 
@@ -151,15 +195,15 @@ def test_there_are_no_more_clusters_than_different_rows():
 
 def test_refusals():
     (a, b), _ = blobs()
-    holes = [a.copy(), b.copy()]
-    holes[0][4] = holes[1][4] = np.nan
+    first = np.arange(120)[:, None] < 60
     for views, count, message in [
         ([a, b], 1, "n_clusters must be"),
         ([a, b], 120, "more than 120 rows"),
         ([a, b[1:]], 3, "119 rows"),
         ([a, 0 * b], 3, "'view2' is constant"),
         ([a, np.where(b > 5, np.inf, b)], 3, "'view2' has infinity"),
-        (holes, 3, "row 5 .* no value in any view"),
+        ([np.nan * a, np.nan * b], 3, "every value of every view is missing"),
+        ([np.where(first, a, np.nan), np.where(first, np.nan, b)], 3, "no row has both"),
     ]:
         with pytest.raises(ValueError, match=message):
             vf.cluster(views, count)
@@ -176,7 +220,7 @@ def test_evaluate_scores_the_clusters_that_test_rows_are_assigned_to(kind):
     scores = table.set_index(["method", "metric"])["mean"]
     sides = [[view[rows] for view in views] for rows in (train, test)]
     raw = vf.Raw().fit(sides[0])
-    means = KMeans(3, n_init=20, random_state=0).fit(raw.transform(sides[0]))
+    means = KMeans(3, n_init=100, random_state=1).fit(raw.transform(sides[0]))
     for name, labels in {
         "cluster": vf.ConsensusClustering(3).fit(sides[0]).predict(sides[1]),
         "four": vf.UOMvSC(4).fit(sides[0]).predict(sides[1]),

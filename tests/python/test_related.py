@@ -4,8 +4,8 @@ import formulas_related as formulas
 import numpy as np
 import pytest
 import viewfold as vf
-from samples import make_views
 from sklearn.metrics import adjusted_rand_score
+from test_cluster import blobs
 from test_formulas import SHAPES, Problem, assert_same_but_for_signs
 from viewfold._registry import CLASSES
 
@@ -75,9 +75,16 @@ def test_a_clusterer_follows_its_formula_round_by_round(clusterer, formula):
     np.testing.assert_allclose(clusterer.objective_, history, rtol=1e-7)
 
 
-@pytest.mark.parametrize("method", ["uomvsc", "e2omvc"])
-def test_a_published_clusterer_refuses_absent_views_and_names_the_way_out(method):
-    views, _ = make_views()
-    views[1][:5] = np.nan
-    with pytest.raises(ValueError, match="5 rows lack view 'view2'; use the method cluster"):
-        vf.cluster(views, 4, method=method)
+@pytest.mark.filterwarnings("ignore::viewfold.MissingDataWarning")
+@pytest.mark.parametrize("name", [*CLOSED, *ITERATIVE, "instdisc", "pirl"])
+def test_rows_that_lack_views_cells_or_labels_cost_little(name):
+    """The classes fill the embedding, and not which views a row had."""
+    views, y = blobs((110, 100, 90), (12, 10, 14), apart=1.2)
+    train, test = [view[:200].copy() for view in views], [view[200:] for view in views]
+    for m, view in enumerate(train):
+        view[np.arange(200) % 4 == m] = view[m::9, m] = np.nan
+    labels = np.where(np.arange(200) % 5 == 0, np.nan, y[:200])
+    model = CLASSES[name](2) if name in CLASSES else vf.MFEDCH(2, sample_loss=name, max_iter=20)
+    model.fit(train, labels)
+    assert model.score(test, y[200:]) > 0.95
+    assert model.score([None, test[1], None], y[200:]) > 0.85

@@ -1,10 +1,10 @@
 #include <cmath>
 
-#include "graph/cells.hpp"
 #include "linalg/factor.hpp"
 #include "spectral/eigenproblem.hpp"
 #include "spectral/embedding.hpp"
 #include "spectral/shrinkage.hpp"
+#include "spectral/view_graphs.hpp"
 #include "training/iterations.hpp"
 
 namespace viewfold {
@@ -62,8 +62,8 @@ Solution fit_colpp(TrainingSet& data, const CoLppOptions& options) {
           preserve_locality(space, m, graph_of_others(graphs, m), summary.shrinkage[m], count);
       loss += static_cast<double>(count) - pairs.values.sum();
       directions[m] = std::move(pairs.vectors);
-      Graph next = adjacency(nearest_others(ScaledView(View(space.project(m, directions[m]))),
-                                            options.n_neighbors, {options.n_probes, data.seed()}));
+      const ScaledView scores(View(space.project(m, directions[m])));
+      Graph next = adjacency(nearest_present(data, m, scores, NeighbourSearch::of(options)));
       repeated = repeated && next.starts == graphs[m].starts && next.columns == graphs[m].columns;
       graphs[m] = std::move(next);
     }

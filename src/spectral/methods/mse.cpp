@@ -8,7 +8,10 @@ namespace {
 Solution fit_mse(TrainingSet& data, const MseOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage, Cross::unused);
   std::vector<SymmetricOperator> laplacians;
-  for (const Graph& graph : heat_graphs(data, NeighbourSearch::of(options))) {
+  const std::vector<Graph>& graphs = heat_graphs(data, NeighbourSearch::of(options));
+  for (std::size_t m = 0; m < graphs.size(); ++m) {
+    const Graph borrowed = borrowed_rows(data, graphs, m);
+    const Graph graph = graph_sum(graphs[m], graph_sum(borrowed, transposed(borrowed)), 0.5);
     laplacians.emplace_back(
         [own = normalised_laplacian(graph)](ConstBlock block) { return product(own, block); });
   }
