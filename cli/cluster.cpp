@@ -68,7 +68,8 @@ void run_cluster(const Arguments& arguments, Console& console) {
   console.clear();
   const Labels numbered =
       Labels::from_numbers(std::vector<double>(found.labels.begin(), found.labels.end()));
-  io::write_predictions(output, {.codes = numbered.codes}, numbered, data.sample_names, "viewfold_cluster");
+  io::write_predictions(output, {.codes = numbered.codes}, numbered, data.sample_names,
+                        "viewfold_cluster");
   if (output != "-") {
     console.note("wrote " + output.string());
   }

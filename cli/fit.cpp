@@ -4,6 +4,7 @@
 #include "console.hpp"
 #include "inputs.hpp"
 #include "refuse.hpp"
+#include "viewfold/cluster.hpp"
 #include "viewfold/correlations.hpp"
 
 namespace viewfold::cli {
@@ -11,6 +12,9 @@ namespace {
 
 Choice choice_of(const Arguments& arguments, std::string_view fallback) {
   const std::string method(arguments.methods.empty() ? fallback : arguments.methods.front());
+  if (find_clusterer(method) != nullptr) {
+    refuse("{0} is a clusterer; use `viewfold cluster --method {0} --model FILE`", method);
+  }
   Settings settings = settings_of(arguments, method);
   if (arguments.evaluation.knn) {
     settings.emplace("head", "knn");

@@ -60,14 +60,14 @@ std::string grid_of(const OptionInfo& option) {
 enum class Group : std::uint8_t { first, clusterer, unsupervised, supervised, embedding, joined };
 constexpr std::array<std::string_view, 6> kGroupTitles{
     "Start with these",
-    "Clusterers, for `viewfold cluster`",
+    "Clusterers, for the commands cluster and evaluate",
     "More projections without labels",
     "More projections with labels",
     "Embeddings of the training rows, with a regression for new ones",
     "Yardsticks on the concatenated views"};
 
 Group group_of(const MethodInfo& method) {
-  if (contains({"cca", "gfa", "mfedch", "multikernel", "sparsecca", "sparseda"}, method.name)) {
+  if (contains({"cca", "gfa", "mfedch", "multikernel", "scca", "sda"}, method.name)) {
     return Group::first;
   }
   if (find_clusterer(method.name) != nullptr) {

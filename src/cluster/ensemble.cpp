@@ -96,12 +96,13 @@ std::vector<Partition> Ensemble::partitions() const {
   // A few tight rows can take an eigenvector for themselves, so some embeddings have spare ones.
   const Index with_spare =
       std::min(clusters_ + std::max<Index>(clusters_ / 3, 1), std::ssize(rows_));
+  // Many eigenvectors are costly, and the last ones are no better parted from the rest than this.
+  const double tolerance = (clusters_ > kManyClusters ? 5 : 1) * kLooseTolerance;
   const std::array graphs{&joined_.front(), &joined_.back(), &by_view_.front(), &by_view_.back()};
   std::vector<Matrix> embeddings(2 * graphs.size());
   parallel_for(std::ssize(graphs), [&](Index at) {
     const Matrix vectors =
-        laplacian_eigenpairs(normalised_laplacian(*graphs.at(at)), with_spare, kLooseTolerance)
-            .vectors;
+        laplacian_eigenpairs(normalised_laplacian(*graphs.at(at)), with_spare, tolerance).vectors;
     embeddings[2 * at] = on_unit_sphere(vectors.leftCols(clusters_));
     embeddings[(2 * at) + 1] = on_unit_sphere(vectors);
   });

@@ -67,8 +67,14 @@ Clustering lloyd(const Matrix& points, const Vector& norms, Matrix centres, Inde
     moved = false;
     result.inertia = 0;
     for (Index row = 0; row < points.rows(); ++row) {
+      // Two passes are faster than one that tracks the place, which does not vectorise.
+      const auto own = distances.row(row);
+      const double least = own.minCoeff();
       std::int32_t cluster = 0;
-      result.inertia += distances.row(row).minCoeff(&cluster);
+      while (own(cluster) > least) {
+        ++cluster;
+      }
+      result.inertia += least;
       moved = std::exchange(result.cluster_of[row], cluster) != cluster || moved;
       sums.row(cluster) += points.row(row);
       ++counts[cluster];

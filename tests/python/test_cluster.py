@@ -248,6 +248,7 @@ def test_the_program_clusters_and_then_assigns(cli, tmp_path):
     assert {line[-1] for line in shown[1:]} == {"0", "1"}
     assert "cluster accuracy" in cli("evaluate a.csv b.csv --labels y.csv -m cluster,uomvsc").stdout
     assert "no clusterer 'cca'" in cli("cluster a.csv b.csv -m cca", status=2).stderr
+    assert "is a clusterer" in cli("fit a.csv b.csv -m uomvsc -o m.npz", status=2).stderr
     assert "both" in cli("cluster a.csv b.csv -o m.npz --model m.npz", status=2).stderr
     cli("cluster a.csv b.csv -o a.csv", status=2)
 
@@ -257,7 +258,6 @@ def test_the_list_of_methods_starts_with_a_few_and_holds_each_once(cli):
         [line.split("|")[1].strip() for line in part.splitlines() if line.startswith("|")][2:]
         for part in cli("methods").stdout.split("\n#")
     ]
-    assert {"cca", "mfedch"} <= set(groups[0])
-    assert len(groups[0]) <= 6
+    assert set(groups[0]) == {"cca", "gfa", "mfedch", "multikernel", "scca", "sda"}
     every = [info.name for info in (*vf._core.methods(), *vf._core.clusterers())]
     assert sorted(name for group in groups for name in group) == sorted(every)
