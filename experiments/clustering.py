@@ -21,7 +21,7 @@ from .tables import number, percent, set_lines, table
 
 CONFIRMATION = (
     *("ORL", "Yale crops", "ORL crops", "100Leaves", "Alzheimer", "nutrimouse", "Prokaryotic"),
-    *("CiteSeer", "banking77", "Corel-1k textures"),
+    *("CiteSeer", "banking77", "Corel-1k textures", "Corel-1k networks", "ORL networks"),
 )
 _MOST_ROWS = 4000
 _SEEDS = 3

@@ -95,7 +95,7 @@ Ensemble::Ensemble(const Views& views, Index clusters, const ClusterOptions& opt
 std::vector<Partition> Ensemble::partitions() const {
   // A few tight rows can take an eigenvector for themselves, so some embeddings have spare ones.
   const Index with_spare =
-      std::min(clusters_ + std::max<Index>(clusters_ / 3, 1), std::ssize(rows_));
+      std::min(clusters_ + std::clamp<Index>(clusters_ / 3, 1, 10), std::ssize(rows_));
   // Many eigenvectors are costly, and the last ones are no better parted from the rest than this.
   const double tolerance = (clusters_ > kManyClusters ? 5 : 1) * kLooseTolerance;
   const std::array graphs{&joined_.front(), &joined_.back(), &by_view_.front(), &by_view_.back()};
