@@ -36,6 +36,10 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/unity.cmake)
 find_package(nlohmann_json REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  # fmt::join, and later fmt::format, left the headers that they were in.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include fmt/ranges.h>")
+endif()
 
 # A library made of every source file in the given folders of src/.
 function(viewfold_library target exported_name)

@@ -1,6 +1,6 @@
 """Time each reader beside its library's own call, and the refusal of a file past the size limit.
 
-    python bench/formats.py [NAME...]
+    python -m bench.formats [NAME...]
 
 Times are processor seconds, the least of five runs in turns, on files in the page cache. The program
 is compared with a Python process that imports the library and makes that call.
@@ -51,6 +51,12 @@ def cells() -> Any:
     return anndata.AnnData(counts(), obsm={"protein": RANDOM.normal(size=(10_000, 20))})
 
 
+def write_with_layer(path: Path) -> None:
+    data = cells()
+    data.layers["counts"] = data.X
+    data.write_h5ad(path)
+
+
 def write_10x(path: Path) -> None:
     path.mkdir()
     with gzip.open(path / "matrix.mtx.gz", "wb", compresslevel=1) as file:
@@ -74,7 +80,11 @@ CASES: dict[str, tuple[Callable[[Path], Any], str]] = {
     ),
     "table.xlsx": (
         lambda path: table(2000, 100).to_excel(path),
-        "import python_calamine as c; c.load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()",
+        (
+            "import numpy, python_calamine; book = python_calamine.load_workbook(path); "
+            "rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python(); "
+            "numpy.array([row[1:] for row in rows[1:]])"
+        ),
     ),
     "table.parquet": (
         lambda path: table(50_000, 200).to_parquet(path),
@@ -96,6 +106,7 @@ CASES: dict[str, tuple[Callable[[Path], Any], str]] = {
         lambda path: cells().write_h5ad(path, compression="gzip"),
         "import anndata; anndata.read_h5ad(path)",
     ),
+    "layers.h5ad": (write_with_layer, "import anndata; anndata.read_h5ad(path)"),
     "plain.h5mu": (
         lambda path: mudata.MuData({"a": cells(), "b": cells()}).write(path),
         "import mudata; mudata.read_h5mu(path)",
@@ -140,7 +151,7 @@ def compare(path: str, call: str) -> str:
         process(PROGRAM, "inspect", "--threads", "1", path),
     ]
     cells = []
-    for pair, runs in ((in_python, 5), (whole, 2))[: 1 if __import__("os").environ.get("Q") else 2]:
+    for pair, runs in ((in_python, 5), (whole, 2)):
         theirs, ours = np.min([[seconds(work) for work in pair] for _ in range(runs)], axis=0)
         cells += [f"{theirs:.3f}", f"{ours:.3f}", f"{ours / theirs:.2f}"]
     return " | ".join(cells)

@@ -1,4 +1,4 @@
-# From the project's root: rattler-build build -r packaging/recipe.yaml -c conda-forge
+# From the project's root: rattler-build build -r packaging/recipe.yaml -c conda-forge --variant python=3.12
 package:
   name: viewfold
   version: 0.1.0
@@ -26,7 +26,7 @@ requirements:
     - ninja
     - pkg-config
   host:
-    - python >=3.11
+    - python
     - pip
     - nanobind >=3.1,<4
     - scikit-build-core >=1.0

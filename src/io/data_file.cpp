@@ -21,7 +21,8 @@ struct Foreign {
 
 constexpr std::array kForeign{
     Foreign{"\xD0\xCF\x11\xE0", ".numbers ", "a spreadsheet; save it as .xlsx, .xls or CSV"},
-    Foreign{"PAR1", ".parquet ", "a Parquet file; unpack it, and end its name in .parquet"},
+    Foreign{"PAR1", ".parquet ",
+            "a Parquet file; end its name in .parquet, and do not compress that"},
     Foreign{"\x89HDF", ".h5 .hdf5 .loom .h5ad .h5mu ",
             "an HDF5 file; save it as .h5ad, .h5mu or .npz, and do not compress that"},
     Foreign{"RDX", ".rds .rda .rdata ", "an R file; end its name in .rds or .RData"},

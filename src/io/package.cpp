@@ -10,6 +10,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <set>
 #include <thread>
 
@@ -153,10 +154,16 @@ void run_package(const Exchange& exchange, const std::vector<std::string>& reque
 }  // namespace
 
 bool is_read_by_package(const fs::path& path) {
-  constexpr std::array<std::string_view, 18> kEndings{
-      ".xlsx",   ".xlsm", ".xlsb", ".xls", ".ods",    ".parquet",     ".pq",  ".feather", ".arrow",
-      ".arrows", ".h5ad", ".h5mu", ".mtx", ".mtx.gz", ".safetensors", ".rds", ".rda",     ".rdata"};
+  constexpr auto kEndings = std::to_array<std::string_view>(
+      {".xlsx", ".xlsm", ".xlsb", ".ods", ".parquet", ".parquet/", ".parquet.gzip", ".pq",
+       ".feather", ".arrow", ".arrows", ".h5ad", ".h5mu", ".mtx", ".mtx.gz", ".safetensors", ".rds",
+       ".rda", ".rdata"});
   const std::string name = lower_case(path.string());
+  if (name.ends_with(".xls")) {  // instruments and sequencing services call their text tables so
+    std::string start(2, '\0');
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    return start == "\xD0\xCF" || start == "PK";
+  }
   std::error_code unknown;
   return fs::exists(path / "matrix.mtx", unknown) || fs::exists(path / "matrix.mtx.gz", unknown) ||
          (fs::exists(path, unknown) &&

@@ -101,7 +101,9 @@ def write_folder(path):
     ("name", "write"),
     [
         ("t.parquet", TABLE.astype({"kind": "category", "m0": "Float64"}).to_parquet),
-        ("t.parquet", write_folder),
+        ("t.parquet/", write_folder),
+        ("t.parquet.gzip", lambda path: TABLE.to_parquet(path, compression="gzip")),
+        ("t.xls", lambda path: TABLE.to_csv(path, sep="\t")),
         ("t.feather", lambda path: pyarrow.feather.write_feather(TABLE, path)),
         ("t.arrow", pl.DataFrame(TABLE.reset_index(names="id").to_dict("list")).write_ipc),
         ("t.arrows", write_stream),
@@ -110,6 +112,14 @@ def write_folder(path):
 def test_parquet_and_arrow(name, write):
     write(name)
     assert_is_table(vf.load(name, labels="kind"))
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(5, 5 + N), pd.RangeIndex(N, name="id")])
+def test_an_index_that_pandas_stores_as_a_range_pairs_the_rows(index):
+    table = pd.DataFrame(A, index).add_prefix("m")
+    table.to_parquet("a.parquet")
+    table[::-1].to_parquet("b.parquet")
+    assert_array_equal(vf.load("a.parquet", "b.parquet").views, np.c_[A, A])
 
 
 def test_columns_of_vectors_are_views():

@@ -14,7 +14,7 @@ from ._parts import Array, Parts, Result
 # By the ending of a name: the module, and the extra that installs its library.
 _FORMATS = {
     (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"): ("_sheets", "excel"),
-    (".parquet", ".pq", ".feather", ".arrow", ".arrows"): ("_arrow", "arrow"),
+    (".parquet", ".parquet.gzip", ".pq", ".feather", ".arrow", ".arrows"): ("_arrow", "arrow"),
     (".h5ad", ".h5mu"): ("_annotated", "anndata"),
     (".safetensors",): ("_tensors", "safetensors"),
     (".rds", ".rda", ".rdata"): ("_r", "r"),
@@ -23,8 +23,8 @@ _MATRIX_MARKET = ("_market", "formats")
 
 
 def _format_of(path: Path) -> tuple[str, str]:
-    suffix = path.suffix.lower()
-    return next((how for endings, how in _FORMATS.items() if suffix in endings), _MATRIX_MARKET)
+    name = path.name.lower()
+    return next((how for ends, how in _FORMATS.items() if name.endswith(ends)), _MATRIX_MARKET)
 
 
 @contextmanager

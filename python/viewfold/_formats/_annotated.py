@@ -1,9 +1,11 @@
 """.h5ad and .h5mu, through anndata and mudata."""
 
+import functools
 import shutil
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import anndata
@@ -16,29 +18,44 @@ from ._files import replacing
 from ._parts import Array, Parts, Result, Texts, from_pandas
 
 
-def _unpacked_size(path: Path) -> int:
+class _Stored:
+    """A matrix that is read only if it becomes a view."""
+
+    def __init__(self, node: Any) -> None:
+        self.to_memory = functools.cache(lambda: anndata.io.read_elem(node))
+
+
+def _opened(file: Any) -> Any:
+    """What ``assays_of`` needs of an AnnData. Layers, raw and graphs are often most of a file."""
+    read_elem = anndata.io.read_elem
+    obs, var, raw = read_elem(file["obs"]), read_elem(file["var"]), None
+    if "raw/X" in file:
+        raw = SimpleNamespace(X=_Stored(file["raw/X"]), var_names=read_elem(file["raw/var"]).index)
+    return SimpleNamespace(
+        obs=obs,
+        obs_names=obs.index,
+        var=var,
+        var_names=var.index,
+        X=_Stored(file["X"]) if "X" in file else None,
+        obsm=read_elem(file["obsm"]) if "obsm" in file else {},
+        layers={name: _Stored(node) for name, node in file.get("layers", {}).items()},
+        raw=raw,
+    )
+
+
+def _unpacked_size(file: Any) -> int:
     sizes: list[int] = []
-    with h5py.File(path) as file:
-        file.visititems(lambda _, node: sizes.append(getattr(node, "nbytes", 0)))
+    file.visititems(lambda _, node: sizes.append(getattr(node, "nbytes", 0)))
     return sum(sizes)
 
 
 def _add_obs(parts: Parts, data: Any, part: str) -> None:
     parts.start(part)
     columns = [(str(name), from_pandas(column)) for name, column in data.obs.items()]
-    parts.table([("", Texts.of(map(str, data.obs_names.tolist()))), *columns], data.n_obs)
+    parts.table([("", Texts.of(map(str, data.obs_names.tolist()))), *columns], len(data.obs))
 
 
-def read(path: Path, parts: Parts) -> None:
-    parts.require_room(_unpacked_size(path))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of old layouts and coming changes, which are no fault
-        if path.suffix.lower() == ".h5mu":
-            import mudata
-
-            data = mudata.read_h5mu(path)
-        else:
-            data = anndata.read_h5ad(path)
+def _add_all(parts: Parts, data: Any) -> None:
     modalities = list(assays_by_modality(data))
     every = [assay for _, assays in modalities for assay in assays]
     wanted = parts.wanted(
@@ -55,6 +72,20 @@ def read(path: Path, parts: Parts) -> None:
     if hasattr(data, "mod"):
         _add_obs(parts, data, "obs")
         parts.member("obs", False)
+
+
+def read(path: Path, parts: Parts) -> None:
+    with h5py.File(path) as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of old layouts and coming changes, which are no fault
+        parts.require_room(_unpacked_size(file))
+        if path.suffix.lower() == ".h5mu":
+            import mudata
+
+            _add_all(parts, mudata.read_h5mu(path))
+        elif isinstance(file["obs"], h5py.Group):
+            _add_all(parts, _opened(file))
+        else:  # from before anndata 0.7
+            _add_all(parts, anndata.read_h5ad(path))
 
 
 def write(path: Path, results: Sequence[Result], samples: Array | None) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset
+import pyarrow.feather
 import pyarrow.parquet as pq
 
 from ._files import replacing
@@ -84,6 +85,8 @@ def _read_parquet(path: Path, parts: Parts) -> Any:
 
 def _read_arrow(path: Path, parts: Parts) -> Any:
     source = pa.memory_map(str(path))
+    if source.read_at(4, 0) == b"FEA1":  # of R's feather package, and never compressed
+        return pa.feather.read_table(path)
     if source.read_at(6, 0) == b"ARROW1":
         file = pa.ipc.open_file(source)
         rows = pa.dataset.dataset(path, format="ipc").count_rows()
@@ -97,21 +100,27 @@ def _read_arrow(path: Path, parts: Parts) -> Any:
     return pa.Table.from_batches(batches, stream.schema)
 
 
-def read(path: Path, parts: Parts) -> None:
-    is_parquet = path.suffix.lower() in (".parquet", ".pq")
-    table = (_read_parquet if is_parquet else _read_arrow)(path, parts)
-    # pandas stores its index last, and gives one without a name a name like __index_level_0__.
+def _index_first(table: Any) -> list[tuple[str, Any]]:
+    """The columns. pandas stores its index last, or only describes it if it is a range."""
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    index = [name for name in stored if isinstance(name, str)]
-    named = sorted(
-        zip(table.column_names, table.columns, strict=True), key=lambda c: c[0] not in index
-    )
+    columns = list(zip(table.column_names, table.columns, strict=True))
+    columns.sort(key=lambda column: column[0] not in stored)
+    for own in stored:
+        if isinstance(own, dict) and own["name"] not in table.column_names:
+            numbers = np.arange(own["start"], own["stop"], own["step"])
+            is_default = (own["name"], own["start"], own["step"]) == (None, 0, 1)
+            # A folder has the range of its first file.
+            if len(numbers) == table.num_rows and not is_default:
+                columns.insert(0, (str(own["name"] or ""), pa.array(numbers)))
+    return [("" if name.startswith("__index_level_") else name, own) for name, own in columns]
+
+
+def read(path: Path, parts: Parts) -> None:
+    is_parquet = path.suffix.lower() in (".parquet", ".gzip", ".pq")
+    table = (_read_parquet if is_parquet else _read_arrow)(path, parts)
+    named = _index_first(table)
     lists = {name: column for name, column in named if is_vectors(column.type)}
-    columns = [
-        ("" if name.startswith("__index_level_") else name, _column(column))
-        for name, column in named
-        if name not in lists
-    ]
+    columns = [(name, _column(column)) for name, column in named if name not in lists]
     parts.start()
     if columns:
         parts.table(columns, table.num_rows)

@@ -12,30 +12,33 @@ import python_calamine as calamine
 from ._parts import Array, Parts
 
 
-def _take_texts(row: list[Any], places: Iterable[int]) -> tuple[list[int], list[str], list[Any]]:
-    """Which of `places` hold no number, their text, and the row with NaN there."""
-    found = [at for at in places if not isinstance(row[at], (float, int))]
-    numbers = row.copy()
-    for at in found:
-        numbers[at] = np.nan
-    return found, [str(row[at]) for at in found], numbers
+def _take_texts(row: list[Any], places: Iterable[int]) -> dict[int, str]:
+    """The text of those of `places` that hold no number, which become NaN."""
+    texts = {}
+    for at in places:
+        if not isinstance(row[at], (float, int)):
+            texts[at], row[at] = str(row[at]), np.nan
+    return texts
 
 
 def _cells(sheet: Any) -> tuple[Array, list[str]]:
-    """The numbers, and the text of every other cell."""
+    """The numbers, with NaN for every other cell, and the text of those."""
     rows = sheet.to_python()
     width = len(rows[0]) if rows else 0
     grid, layout = np.empty((len(rows), width)), struct.Struct(f"{width}d")
+    memory = grid.data
     texts: list[str] = []
     places: list[int] = []
     for at, row in enumerate(rows):
         # Most rows have their text where the row above has it, which spares a test of each cell.
-        places, own, numbers = _take_texts(row, places)
+        own = _take_texts(row, places)
         try:
-            layout.pack_into(grid.data, at * layout.size, *numbers)
+            layout.pack_into(memory, at * layout.size, *row)
         except struct.error:
-            places, own, grid[at] = _take_texts(row, range(width))
-        texts += own
+            own = dict(sorted((own | _take_texts(row, range(width))).items()))
+            grid[at] = row
+        places = [*own]
+        texts += own.values()
     return grid, texts
 
 
