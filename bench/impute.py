@@ -4,7 +4,7 @@ python bench/impute.py FOLDER
 
 FOLDER is as for `make reproduce`, and mofapy2 must be installed. The error is the root mean square
 over the hidden cells, in units of each column's deviation, averaged over the views. A column's mean
-scores about 1.
+scores about 1. Times are processor times on one thread.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import numpy as np
 import viewfold as vf
 from numpy.typing import NDArray
 from sklearn.impute import KNNImputer
+from threadpoolctl import threadpool_limits
 
 Arrays = list[NDArray[Any]]
 
@@ -78,13 +79,14 @@ def error(found: Arrays, given: Arrays, truth: Arrays) -> float:
 
 
 def by_gfa(views: Arrays, factors: int | None) -> Arrays:
-    return vf.GFA(factors).fit(views).impute(views)
+    return vf.GFA(factors, n_jobs=1).fit(views).impute(views)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
     warnings.simplefilter("ignore")
+    threadpool_limits(1)
     methods: dict[str, Callable[[Arrays], Arrays]] = {
         "KNNImputer": by_neighbours,
         "mofapy2": by_mofa,
@@ -97,9 +99,9 @@ def main() -> None:
         given = [np.where(random.random(view.shape) < 0.1, np.nan, view) for view in truth]
         cells = []
         for method in methods.values():
-            start = time.perf_counter()
+            start = time.process_time()
             found = method(given)
-            seconds = time.perf_counter() - start
+            seconds = time.process_time() - start
             cells.append(f"{error(found, given, truth):.3f} in {seconds:.2f} s")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

@@ -77,7 +77,7 @@ def findings(files: list[Path], flags: list[str], build: Path) -> str:
         whole.flush()
         source = files[0] if len(files) == 1 else whole.name
         folders = sorted({f"-iquote{path.parent}" for path in files})
-        tidy = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source)]
+        tidy = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source)]
         run = subprocess.run(
             [*tidy, "--", *flags, *folders], cwd=build, capture_output=True, text=True, check=False
         )

@@ -97,13 +97,11 @@ class VariationalGfa {
     return -bound / observed_;
   }
 
-  /// A factor that has taken over one column's noise is a local optimum. So this drops the factor
-  /// that says least of any other column, and returns the loss if that then falls below `loss`.
+  /// A factor that has taken over one column's noise is a local optimum. So if the other columns
+  /// say less of some factor than its prior does, this tries without it, and returns the new loss
+  /// if that is below `loss`.
   std::optional<double> drop_weakest(double loss) {
     constexpr int kSweeps = 5;
-    if (count() == 1) {
-      return std::nullopt;
-    }
     Vector total = Vector::Zero(count());
     Vector largest = total;
     for (const ViewPosterior& view : views_) {
@@ -113,7 +111,9 @@ class VariationalGfa {
       largest = largest.cwiseMax(information.colwise().maxCoeff().transpose());
     }
     Index weakest = 0;
-    (total - largest).minCoeff(&weakest);
+    if ((total - largest).minCoeff(&weakest) > 1 || count() == 1) {
+      return std::nullopt;
+    }
     VariationalGfa trial = *this;
     trial.sweep(false, weakest);
     for (int step = 0; step < kSweeps; ++step) {
