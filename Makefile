@@ -8,9 +8,11 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 CXX_FOLDERS := $(wildcard include src cli python tests bench examples)
 CXX_FILES = $(shell find $(CXX_FOLDERS) -name '*.cpp' -o -name '*.hpp')
 WHEEL_PYTHON ?= python3
+UNITY ?= ON
 MFEAT := .cache/mfeat
 PEER_PYTHON ?= .cache/peers-mkl/bin/python .cache/peers-openblas/bin/python
 
+MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all program package wheel venv demo bench reproduce test test-cpp test-python \
 	test-install test-minimums test-sanitize test-arm lint lint-format lint-includes lint-tidy lint-python format docs clean \
@@ -30,7 +32,7 @@ $(PYTHON):
 
 .venv/tools-installed: scripts/requirements.txt | $(PYTHON)
 	@echo "Installing the packages of $< into .venv"
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile -r $<
 	@touch $@
 
 venv: .venv/tools-installed
@@ -89,7 +91,13 @@ reproduce: package
 	$(if $(DATA),,$(error give DATA=FOLDER; docs/reproducing.md lists what it may hold))
 	$(PYTHON) -m experiments "$(DATA)" $(if $(ONLY),--only $(ONLY))
 
-test: lint-format lint-includes lint-python test-cpp test-python test-install test-sanitize lint-tidy
+# pip and mypy keep one core busy at most, so each runs beside a build.
+together = $(MAKE) $(1) & $(MAKE) $(2); status=$$?; wait $$! && exit $$status
+test:
+	@scripts/install-packages build python test lint
+	+@$(call together,venv,lint-format test-cpp)
+	+@$(call together,lint-includes lint-python test-install,test-sanitize)
+	@$(MAKE) test-python lint-tidy
 
 configure-tests:
 	@scripts/install-packages build test
@@ -124,7 +132,7 @@ test-install: program
 
 test-sanitize:
 	@scripts/install-packages build test
-	$(CONFIGURE) -B build-sanitize -DVIEWFOLD_CLI=OFF -DVIEWFOLD_TESTS=ON -DVIEWFOLD_UNITY=OFF \
+	$(CONFIGURE) -B build-sanitize -DVIEWFOLD_CLI=OFF -DVIEWFOLD_TESTS=ON -DVIEWFOLD_UNITY=$(UNITY) \
 		-DVIEWFOLD_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O0 -g1'
 	$(BUILD) build-sanitize -j $(JOBS)
 	$(CTEST) --test-dir build-sanitize
