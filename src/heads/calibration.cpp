@@ -62,6 +62,16 @@ Calibration temperature(const Matrix& scores, const Vector& baseline, const Trut
 
 }  // namespace
 
+// A given label that is held out still speaks through the guesses that came from it, so it is no
+// surer than the rows are on average.
+Vector held_out_confidence(const Vector& confidence, const std::vector<Index>& rows) {
+  if (confidence.size() == 0) {
+    return {};
+  }
+  const Eigen::ArrayXd own = confidence(rows);
+  return (own < 1).select(own, confidence.mean());
+}
+
 Calibration calibrate(const Matrix& scores, const Vector& baseline, const Truth& truth) {
   if (scores.size() > 0 && scores.col(0).hasNaN()) {
     Truth present = truth;

@@ -32,4 +32,7 @@ void calibrate_views(Head& head, const std::vector<Matrix>& scores, const Truth&
 /// A head with only its classes and baseline. `totals` are the weights of the classes' rows.
 Head head_for_classes(const TrainingSet& data, const Vector& totals);
 
+/// `Truth::confidence` of some rows, from that of all the training labels; empty if that is.
+Vector held_out_confidence(const Vector& confidence, const std::vector<Index>& rows);
+
 }  // namespace viewfold

@@ -113,9 +113,7 @@ Truth truth_of(const CrossValidation& found, const HeadTargets& all, const Head&
   if (supervision.class_weights.size() > 0) {
     truth.weights.array() *= supervision.class_weights(truth.codes).array();
   }
-  if (supervision.confidence.size() > 0) {
-    truth.confidence = supervision.confidence(found.rows);
-  }
+  truth.confidence = held_out_confidence(supervision.confidence, found.rows);
   return truth;
 }
 

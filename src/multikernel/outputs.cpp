@@ -81,9 +81,7 @@ Matrix RidgeOutputs::of(RowSet rows, bool own_mean) const {
 RidgeOutputs::Judged RidgeOutputs::judge(const std::vector<Matrix>& scores,
                                          const std::vector<Index>& rows, RowSet pool) const {
   Truth truth{.weights = roots_(rows).cwiseAbs2()};
-  if (data_.supervision.confidence.size() > 0) {
-    truth.confidence = data_.supervision.confidence(rows);
-  }
+  truth.confidence = held_out_confidence(data_.supervision.confidence, rows);
   if (data_.supervision.numbers) {
     Judged plain = judge_columns({0, 1}, scores, rows, truth);
     Judged median = judge_columns({1, count() - 1}, scores, rows, std::move(truth));

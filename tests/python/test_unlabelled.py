@@ -93,3 +93,12 @@ def test_evaluate_tests_only_rows_with_a_label():
     data = vf.Dataset(views, few_labels(labels, 15), splits=np.repeat([1, 2], [40, 80])[:, None])
     expected = vf.LDA().fit(views[:40], labels[:40]).score(views[40:60], labels[40:60])
     assert_allclose(scores_of(vf.evaluate(data, "lda"))["lda"], expected)
+
+
+def test_guesses_on_noise_do_not_make_a_model_sure():
+    sureness = []
+    for seed in range(6):
+        views = vf.Views(list(np.random.default_rng(seed).normal(size=(2, 300, 20))))
+        model = vf.MultiKernel().fit(views[:200], few_labels(np.arange(200) % 3, 5))
+        sureness.append(model.predict_proba(views[200:]).max(axis=1).mean())
+    assert np.mean(sureness) < 0.5
