@@ -10,10 +10,13 @@ namespace viewfold {
 namespace {
 
 /// Each row with mean 0 and variance 1 over its columns.
-Matrix with_standard_rows(const View& view) {
-  const ScaledView rows(view);
+Matrix with_standard_rows(const ScaledView& centred) {
+  const View& view = centred.source();
+  // The result ignores a common offset, which would cost the inner products their digits.
+  const double offset = view.is_sparse() ? 0 : centred.mean().mean();
+  const ScaledView rows(view, Vector::Constant(view.cols(), offset), Vector::Ones(view.cols()));
   const auto width = static_cast<double>(view.cols());
-  if (!is_wide_and_sparse(rows)) {
+  if (!suits_inner_products(rows)) {
     Matrix dense = view.to_dense();
     dense.colwise() -= Vector(dense.rowwise().mean());
     return std::sqrt(width) * on_unit_sphere(std::move(dense));
@@ -72,7 +75,7 @@ Clusters e2omvc_clusters(const Views& views, Index clusters, const E2omvcOptions
   TrainingSet data = unscaled_views(views, options, E2omvcOptions::kClusterer);
   std::vector<Matrix> own;
   for (std::size_t m = 0; m < views.size(); ++m) {
-    own.push_back(with_standard_rows(data.view(m).source()));
+    own.push_back(with_standard_rows(data.view(m)));
   }
   own = with_absent_rows_filled(std::move(own), data);
   own.push_back(joined_columns(own));

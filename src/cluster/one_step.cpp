@@ -16,7 +16,7 @@ TrainingSet unscaled_views(const Views& views, const ClusterOptions& options,
   double columns = 0;
   for (std::size_t m = 0; m < views.size(); ++m) {
     columns +=
-        static_cast<double>(is_wide_and_sparse(data.view(m)) ? data.rows() : views[m].cols());
+        static_cast<double>(suits_inner_products(data.view(m)) ? data.rows() : views[m].cols());
   }
   require_memory(3 * 8 * columns * static_cast<double>(data.rows()), clusterer, "lower max_rows");
   return data;
@@ -27,8 +27,8 @@ Matrix rows_with_products(Matrix products) {
   return pivoted_cholesky(std::move(products), tolerance).factor;
 }
 
-bool is_wide_and_sparse(const ScaledView& view) {
-  return view.sparse() != nullptr && view.cols() > view.rows();
+bool suits_inner_products(const ScaledView& view) {
+  return view.cols() > (view.sparse() != nullptr ? 1 : 4) * view.rows();
 }
 
 Matrix nearest_orthonormal(const Matrix& tall) {

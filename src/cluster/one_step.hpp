@@ -17,8 +17,8 @@ TrainingSet unscaled_views(const Views& views, const ClusterOptions& options,
 /// Rows with these inner products, in as few columns as their rank.
 Matrix rows_with_products(Matrix products);
 
-/// Whether dense rows would take more room than their inner products do.
-bool is_wide_and_sparse(const ScaledView& view);
+/// Whether the view is so wide that `rows_with_products` is the cheaper form of it.
+bool suits_inner_products(const ScaledView& view);
 
 /// The nearest matrix with orthonormal columns to one that is tall or square.
 Matrix nearest_orthonormal(const Matrix& tall);

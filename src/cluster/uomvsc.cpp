@@ -11,8 +11,8 @@ Matrix in_unit_range(TrainingSet& data, std::size_t m) {
   const Eigen::ArrayXd ranges = data.stats(m).greatest - data.stats(m).least;
   const ScaledView rows(view.source(), view.mean(),
                         (view.scale().array() > 0).select(ranges.inverse(), 0));
-  return is_wide_and_sparse(rows) ? rows_with_products(rows.outer_gram(false))
-                                  : rows.load(rows.all_rows());
+  return suits_inner_products(rows) ? rows_with_products(rows.outer_gram(false))
+                                    : rows.load(rows.all_rows());
 }
 
 /// sum_m weights(m) N_m block, where N_m = I - laplacians[m].

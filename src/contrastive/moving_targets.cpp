@@ -221,9 +221,12 @@ Summary run_schedule(const Blocks& blocks, Matrix& weights, const MfedchOptions&
 
 Summary follow_moving_targets(const Blocks& blocks, Matrix& weights, const MfedchOptions& options,
                               Index seed) {
-  const bool single =
-      heads_use_float32(blocks, blocks.views().front().rows(),
-                        options.batch_size.value_or(kMfedchBlockRows), weights.cols());
+  // Adam searches along no line, so a large softmax needs no float64 even for such views.
+  constexpr Index kLargeBlock = 1000;
+  const Index rows = blocks.views().front().rows();
+  const Index batch_size = options.batch_size.value_or(kMfedchBlockRows);
+  const bool single = std::min(rows, batch_size) >= kLargeBlock ||
+                      heads_use_float32(blocks, rows, batch_size, weights.cols());
   return (single ? run_schedule<float> : run_schedule<double>)(blocks, weights, options, seed);
 }
 

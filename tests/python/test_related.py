@@ -68,8 +68,9 @@ def test_an_embedding_never_raises_its_objective(cls):
     ],
     ids=["uomvsc", "uomvsc-0.1", "e2omvc", "e2omvc-anchors"],
 )
-def test_a_clusterer_follows_its_formula_round_by_round(clusterer, formula):
-    views = Problem((7, 12, 9), sizes=(40, 28, 20), seed=1).train
+@pytest.mark.parametrize("width", [9, 400])
+def test_a_clusterer_follows_its_formula_round_by_round(clusterer, formula, width):
+    views = Problem((7, 12, width), sizes=(40, 28, 20), seed=1).train
     labels, history = formula(views)
     assert adjusted_rand_score(clusterer.fit_predict(views), labels) == 1
     np.testing.assert_allclose(clusterer.objective_, history, rtol=1e-7)
