@@ -16,7 +16,10 @@ def row_order(index: Any, wanted: Any, what: str, wanted_by: str) -> NDArray[np.
     index = _with_levels_of(index, wanted)
     if index.equals(wanted):
         return None
-    advice = "select the same rows, or pass .to_numpy() to pair them by position"
+    advice = (
+        "select the same rows, .reindex() both so that what one lacks is missing, or pass "
+        ".to_numpy() to pair them by position"
+    )
     for names, owner in ((wanted, wanted_by), (index, what)):
         if not names.is_unique:
             raise ValueError(

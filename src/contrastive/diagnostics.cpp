@@ -25,6 +25,9 @@ MfedchDiagnostics mfedch_diagnostics(const Model& model, const Views& views,
     if (z.rows() == 0) {
       fail("the diagnostics need every view of the model, with at least one row");
     }
+    if (!z.allFinite()) {
+      fail("the diagnostics need every view in every row; give only the rows that have all");
+    }
     require_memory(5 * 8 * n * n * static_cast<double>(count),
                    fmt::format("W for {} rows", z.rows()));
     to_unit_rows(z);

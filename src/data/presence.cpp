@@ -71,16 +71,11 @@ Matrix mean_over_pairs(
       }
     }
   }
-  Eigen::RowVectorXd mean = Eigen::RowVectorXd::Zero(sums.cols());
+  // Averaging within each row first would weigh a pair's rows unequally, and a correlation could
+  // then pass 1.
+  const Eigen::RowVectorXd mean = sums.colwise().sum() / pairs.sum();
   for (Index row = 0; row < sums.rows(); ++row) {
-    sums.row(row) /= std::max(pairs(row), 1.0);
-    mean += sums.row(row);
-  }
-  mean /= static_cast<double>((pairs.array() > 0).count());
-  for (Index row = 0; row < sums.rows(); ++row) {
-    if (pairs(row) == 0) {
-      sums.row(row) = mean;
-    }
+    sums.row(row) = mean + ((sums.row(row) - (pairs(row) * mean)) / pairs.mean());
   }
   return sums;
 }

@@ -59,7 +59,8 @@ RowSums sums_from(const Json& json, const Views& views) {
   if (rows <= 0) {
     return {};
   }
-  RowSums sums{.has_holes = json.at("has_holes").get<bool>()};
+  RowSums sums;
+  json.at("has_holes").get_to(sums.has_holes);
   Index width = 0;
   for (std::size_t m = 0; m < views.size() + (sums.has_holes ? 1 : 0); ++m) {
     const Index cols = m < views.size() ? views[m].cols() : width + std::ssize(views);

@@ -1,5 +1,7 @@
 """Missing cells, and views that only some rows have."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 import viewfold as vf
@@ -68,11 +70,13 @@ def test_the_covariance_of_two_views_comes_from_the_rows_that_have_both():
     assert_same_but_for_signs(weights / np.linalg.norm(weights, axis=0), expected, 1e-8)
 
 
-def test_correlations_are_those_of_the_rows_that_have_both_views():
-    views = with_holes(make_views(200)[0], rows=0.3)
+def test_correlations_are_those_of_the_rows_that_have_each_pair():
+    views = with_holes(make_views(200, (6, 9, 5))[0], rows=0.3)
     model = vf.CCA(3).fit(views)
-    scores = np.hstack(model.transform_views(views))
-    expected = np.corrcoef(scores[~np.isnan(scores).any(axis=1)].T).diagonal(3)
+    pairs = [np.hstack(pair) for pair in combinations(model.transform_views(views), 2)]
+    pairs = [pair[~np.isnan(pair).any(axis=1)] for pair in pairs]
+    each = [np.corrcoef(pair.T).diagonal(3) for pair in pairs]
+    expected = np.average(each, axis=0, weights=[*map(len, pairs)])
     assert_allclose(model.correlations_, expected, atol=1e-9)
     assert_allclose(model.correlations(views), expected, atol=1e-9)
 
@@ -178,3 +182,9 @@ def test_every_metric_of_evaluate_takes_holes():
         assert result["error"] is None
         assert all(np.isfinite(score["mean"]) for score in result["scores"])
         assert next(own["mean"] for own in result["scores"] if own["of"] == "fused") > 0.6
+
+
+def test_mfedchs_diagnostics_ask_for_whole_rows():
+    views = with_holes(make_views()[0])
+    with pytest.raises(ValueError, match="only the rows that have all"):
+        vf.MFEDCH().fit(views).diagnostics(views)

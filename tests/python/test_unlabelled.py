@@ -95,10 +95,11 @@ def test_evaluate_tests_only_rows_with_a_label():
     assert_allclose(scores_of(vf.evaluate(data, "lda"))["lda"], expected)
 
 
-def test_guesses_on_noise_do_not_make_a_model_sure():
-    sureness = []
-    for seed in range(6):
+def test_guesses_on_noise_do_not_make_a_model_surer():
+    y, sureness = few_labels(np.arange(200) % 3, 5), []
+    for seed in range(8):
         views = vf.Views(list(np.random.default_rng(seed).normal(size=(2, 300, 20))))
-        model = vf.MultiKernel().fit(views[:200], few_labels(np.arange(200) % 3, 5))
-        sureness.append(model.predict_proba(views[200:]).max(axis=1).mean())
-    assert np.mean(sureness) < 0.5
+        models = [vf.MultiKernel().fit(views[:rows], y[:rows]) for rows in (15, 200)]
+        sureness.append([model.predict_proba(views[200:]).max(axis=1).mean() for model in models])
+    alone, with_them = np.mean(sureness, axis=0)
+    assert with_them < alone + 0.05
