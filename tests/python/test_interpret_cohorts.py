@@ -86,7 +86,7 @@ def test_a_private_factor_explains_nothing_of_the_other_view():
     views, _ = make_planted(300, (30, 20), 10, sizes=(1,))
     views[0][:, 15:] += 2 * np.random.default_rng(1).normal(size=(300, 1))
     views = with_holes(views)
-    model = vf.GFA(2).fit([x[:200] for x in views])
+    model = vf.GFA(2, scale="view").fit([x[:200] for x in views])
     for ratios in (
         model.explained_variance_ratio_,
         model.explained_variance_ratio([x[200:] for x in views]),
