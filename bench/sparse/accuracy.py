@@ -12,8 +12,7 @@ import viewfold as vf
 
 from experiments.data import Folder
 
-from .run import VIGNETTE
-
+VIGNETTE = [[8, 25], [14, 5], [10, 5]]
 PLANTED = 25
 WIDTHS = (4000, 500)
 
