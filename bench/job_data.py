@@ -1,7 +1,10 @@
 """The data of the jobs in jobs.py."""
 
 import ast
+import gc
+import json
 import re
+import sys
 import sysconfig
 import warnings
 from collections import Counter
@@ -14,12 +17,14 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
 Labelled = tuple[list[Any], Any]
+CORPUS = Path(__file__).parent.parent / ".cache" / "documented-functions.json"
 
 
 def documented_functions() -> Iterator[tuple[str, str, str]]:
-    """The docstring, the code and the subpackage of each function that this Python can import."""
+    """The docstring, the code and the package of each function that this Python can import."""
     seen = set()
-    for root in map(Path, {key: sysconfig.get_path(key) for key in ("purelib", "stdlib")}.values()):
+    packages = [folder for folder in sys.path if folder.endswith("site-packages")]
+    for root in map(Path, [*packages, sysconfig.get_path("stdlib")]):
         for file in sorted(root.rglob("*.py")):
             folders = file.relative_to(root).parts[:-1]
             if "site-packages" in folders or "_vendor" in folders:
@@ -36,13 +41,19 @@ def documented_functions() -> Iterator[tuple[str, str, str]]:
                 if doc and doc not in seen and len(body := getattr(node, "body", [])) > 1:
                     seen.add(doc)
                     code = "\n".join(lines[body[1].lineno - 1 : node.end_lineno])
-                    yield doc, code, ".".join(folders[:2])
+                    yield doc, code, folders[0] if folders else ""
 
 
 def text(rows: int, columns: int = 50_000, classes: int = 20) -> Labelled:
     """Real text: the words and word pairs of docstrings and of their code, as hashed counts. The
-    classes are the largest subpackages, and one for all the others."""
-    found = list(documented_functions())
+    classes are the largest packages, and one for all the others."""
+    if not CORPUS.exists():
+        gc.disable()  # or it walks each syntax tree again and again
+        found = list(documented_functions())
+        gc.enable()
+        CORPUS.parent.mkdir(exist_ok=True)
+        CORPUS.write_text(json.dumps(found))
+    found = json.loads(CORPUS.read_text())
     chosen = [found[at] for at in np.random.default_rng(0).permutation(len(found))[:rows]]
     docs, codes, packages = zip(*chosen, strict=True)
     largest = [name for name, _ in Counter(packages).most_common(classes - 1)]

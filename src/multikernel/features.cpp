@@ -20,6 +20,7 @@ void FeatureMap::load(RowSet rows, BlockOf<T> out) const {
   });
 }
 
+template void FeatureMap::load<float>(RowSet, BlockOf<float>) const;
 template void FeatureMap::load<double>(RowSet, Block) const;
 
 Matrix FeatureMap::kernel(const std::vector<Index>& rows) const {

@@ -11,6 +11,8 @@
 #include "heads/held_out.hpp"
 #include "linalg/products.hpp"
 #include "multikernel/problems.hpp"
+#include "multikernel/large_ridge.hpp"
+#include "training/subspace.hpp"
 
 namespace viewfold {
 namespace {
@@ -60,24 +62,35 @@ class KernelRidge {
       left_out.resize(std::ssize(left_out) > kMostHeldOut ? 0 : left_out.size());
       rows = all_but(left_out, data_.rows());
       rows.insert(rows.begin(), left_out.begin(), left_out.end());
-      Index width = 0;
-      for (const FeatureMap& map : choice.sum.maps) {
-        width += map.width();
-      }
-      choice.problem =
-          width < data_.rows()
-              ? primal_problem(choice.sum, outputs_, left_out, groups_, feature_means)
-              : dual_problem(choice.sum, outputs_, rows, std::ssize(left_out), groups_);
+      RidgeFit fit = fit_all(choice, best.ridge, rows, left_out, feature_means);
       if (left_out.empty()) {  // the groups are too large to leave out, so the sample's head serves
-        best.fit = solved(choice.problem, best.ridge, false);
+        best.fit = std::move(fit);
       } else {
-        best = at_ridge(choice, best.ridge, rows, true);
+        best = judged(choice, best.ridge, std::move(fit), rows);
       }
     }
     return solution_of(choice, std::move(best), rows, feature_means);
   }
 
  private:
+  /// By whichever route suits the shape. `rows` are all of them, with `left_out` first.
+  RidgeFit fit_all(KernelChoice& choice, double ridge, const std::vector<Index>& rows,
+                   const std::vector<Index>& left_out, Vector& feature_means) const {
+    if (needs_large_ridge(choice.sum)) {
+      choice.problem = {.dual = false};
+      return solve_large_ridge(choice.sum, outputs_, ridge, left_out, suits_float32(data_),
+                               feature_means);
+    }
+    Index width = 0;
+    for (const FeatureMap& map : choice.sum.maps) {
+      width += map.width();
+    }
+    choice.problem = width < data_.rows()
+                         ? primal_problem(choice.sum, outputs_, left_out, groups_, feature_means)
+                         : dual_problem(choice.sum, outputs_, rows, std::ssize(left_out), groups_);
+    return solved(choice.problem, ridge, !left_out.empty() && data_.view_count() > 1);
+  }
+
   /// Rows of one group lie together. Large groups are thinned, so that several take part.
   [[nodiscard]] std::vector<Index> choose_sample() const {
     std::vector<Index> rows = sample_rows(data_.rows(), groups_, kSampledRows);
@@ -96,7 +109,9 @@ class KernelRidge {
     const Index cols = data_.feature_count(m);
     const Index in_all = data_.rows() > kManyRows ? 4096 : 8192;
     const Index shared = data_.rows() > kSampledRows ? in_all / std::ssize(data_.views()) : 4096;
-    const Index usual = std::clamp<Index>(shared, kLeastFeatures, 4096);
+    // Beside a large view, the features of all the rows are held.
+    const bool held = std::ranges::any_of(data_.views(), [](const View& own) { return is_large(own); });
+    const Index usual = held ? kLeastFeatures : std::clamp<Index>(shared, kLeastFeatures, 4096);
     const Index affordable = 2 * kMostNumbers / data_.views()[m].cols();
     const bool stands_in = data_.views()[m].stand_in.kind != StandIn::Kind::none;
     if (!options_.random_features && (affordable < kLeastFeatures || stands_in)) {
@@ -175,8 +190,15 @@ class KernelRidge {
   /// `rows` are those of the problem, the left-out ones first.
   [[nodiscard]] RidgeChoice at_ridge(const KernelChoice& kernel, double ridge,
                                      const std::vector<Index>& rows, bool per_view) const {
-    RidgeChoice choice{ridge, solved(kernel.problem, ridge, per_view && data_.view_count() > 1)};
-    const std::vector<Index> left_out(rows.begin(), rows.begin() + kernel.problem.targets.rows());
+    return judged(kernel, ridge, solved(kernel.problem, ridge, per_view && data_.view_count() > 1),
+                  rows);
+  }
+
+  [[nodiscard]] RidgeChoice judged(const KernelChoice& kernel, double ridge, RidgeFit fit,
+                                   const std::vector<Index>& rows) const {
+    RidgeChoice choice{ridge, std::move(fit)};
+    const std::vector<Index> left_out(rows.begin(),
+                                      rows.begin() + choice.fit.held_out.front().rows());
     // A view's own head sees its part without the row's factor.
     for (Index part = 1; part < std::ssize(choice.fit.held_out); ++part) {
       const Eigen::ArrayXd factors = kernel.sum.row_factors(part - 1, left_out);

@@ -38,4 +38,10 @@ void require_weights(Index columns, Index components) {
                  "lower n_components");
 }
 
+void require_regression(Index outputs, Index columns, Index rows) {
+  require_memory(8.0 * static_cast<double>(outputs * ((8 * columns) + (3 * rows))),
+                 fmt::format("regression of {} classes on {} columns", outputs, columns),
+                 "use fewer classes, or reduce the views with the pca option");
+}
+
 }  // namespace viewfold

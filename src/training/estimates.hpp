@@ -13,4 +13,7 @@ void require_squares(TrainingSet& data, double squares);
 /// For a model with this many weights on a view of this many columns.
 void require_weights(Index columns, Index components);
 
+/// For conjugate gradients on this many outputs at once.
+void require_regression(Index outputs, Index columns, Index rows);
+
 }  // namespace viewfold

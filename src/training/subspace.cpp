@@ -8,6 +8,7 @@
 #include "linalg/conjugate_gradients.hpp"
 #include "linalg/large.hpp"
 #include "training/principal_axes.hpp"
+#include "training/estimates.hpp"
 
 namespace viewfold {
 namespace {
@@ -111,10 +112,7 @@ double shrinkage_for_large(double rows, double features) {
 
 Matrix ridge_directions(TrainingSet& data, Range chosen, const Matrix& between, double keep,
                         double ridge, double tolerance) {
-  require_memory(
-      8.0 * static_cast<double>(between.rows() * ((8 * between.cols()) + (3 * data.rows()))),
-      fmt::format("regression of {} classes on {} columns", between.rows(), between.cols()),
-      "use fewer classes, or reduce the views with the pca option");
+  require_regression(between.rows(), between.cols(), data.rows());
   std::vector<ScaledView> views;
   Vector diagonal(between.cols());
   Index first = 0;
