@@ -41,7 +41,7 @@ def documented_functions() -> Iterator[tuple[str, str, str]]:
                 if doc and doc not in seen and len(body := getattr(node, "body", [])) > 1:
                     seen.add(doc)
                     code = "\n".join(lines[body[1].lineno - 1 : node.end_lineno])
-                    yield doc, code, folders[0] if folders else ""
+                    yield doc, code, folders[0] if folders else "stdlib"
 
 
 def text(rows: int, columns: int = 50_000, classes: int = 20) -> Labelled:

@@ -1,7 +1,7 @@
 """Fits every method under caps on its memory, to check the estimates that refuse a job.
 
-A fit must either finish or be refused with an estimate. Each runs in a child process, first
-without a cap to find its peak, and then with some shares of that peak.
+A fit must either finish or be refused with an estimate. Each runs in a child process, under a cap
+that rises until it finishes.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from scipy import sparse
 from viewfold._registry import CLASSES
 
 MIB = 2**20
-SHARES = (0.3, 0.8)
+ROOMS = [int(64 * 1.5**step) for step in range(11)]  # MiB beyond what the data takes
 
 
 def dense(rows: int, columns: int) -> list[Any]:
@@ -39,9 +39,9 @@ def words(rows: int, columns: int, length: int = 40) -> list[Any]:
 
 
 SHAPES: dict[str, Callable[[], list[Any]]] = {
-    "square": lambda: dense(1200, 900),
-    "wide": lambda: words(200, 150_000),
-    "large": lambda: words(6000, 12_000),
+    "square": lambda: dense(1000, 700),
+    "wide": lambda: words(200, 100_000),
+    "large": lambda: words(4100, 8_000, 20),
 }
 
 
@@ -50,20 +50,23 @@ def address_space(field: str) -> int:
     return 1024 * int(next(line for line in lines if line.startswith(field)).split()[1])
 
 
-def attempt(method: str, views: list[Any], room: float | None) -> dict[str, Any]:
-    """How a fit ends in a child that may take `room` more bytes, its seconds and its peak."""
+def estimator(method: str) -> Any:
+    model = vf.Auto(n_jobs=1) if method == "auto" else CLASSES[method](n_jobs=1)
+    # More steps would take no more memory.
+    return model.set_params(max_iter=2) if "max_iter" in model.get_params() else model
+
+
+def attempt(method: str, views: list[Any], room: int) -> dict[str, Any]:
+    """How a fit ends in a child that may take `room` more MiB, its seconds and its peak."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
         before, outcome = address_space("VmSize"), "fitted"
-        if room is not None:
-            resource.setrlimit(resource.RLIMIT_AS, (before + int(room),) * 2)
-        model = vf.Auto(n_jobs=1) if method == "auto" else CLASSES[method](n_jobs=1)
+        resource.setrlimit(resource.RLIMIT_AS, (before + room * MIB,) * 2)
         try:
-            model.fit(views, np.arange(views[0].shape[0]) % 10)
+            estimator(method).fit(views, np.arange(views[0].shape[0]) % 10)
         except (ValueError, MemoryError) as error:
-            estimated = "needs about" in str(error)
-            outcome = "refused" if estimated else f"FAILED: {error}"
+            outcome = "refused" if "needs about" in str(error) else str(error)
         peak = address_space("VmPeak") - before
         report = {"outcome": outcome, "seconds": time.process_time(), "peak": peak}
         os.write(writing, json.dumps(report).encode())
@@ -72,7 +75,7 @@ def attempt(method: str, views: list[Any], room: float | None) -> dict[str, Any]
     with os.fdopen(reading) as pipe:
         text = pipe.read()
     os.waitpid(child, 0)
-    return json.loads(text) if text else {"outcome": "FAILED: killed", "seconds": 0, "peak": 0}
+    return json.loads(text) if text else {"outcome": "killed", "seconds": 0, "peak": 0}
 
 
 def main() -> int:
@@ -82,22 +85,27 @@ def main() -> int:
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     vf.CCA(n_jobs=1).fit(dense(600, 300))  # OpenBLAS maps its buffers once
-    print("| data | method | peak, MiB |", " | ".join(f"with {share:.0%}" for share in SHARES), "|")
-    print("|---" * (3 + len(SHARES)) + "|")
-    failures = 0
+    print("| data | method | fits in, MiB | peak, MiB | fit | slowest refusal | failures |")
+    print("|---" * 7 + "|")
+    failed = False
     for shape in arguments.shape or SHAPES:
         views = SHAPES[shape]()
         for method in arguments.methods:
-            free = attempt(method, views, None)
-            capped = [attempt(method, views, share * free["peak"]) for share in SHARES]
-            failures += sum(run["outcome"].startswith("FAILED") for run in (free, *capped))
-            cells = [
-                f"{run['outcome']} at {run['seconds']:.1f} of {free['seconds']:.1f} s"
-                for run in capped
-            ]
-            print(f"| {shape} | {method} | {free['peak'] / MIB:.0f} |", " | ".join(cells), "|")
-            sys.stdout.flush()
-    return int(failures > 0)
+            wasted, failures = 0.0, []
+            for room in ROOMS:
+                run = attempt(method, views, room)
+                if run["outcome"] == "fitted":
+                    break
+                if run["outcome"] == "refused":
+                    wasted = max(wasted, run["seconds"])
+                else:
+                    failures.append(f"{room} MiB: {run['outcome']}")
+            failed = failed or bool(failures)
+            figures = f"{run['peak'] / MIB:.0f} | {run['seconds']:.1f} s | {wasted:.1f} s"
+            print(
+                f"| {shape} | {method} | {room} | {figures} | {'; '.join(failures)} |", flush=True
+            )
+    return int(failed)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,23 @@
 """One way to time things, for our side and the peers'."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
+CORES = len(os.sched_getaffinity(0))
 
 
-def best_seconds(work: Callable[[], T]) -> tuple[float, T]:
-    """The least time of as many runs as fit in a second (three, if those take under five)."""
+def best_seconds(work: Callable[[], T], patience: float = 5, threads: int = 0) -> tuple[float, T]:
+    """The least time of as many runs as fit in a second (three, if those take under `patience`)."""
     times: list[float] = []
+    clock = clock_for(threads)
     while True:
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        times.append(time.perf_counter() - start)
-        if sum(times) >= (1 if len(times) >= 3 else 5):
+        times.append(clock() - start)
+        if sum(times) >= (1 if len(times) >= 3 else patience):
             return min(times), result
 
 

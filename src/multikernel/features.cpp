@@ -25,10 +25,14 @@ template void FeatureMap::load<double>(RowSet, Block) const;
 
 Matrix FeatureMap::kernel(const std::vector<Index>& rows) const {
   const auto count = static_cast<double>(rows.size());
+  if (kept_kernel && rows == kept_rows) {
+    return *kept_kernel;
+  }
+  if (frequencies.size() == 0 && std::ssize(rows) == view.rows()) {
+    return view.outer_gram(false)(rows, rows);  // the view may be far larger than its kernel
+  }
   if (frequencies.size() == 0) {
-    const bool all = std::ssize(rows) == view.rows() && std::ranges::is_sorted(rows);
-    return (all ? view : ScaledView(view.source().take_rows(rows), view.mean(), view.scale()))
-        .outer_gram(false);
+    return ScaledView(view.source().take_rows(rows), view.mean(), view.scale()).outer_gram(false);
   }
   const auto products = [&]<class T>(MatrixOf<T> features) -> Matrix {
     load<T>(rows, features);
@@ -41,6 +45,11 @@ Matrix FeatureMap::kernel(const std::vector<Index>& rows) const {
                       : products(Matrix(rows.size(), width()));
   mirror_lower(result);
   return result;
+}
+
+void FeatureMap::keep_kernel(const std::vector<Index>& rows) {
+  kept_kernel = std::make_shared<const Matrix>(kernel(rows));
+  kept_rows = rows;
 }
 
 Matrix FeatureMap::back_projection(const Matrix& scores) const {

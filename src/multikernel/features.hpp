@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "data/scaled_view.hpp"
@@ -10,6 +11,8 @@ namespace viewfold {
 struct FeatureMap {
   ScaledView view;
   Matrix frequencies;  ///< empty for the linear kernel
+  std::vector<Index> kept_rows;
+  std::shared_ptr<const Matrix> kept_kernel;  ///< of those
 
   [[nodiscard]] Index width() const {
     return frequencies.size() > 0 ? 2 * frequencies.cols() : view.cols();
@@ -21,6 +24,9 @@ struct FeatureMap {
 
   /// The features' inner products among these rows.
   [[nodiscard]] Matrix kernel(const std::vector<Index>& rows) const;
+
+  /// Saves `kernel` its work on these rows, in this map and its copies.
+  void keep_kernel(const std::vector<Index>& rows);
 
   /// features^T scores, over all the rows.
   [[nodiscard]] Matrix back_projection(const Matrix& scores) const;

@@ -9,8 +9,8 @@
 #include "linalg/conjugate_gradients.hpp"
 #include "linalg/factor.hpp"
 #include "linalg/large.hpp"
-#include "training/subspace.hpp"
 #include "training/estimates.hpp"
+#include "training/subspace.hpp"
 
 namespace viewfold {
 namespace {
@@ -111,7 +111,7 @@ class LargeRidge {
 
   /// `targets` are scaled by their rows' weights, or by any factor where `roots` is 0.
   Matrix solve(const Vector& roots, const Matrix& targets, Matrix start) {
-    const double tolerance = std::getenv("VF_TOL") ? std::atof(std::getenv("VF_TOL")) : 0.02;
+    constexpr double kTolerance = 0.02;  // held-out accuracy no longer moves below it
     for (DesignBlock& block : blocks_) {
       block.weigh_rows(roots);
     }
@@ -119,7 +119,7 @@ class LargeRidge {
         {.apply = [&](ConstBlock weights) { return normal_product(weights); },
          .precondition = [&](ConstBlock residuals) { return preconditioned(residuals); },
          .right = back_project(targets)},
-        tolerance, std::move(start));
+        kTolerance, std::move(start));
   }
 
   /// As RidgeFit::held_out.

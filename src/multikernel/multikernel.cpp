@@ -10,8 +10,8 @@
 #include "data/dense.hpp"
 #include "heads/held_out.hpp"
 #include "linalg/products.hpp"
-#include "multikernel/problems.hpp"
 #include "multikernel/large_ridge.hpp"
+#include "multikernel/problems.hpp"
 #include "training/subspace.hpp"
 
 namespace viewfold {
@@ -47,8 +47,14 @@ class KernelRidge {
         outputs_(data, options.loss),
         sample_(choose_sample()) {
     for (std::size_t m = 0; m < data.view_count(); ++m) {
+      linear_maps_.push_back({data.view(m)});
       draws_.push_back(options.kernel == RidgeKernel::linear ? Matrix() : draw_frequencies(m));
     }
+    parallel_for(std::ssize(draws_), [&](Index m) {
+      if (draws_[m].size() == 0) {
+        linear_maps_[m].keep_kernel(sample_);
+      }
+    });
   }
 
   Solution solve() {
@@ -73,6 +79,10 @@ class KernelRidge {
   }
 
  private:
+  [[nodiscard]] bool has_large_view() const {
+    return std::ranges::any_of(data_.views(), [](const View& view) { return is_large(view); });
+  }
+
   /// By whichever route suits the shape. `rows` are all of them, with `left_out` first.
   RidgeFit fit_all(KernelChoice& choice, double ridge, const std::vector<Index>& rows,
                    const std::vector<Index>& left_out, Vector& feature_means) const {
@@ -110,8 +120,8 @@ class KernelRidge {
     const Index in_all = data_.rows() > kManyRows ? 4096 : 8192;
     const Index shared = data_.rows() > kSampledRows ? in_all / std::ssize(data_.views()) : 4096;
     // Beside a large view, the features of all the rows are held.
-    const bool held = std::ranges::any_of(data_.views(), [](const View& own) { return is_large(own); });
-    const Index usual = held ? kLeastFeatures : std::clamp<Index>(shared, kLeastFeatures, 4096);
+    const Index usual =
+        has_large_view() ? kLeastFeatures : std::clamp<Index>(shared, kLeastFeatures, 4096);
     const Index affordable = 2 * kMostNumbers / data_.views()[m].cols();
     const bool stands_in = data_.views()[m].stand_in.kind != StandIn::Kind::none;
     if (!options_.random_features && (affordable < kLeastFeatures || stands_in)) {
@@ -134,7 +144,7 @@ class KernelRidge {
   [[nodiscard]] KernelChoice try_kernel(double bandwidth, double first_ridge) const {
     KernelChoice choice{.bandwidth = bandwidth, .sum = {.presence = data_.presence()}};
     for (std::size_t m = 0; m < data_.view_count(); ++m) {
-      choice.sum.maps.push_back({data_.view(m)});
+      choice.sum.maps.push_back(linear_maps_[m]);
       if (bandwidth > 0) {
         choice.sum.maps[m].frequencies =
             draws_[m] * std::sqrt(2 / (bandwidth * data_.mean_squared_distance(m)));
@@ -212,7 +222,9 @@ class KernelRidge {
   [[nodiscard]] RidgeChoice best_ridge(const KernelChoice& kernel, double first) const {
     constexpr double kMost = 1e3;
     // Rounding in a kernel grows with its rows, and this ridge is to serve for all of them.
-    const double least = std::max(1e-3, 1e-6 * static_cast<double>(data_.rows()));
+    // A sample of a large view has so few rows a column that it asks for too little.
+    const double least =
+        std::max(has_large_view() ? 0.1 : 1e-3, 1e-6 * static_cast<double>(data_.rows()));
     first = options_.ridge.value_or(std::max(first, least));
     RidgeChoice best = at_ridge(kernel, first, sample_, false);
     for (const double step : {4.0, 0.25}) {
@@ -288,6 +300,7 @@ class KernelRidge {
   RidgeOutputs outputs_;
   std::vector<Index> sample_;
   std::vector<Matrix> draws_;  // per view; empty for one that stays linear
+  std::vector<FeatureMap> linear_maps_;
 };
 
 Solution fit_multikernel(TrainingSet& data, const MultiKernelOptions& options) {

@@ -7,8 +7,8 @@
 #include "data/preprocess.hpp"
 #include "linalg/conjugate_gradients.hpp"
 #include "linalg/large.hpp"
-#include "training/principal_axes.hpp"
 #include "training/estimates.hpp"
+#include "training/principal_axes.hpp"
 
 namespace viewfold {
 namespace {

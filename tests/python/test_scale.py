@@ -67,6 +67,36 @@ def test_the_discriminants_of_large_views_span_the_ridge_regression():
     assert linalg.subspace_angles(z @ exact, model.transform(TRAIN)).max() < 0.03
 
 
+@pytest.mark.filterwarnings("ignore:fitted with missing values")
+def test_multikernel_on_a_large_view_is_the_exact_one_with_weights_and_absent_rows():
+    random = np.random.default_rng(0)
+    weights = random.uniform(0.2, 2, ROWS)
+    other = np.eye(4)[LABELS] + random.normal(size=(ROWS, 4))
+    other[::5] = np.nan
+    found, exact = (
+        vf.MultiKernel(kernel="linear", ridge=1, scale="view")
+        .fit([words, other], LABELS, sample_weight=weights)
+        .transform_views([TRAIN[0], np.nan_to_num(other)])
+        for words in (TRAIN[0], TRAIN[0].toarray())
+    )
+    for own, expected in zip(found, exact, strict=True):
+        assert np.linalg.norm(own - expected) < 0.05 * np.linalg.norm(expected)
+
+
+def test_auto_beside_a_large_view_is_calibrated_and_can_be_nonlinear():
+    def rings(labels):
+        points = np.random.default_rng(len(labels)).normal(size=(len(labels), 2))
+        return points / np.linalg.norm(points, axis=1, keepdims=True) * (1 + labels[:, None])
+
+    views, new = [TRAIN[0], rings(LABELS)], [TEST[0], rings(TRUTH)]
+    model = vf.Auto().fit(views, LABELS)
+    assert model.best_estimator_.chosen_["kernel"] == "gaussian"
+    assert model.score(new, TRUTH) > 0.98
+    words = vf.MultiKernel().fit(views[:1], LABELS)
+    sureness = words.predict_proba(new[:1]).max(axis=1).mean()
+    assert sureness == pytest.approx(words.score(new[:1], TRUTH), abs=0.06)
+
+
 def test_cca_of_large_views_finds_the_topics_in_new_rows():
     model = vf.CCA(5).fit(TRAIN)
     informed = vf.CCA(5).fit([view[:, :600] for view in TRAIN])
