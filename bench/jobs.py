@@ -51,7 +51,7 @@ class Rows:
 
 
 def timed(fit: Fit, score: Callable[[Any], float]) -> tuple[float, float]:
-    seconds, model = best_seconds(fit, patience=1, threads=CORES)
+    seconds, model = best_seconds(fit, budget=0.3, threads=CORES)
     return seconds, score(model)
 
 

@@ -9,15 +9,15 @@ T = TypeVar("T")
 CORES = len(os.sched_getaffinity(0))
 
 
-def best_seconds(work: Callable[[], T], patience: float = 5, threads: int = 0) -> tuple[float, T]:
-    """The least time of as many runs as fit in a second (three, if those take under `patience`)."""
+def best_seconds(work: Callable[[], T], budget: float = 1, threads: int = 0) -> tuple[float, T]:
+    """The least time of as many runs as fit in `budget` (three, if they fit in five times that)."""
     times: list[float] = []
     clock = clock_for(threads)
     while True:
         start = clock()
         result = work()
         times.append(clock() - start)
-        if sum(times) >= (1 if len(times) >= 3 else patience):
+        if sum(times) >= budget * (1 if len(times) >= 3 else 5):
             return min(times), result
 
 
