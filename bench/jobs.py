@@ -151,7 +151,7 @@ def cells(_: Path | None) -> Iterator[str]:
 
 def shuffled(name: str, data: vf.Dataset, count: int) -> Rows:
     order = np.random.default_rng(0).permutation(len(data.labels))[: count + 3000]
-    views = [np.asarray(view)[order] for view in data.views.values()]
+    views = [np.asarray(view)[order] for view in data.views]
     return Rows.of(name, views, np.asarray(data.labels)[order], count)
 
 

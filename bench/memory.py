@@ -39,8 +39,8 @@ def words(rows: int, columns: int, length: int = 40) -> list[Any]:
 
 
 SHAPES: dict[str, Callable[[], list[Any]]] = {
-    "square": lambda: dense(1000, 700),
-    "wide": lambda: words(200, 100_000),
+    "square": lambda: dense(800, 600),
+    "wide": lambda: words(120, 40_000),
     "large": lambda: words(4100, 8_000, 20),
 }
 

@@ -62,6 +62,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     const nb::object text = nb::steal(PyUnicode_DecodeUTF8(
         error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "replace"));
     PyErr_SetObject(PyExc_ValueError, text.ptr());
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(PyExc_MemoryError, "out of memory; use fewer rows or columns, or allow more");
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/fail.hpp"
+#include "base/system.hpp"
 #include "data/dense.hpp"
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
@@ -192,7 +194,7 @@ Fitter::Fitter(Fitter&&) noexcept = default;
 Fitter& Fitter::operator=(Fitter&&) noexcept = default;
 
 Model Fitter::fit(std::string_view method_name, const Settings& given, Detail detail,
-                  HeldOut* held_out) {
+                  HeldOut* held_out) try {
   const RunScope scope({});
   const Method& method = find_method(method_name);
   const Settings resolved = resolve_settings(method_name, given);
@@ -220,6 +222,11 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
     *held_out = std::move(projection.held_out);
   }
   return std::move(projection.model);
+} catch (const std::bad_alloc&) {
+  throw TooLarge(fmt::format(
+      "{} ran out of memory, of which this process may have {:.2f} GiB; use fewer rows, columns or "
+      "components, or allow more memory",
+      method_name, memory_limit() / (1 << 30)));
 }
 
 void Fitter::warm_start() { state_->warm_start = true; }

@@ -1,5 +1,7 @@
 #include "training/estimates.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 
 namespace viewfold {
@@ -31,9 +33,15 @@ void require_squares(TrainingSet& data, double squares) {
   });
 }
 
-void require_weights(Index columns, Index components) {
-  constexpr double kCopies = 5;  // the solution, the model, the loadings and their sums
-  require_memory(kCopies * 8 * static_cast<double>(columns) * static_cast<double>(components),
+void require_weights(const TrainingSet& data, Index components, double copies) {
+  constexpr double kModelCopies = 6;  // the solution, the model, the loadings and their sums
+  constexpr double kRefitCopies = 7;
+  Index columns = 0;
+  for (const View& view : data.views()) {
+    columns += view.cols();
+  }
+  copies = std::max(copies, kModelCopies) + (data.awaits_refit ? kRefitCopies : 0);
+  require_memory(copies * 8 * static_cast<double>(columns) * static_cast<double>(components),
                  fmt::format("a model of {} components on {} columns", components, columns),
                  "lower n_components");
 }

@@ -10,8 +10,8 @@ namespace viewfold {
 /// training set that has passed is not asked again, since it now holds some of them.
 void require_squares(TrainingSet& data, double squares);
 
-/// For a model with this many weights on a view of this many columns.
-void require_weights(Index columns, Index components);
+/// For a model of this many components, whose solver holds this many `copies` of the weights.
+void require_weights(const TrainingSet& data, Index components, double copies = 0);
 
 /// For conjugate gradients on this many outputs at once.
 void require_regression(Index outputs, Index columns, Index rows);

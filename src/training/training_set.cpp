@@ -242,11 +242,13 @@ const ScaledView& TrainingSet::compact(std::size_t m) {
 }
 
 Matrix TrainingSet::expand(std::size_t m, Matrix weights) {
+  if (m == 0) {
+    require_weights(*this, weights.cols());
+  }
   if (!is_wide(m)) {
     return weights;
   }
   const WideBasis& basis = wide_basis(m);
-  require_weights(views_[m].cols(), weights.cols());
   if (basis.subspace) {
     return basis.subspace->expand(weights);
   }
