@@ -61,7 +61,7 @@ def race(job: str, rows: Rows, score: Callable[[Any], float], ours: Fit, **other
     bar = min(reached, max(score for _, score in found.values())) - SAME_SCORE
     fastest = min(found.keys(), key=lambda name: (found[name][1] < bar, found[name][0]))
     cells = [
-        f"{name} {taken:.2f} s, {score:.1f}" + f", **{taken / seconds:.1f}x**" * (name == fastest)
+        f"{name} {taken:.2f} s, {score:.1f}" + f", **{taken / seconds:.2g}x**" * (name == fastest)
         for name, (taken, score) in found.items()
     ]
     return f"| {job} | {rows.name} | {seconds:.2f} s, {reached:.1f} | {'; '.join(cells)} |"
