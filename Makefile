@@ -14,7 +14,7 @@ PEER_PYTHON ?= .cache/peers-mkl/bin/python .cache/peers-openblas/bin/python
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all program package wheel venv demo bench reproduce test test-cpp test-python \
+.PHONY: all program package wheel venv demo bench bench-methods reproduce test test-cpp test-python \
 	test-install test-minimums test-sanitize test-arm lint lint-format lint-includes lint-tidy lint-python format docs clean \
 	configure-tests
 
@@ -77,12 +77,18 @@ demo: all $(MFEAT)/mfeat-zer.csv
 		"pytorch=*=cpu_$(subst openblas,generic,$*)*" faiss-cpu numpy scipy "scikit-learn<1.9" pip
 	$@ -m pip install --quiet -r bench/requirements.txt || { rm -rf .cache/peers-$*; exit 1; }
 
-bench: all $(PEER_PYTHON)
+bench: $(if $(GROUPS),bench-methods,package)
+ifndef GROUPS
+	taskset -c 0 $(PYTHON) bench/jobs.py $(DATA:%=--data=%)
+	$(PYTHON) bench/growth.py
+	$(PYTHON) bench/memory.py
+endif
+
+bench-methods: all $(PEER_PYTHON)
 	@scripts/install-packages bench
 	$(CONFIGURE) -B build -DVIEWFOLD_BENCH=ON
 	$(BUILD) build -j $(JOBS) --target viewfold_bench
 	$(if $(GROUPS),,$(PYTHON) bench/retrieval.py $(PEER_PYTHON:%=--peer-python=%) $(DATA:%=--data=%))
-	$(if $(GROUPS),,$(if $(DATA),$(PYTHON) bench/predict.py "$(DATA)"))
 	$(PYTHON) bench/run.py $(PEER_PYTHON:%=--peer-python=%) $(GROUPS)
 	$(if $(GROUPS),,$(PYTHON) bench/scale.py)
 	$(if $(GROUPS),,$(firstword $(PEER_PYTHON)) bench/csv_read.py)

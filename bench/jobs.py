@@ -133,7 +133,7 @@ def genome(_: Path | None) -> Iterator[str]:
         RidgeClassifierCV=lambda: peers.standardised(peers.ridge_cv()).fit(train, y),
     )
     yield alone("`CDCLMP`", rows, rows.accuracy, lambda: vf.CDCLMP().fit(train, y))
-    for methods in (["cca"], ["cca", "pls", "lda", "cdclmp", "mfedch"], ["auto"]):
+    for methods in (["cca", "pls", "lda", "cdclmp"], ["mfedch"], ["auto"]):
         job = f"`evaluate` of {', '.join(methods)}"
         yield alone(job, rows, last_score, partial(vf.evaluate, train, methods, y=y))
 

@@ -24,6 +24,7 @@ struct Fitter::State {
 
   Dataset data;
   bool warm_start = false;
+  Index subspace_of_whole = 0;  // of a fold, which may have too few rows to ask for one itself
   std::map<Scaling, std::shared_ptr<TrainingSet>> scaled;
   std::map<std::vector<Index>, std::unique_ptr<State>> folds;  // by the rows that they lack
 
@@ -131,8 +132,13 @@ struct Fitter::State {
     };
     paired = paired ? paired : paired_rows(data.views);
     check_paired(method.info, data.views, paired.value_or(0));
-    const std::shared_ptr<TrainingSet>& rows = training_set(
-        scaling_for(method, settings, data.views, paired.value_or(0), varying_columns));
+    Scaling scaling =
+        scaling_for(method, settings, data.views, paired.value_or(0), varying_columns);
+    if (subspace_of_whole > 0) {
+      scaling.subspace = subspace_of_whole;
+      scaling.guided = method.info.needs_labels;
+    }
+    const std::shared_ptr<TrainingSet>& rows = training_set(scaling);
     check_suits(method.info, *rows);
     rows->set_seed(common.seed);
     rows->awaits_refit = with_head;
@@ -168,8 +174,13 @@ struct Fitter::State {
 
   /// Small folds are kept, so that a tuning grid shares their work too.
   Projection project_without(const std::vector<Index>& rows, const Method& method,
-                             const Settings& settings) {
-    if (!is_small(data)) {
+                             const Settings& settings, Index subspace) {
+    constexpr Index kWidestKept = 1024;  // each fold holds several squares of this side
+    Index width = 0;
+    for (const View& view : data.views) {
+      width += std::min(view.rows(), view.cols());
+    }
+    if (!is_small(data) || (width > kWidestKept && !folds.contains(rows))) {
       folds.clear();
     }
     std::unique_ptr<State>& fold = folds[rows];
@@ -177,6 +188,7 @@ struct Fitter::State {
       fold = std::make_unique<State>(data.take_rows(all_but(rows, data.rows())));
     }
     fold->warm_start = warm_start;
+    fold->subspace_of_whole = subspace;
     return fold->project(method, settings);
   }
 };
@@ -207,7 +219,7 @@ Model Fitter::fit(std::string_view method_name, const Settings& given, Detail de
           ? state.for_refits(projection)
           : state;
   const auto refit = [&](const std::vector<Index>& without, const Settings& settings) {
-    return source.project_without(without, method, settings);
+    return source.project_without(without, method, settings, projection.data->scaling().subspace);
   };
   complete_model(projection, method, {source.data, refit}, detail);
   if (detail == Detail::full) {

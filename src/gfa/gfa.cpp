@@ -9,6 +9,7 @@
 #include "data/dense.hpp"
 #include "gfa/rotation.hpp"
 #include "linalg/factor.hpp"
+#include "training/estimates.hpp"
 #include "training/iterations.hpp"
 #include "training/method.hpp"
 
@@ -57,7 +58,6 @@ class VariationalGfa {
     const bool all = std::ssize(rows) == data.rows();
     for (std::size_t m = 0; m < data.view_count(); ++m) {
       const View& view = data.views()[m];
-      require_memory(8 * 8 * static_cast<double>(view.cols() * count), "the factors' weights");
       views_.emplace_back(
           all ? view : view.take_rows(rows), data.preprocessor(m),
           options.likelihood == Likelihood::automatic && is_binary(data, m, std::ssize(rows)),
@@ -267,6 +267,8 @@ Solution fit_gfa(TrainingSet& data, const GfaOptions& options) {
                  std::min(data.rows() - 1, features),
                  "the fewer of the columns and the rows less one"}
           .count();
+  constexpr double kWeightCopies = 12;
+  require_weights(data, count, kWeightCopies);
   VariationalGfa posterior(data, options, count);
   Solution solution;
   IterationCallback callback(solution.summary, "gfa", options.max_iter);

@@ -42,9 +42,16 @@ KernelFeatures::KernelFeatures(TrainingSet& data, double bandwidth, Index most_l
     : maps_(data.view_count()), factors_(data.view_count()) {
   const std::vector<Index> chosen = Random(data.seed()).sample(data.rows(), most_landmarks);
   const auto count = static_cast<double>(chosen.size());
-  require_memory(8 * count * (static_cast<double>(data.rows()) + (8 * count)) *
-                     static_cast<double>(data.view_count()),
-                 fmt::format("a kernel of {} rows on {} landmarks", data.rows(), count));
+  // The model holds the landmarks as dense rows, and a few matrices of loadings.
+  constexpr double kLoadingRows = 200;
+  double numbers = 0;
+  for (const View& view : data.views()) {
+    numbers += (count * (static_cast<double>(data.rows()) + (8 * count))) +
+               ((count + kLoadingRows) * static_cast<double>(view.cols()));
+  }
+  require_memory(8 * numbers * (data.awaits_refit ? 2 : 1),
+                 fmt::format("a kernel of {} rows on {} landmarks", data.rows(), count),
+                 "lower landmarks, or reduce the views with the pca option");
 
   Views features(data.view_count());
   parallel_for(std::ssize(features), [&](Index m) {

@@ -8,7 +8,7 @@ namespace viewfold {
 namespace {
 
 void check_squares(const TrainingSet& data, double squares) {
-  constexpr double kHeldInRefit = 1.6;
+  constexpr double kHeldInRefit = 1.9;
   const auto rows = static_cast<double>(data.rows());
   double width = 0;
   double bases = 0;

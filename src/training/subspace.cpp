@@ -42,9 +42,9 @@ Matrix class_directions(TrainingSet& data, std::size_t m) {
 
 }  // namespace
 
-bool is_large(const View& view, Index width) {
+bool is_large(const View& view, Index width, Index largest_exact) {
   const Index side = std::min(view.rows(), view.cols());
-  return view.is_sparse() && side > std::max(kLargestExact, 8 * width) &&
+  return view.is_sparse() && side > std::max(largest_exact, 8 * width) &&
          side * side > width * view.rows();
 }
 

@@ -14,7 +14,7 @@ inline constexpr Index kLargestExact = 4000;
 inline constexpr Index kSubspaceAxes = 256;
 
 /// Whether the view is sparse, past that limit, and far cheaper to solve in this many dimensions.
-bool is_large(const View& view, Index width = kSubspaceAxes);
+bool is_large(const View& view, Index width = kSubspaceAxes, Index largest_exact = kLargestExact);
 
 /// Unscaled columns may differ too much in size for float32, or overflow it.
 inline bool suits_float32(const TrainingSet& data) { return data.scaling().scale != Scale::none; }

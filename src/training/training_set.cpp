@@ -165,7 +165,7 @@ const ScaledView& TrainingSet::view(std::size_t m) {
   }
   own.mean = known.mean;
   Scaling scaling = scaling_of(m);
-  if (scaling.scale == Scale::automatic && is_large(views_[m])) {
+  if (scaling.scale == Scale::automatic && (is_large(views_[m]) || is_truncated(m))) {
     scaling.scale = scale_for_large(filled_[m], known);
   }
   own.scale =
@@ -234,7 +234,8 @@ const TrainingSet::WideBasis& TrainingSet::wide_basis(std::size_t m) {
 }
 
 bool TrainingSet::is_truncated(std::size_t m) const {
-  return scaling_.subspace > 0 && is_large(views_[m], scaling_.subspace);
+  // A little under the limit still counts, so that a fold takes the route of the whole.
+  return scaling_.subspace > 0 && is_large(views_[m], scaling_.subspace, kLargestExact * 3 / 4);
 }
 
 const ScaledView& TrainingSet::compact(std::size_t m) {

@@ -205,16 +205,31 @@ def test_many_views_may_come_in_any_order(loss):
     assert_allclose(first @ first.T, second @ second.T, atol=1e-6)
 
 
-def test_a_refusal_counts_the_memory_in_use_and_names_the_way_out():
-    script = """
-import os, resource, numpy as np, viewfold as vf
-views = list(np.random.default_rng(0).normal(size=(2, 2000, 1500)))
+def under_a_cap(mebibytes, making, fitting):
+    """The errors of a process that may take this much more once it has made its data."""
+    script = f"""
+import os, resource, numpy as np, scipy.sparse as sp, viewfold as vf
+random = np.random.default_rng(0)
+views = {making}
+vf.CCA(n_jobs=1).fit(list(random.normal(size=(2, 600, 300))))  # OpenBLAS maps its buffers
 used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGESIZE")
-resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)
-vf.CCA(n_jobs=1).fit(views)
+resource.setrlimit(resource.RLIMIT_AS, (used + ({mebibytes} << 20),) * 2)
+{fitting}
 """
     run = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=False
     )
-    assert "ValueError: solving in the 3000 dimensions of the views needs about" in run.stderr
-    assert "pca" in run.stderr
+    return run.stderr
+
+
+def test_a_refusal_counts_the_memory_in_use_and_names_the_way_out():
+    errors = under_a_cap(
+        200, "list(random.normal(size=(2, 2000, 1500)))", "vf.CCA(n_jobs=1).fit(views)"
+    )
+    assert "ValueError: solving in the 3000 dimensions of the views needs about" in errors
+    assert "pca" in errors
+
+
+def test_the_folds_of_a_view_that_is_only_just_large_are_solved_as_it_is():
+    making = "[sp.random(4010, 4100, 0.002, 'csr', random_state=random) for _ in 'ab']"
+    assert under_a_cap(400, making, "vf.CCA(n_jobs=1).fit(views, np.arange(4010) % 3)") == ""
