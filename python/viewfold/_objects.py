@@ -123,9 +123,17 @@ def _assays(
         if uses[last := name.rpartition("/")[2]] == 1:
             offered[last] = offered[name]
     if names is None:
-        names = [name for name in known if name in offered] or [
-            name for name, (_, assay) in offered.items() if assay.by_default and name == assay.name
+        defaults = [
+            name for name, (_, own) in offered.items() if own.by_default and name == own.name
         ]
+        names = [name for name in known if name in offered] or defaults
+        # A view that goes by another name here would pass for an absent one.
+        unfound = [name for name in known if name not in offered]
+        if unfound and (spare := [name for name in defaults if name not in names]):
+            raise ValueError(
+                f"the data has no matrix {unfound[0]!r}, and the model has no view {spare[0]!r}; "
+                "give the views that are present as a dict by the model's names"
+            )
     views = {}
     for name in names:
         if not isinstance(name, str) or name not in offered:
@@ -152,7 +160,7 @@ def views_in(data: Any, spec: Any = None, known: Sequence[str] = ()) -> dict[str
         spec = [name for name in columns if str(name) in known] or columns
     if spec is not None and (isinstance(spec, str) or not np.iterable(spec)):
         raise ValueError(f"for this data, views= must be a list or a dict of names, not {spec!r}")
-    chosen = list(spec.values()) if isinstance(spec, Mapping) else spec
+    chosen: Any = list(spec.values()) if isinstance(spec, Mapping) else spec
     if is_annotated(data):
         views = list(_assays(data, chosen, known).items())
     else:

@@ -37,6 +37,15 @@ def test_an_anndata_brings_its_views_and_takes_the_results(tmp_path):
     assert vf.Views.split(cells, model.views).names == ["counts", "X_pca"]
 
 
+def test_a_view_under_another_name_is_not_taken_for_absent():
+    cells = cell_data()
+    model = vf.CCA(2).fit({"rna": cells, "protein": cells.obsm["protein"]})
+    with pytest.raises(ValueError, match="no matrix 'rna'.*no view 'X'"):
+        model.transform(cells)
+    model, without = vf.CCA(2).fit(cells), anndata.AnnData(cells.X, var=cells.var)
+    assert_allclose(model.transform(without), model.transform([cells.X, None]))
+
+
 def test_annotate_finds_the_covariates_in_obs():
     cells = cell_data()
     model = vf.CCA(2).fit(cells, covariates=cells.obs[["donor"]])
