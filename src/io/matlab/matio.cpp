@@ -29,7 +29,8 @@ std::string& first_complaint() {
 
 MatioScope::MatioScope() : lock_(matio_mutex()) {
   first_complaint().clear();
-  Mat_LogInitFunc("viewfold", [](int /*level*/, char* message) {
+  // The message is const in newer versions of matio.
+  Mat_LogInitFunc("viewfold", [](int /*level*/, auto* message) {
     if (first_complaint().empty()) {
       first_complaint() = message != nullptr ? message : "out of memory";
     }
