@@ -139,7 +139,8 @@ def genome(_: Path | None) -> Iterator[str]:
 
 
 def last_score(table: Any) -> float:
-    return 100 * float(table.to_dict()["comparisons"][0]["results"][-1]["scores"][0]["mean"])
+    scores = table.to_dict()["comparisons"][0]["results"][-1]["scores"]
+    return 100 * float(next(score["mean"] for score in scores if score["of"] == "fused"))
 
 
 def cells(_: Path | None) -> Iterator[str]:

@@ -31,14 +31,18 @@ bool is_binary(TrainingSet& data, std::size_t m, Index rows) {
   return binary;
 }
 
-/// More rows than these would hardly move the weights.
+/// More rows than these would hardly move the weights. A sparse view's rows are cheap, and its weak
+/// factors stand out from the noise only where the rows outnumber its columns.
 std::vector<Index> rows_to_fit(TrainingSet& data) {
   constexpr Index kNumbers = Index{1} << 23;
   Index per_row = 1;
+  Index sparse_columns = 0;
   for (const View& view : data.views()) {
     per_row += view.is_sparse() ? std::ssize(view.sparse()->values) / view.rows() : view.cols();
+    sparse_columns += view.is_sparse() ? view.cols() : 0;
   }
-  const Index most = std::clamp<Index>(kNumbers / per_row, 4000, 40000);
+  const Index most =
+      std::clamp<Index>(std::max(kNumbers / per_row, 2 * sparse_columns), 4000, 40000);
   std::vector<Index> rows;
   for (std::size_t m = 0; m < data.view_count(); ++m) {  // so that a rare view is not passed over
     const std::vector<Index> present = data.present_rows(m);

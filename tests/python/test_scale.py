@@ -233,3 +233,23 @@ def test_a_refusal_counts_the_memory_in_use_and_names_the_way_out():
 def test_the_folds_of_a_view_that_is_only_just_large_are_solved_as_it_is():
     making = "[sp.random(4010, 4100, 0.002, 'csr', random_state=random) for _ in 'ab']"
     assert under_a_cap(400, making, "vf.CCA(n_jobs=1).fit(views, np.arange(4010) % 3)") == ""
+
+
+@pytest.mark.filterwarnings("ignore:fitted with missing values")
+def test_large_views_may_have_holes_and_unlabelled_rows():
+    holed = TRAIN[0].copy()
+    holed.data[::50] = np.nan
+    labels = np.where(np.arange(ROWS) % 97 == 0, None, LABELS)
+    for cls in (vf.LDA, vf.MultiKernel):
+        assert cls().fit([holed, TRAIN[1]], labels).score(TEST, TRUTH) > 0.8
+
+
+@pytest.mark.filterwarnings("ignore:fitted with missing values")
+def test_many_views_stay_aligned_where_rows_lack_some():
+    views, _ = make_views(rows=90, widths=(6,) * 5)
+    holed = [np.where((np.arange(90) % 5 == m)[:, None], np.nan, x) for m, x in enumerate(views)]
+    found, whole = (
+        np.mean(np.prod(vf.MFEDCH(3).fit(given).transform_views(views)[:2], axis=0))
+        for given in (holed, views)
+    )
+    assert found > 0.9 * whole > 0
