@@ -113,13 +113,15 @@ def colpp(xs: list[View], _: Array, d: int) -> Array:
 
 
 def lowest(matrix: Array, count: int, start: Array = None, less: Array = None) -> Array:
-    """Of `matrix` - `less` `less`'. Lanczos, unless a dense solver is faster."""
+    """Lanczos, unless a dense solver is faster. With `less`, of `matrix` - `less` `less`', and
+    without the constant vector."""
     if matrix.shape[0] <= 400:
-        dense = matrix.toarray() - (0 if less is None else less @ less.T)
+        dense = matrix.toarray() - (0 if less is None else less @ less.T - 4 / len(less))
         return linalg.eigh(dense, subset_by_index=(0, count - 1))[1]
     if less is not None:
-        apply = LinearOperator(matrix.shape, lambda x, own=matrix: own @ x - less @ (less.T @ x))
-        matrix = apply
+        matrix = LinearOperator(
+            matrix.shape, lambda x, own=matrix: own @ x - less @ (less.T @ x) + 4 * x.mean()
+        )
     return eigsh(matrix, count, which="SA", tol=1e-6, v0=start, ncv=40)[1]
 
 

@@ -107,7 +107,7 @@ def colpp(xs, y, d, rounds=10):
         for m in turns(xs):
             graph, x = sum(graphs) - graphs[m], xs[m]
             graph /= graph.sum() / n
-            basis, s = linalg.orth(x.T), oas(x.T @ x, n)
+            basis, s = linalg.orth(x.T), max(oas(x.T @ x, n), 0.99)
             z = x @ basis
             ridge = s * np.trace(z.T @ degree(graph) @ z) / x.shape[1] * np.eye(z.shape[1])
             cost, size = ((1 - s) * z.T @ g @ z + ridge for g in (lap(graph), degree(graph)))

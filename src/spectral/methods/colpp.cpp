@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "linalg/factor.hpp"
@@ -41,11 +42,22 @@ Eigenpairs preserve_locality(const RowSpace& space, std::size_t m, const Graph& 
   return pairs;
 }
 
+/// Whitened views of few rows can follow any graph, and the graphs then drift into noise. So an
+/// estimate that shrinks at all is raised.
+std::vector<double> shrinkage_for_graphs(const RowSpace& space, const PerView& given) {
+  constexpr double kLeastEstimate = 0.99;
+  std::vector<double> amounts = RidgeMap(space, given).shrinkage();
+  for (double& amount : amounts) {
+    amount = given.empty() && amount > 0 ? std::max(amount, kLeastEstimate) : amount;
+  }
+  return amounts;
+}
+
 Solution fit_colpp(TrainingSet& data, const CoLppOptions& options) {
   const RowSpace& space = RowSpace::of(data, options.shrinkage);
   const Index count =
       within_each_view(space, joint_components(space, options.n_components)).count();
-  Summary summary{.shrinkage = RidgeMap(space, options.shrinkage).shrinkage()};
+  Summary summary{.shrinkage = shrinkage_for_graphs(space, options.shrinkage)};
   std::vector<Graph> graphs;
   for (const Neighbours& neighbours : view_neighbours(data, options)) {
     graphs.push_back(adjacency(neighbours));
