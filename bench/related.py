@@ -64,7 +64,7 @@ def compare(name: str, views: list[Any], y: Any, shape: Shape) -> tuple[float, f
         options = {"sample_loss": name, "structure_weight": 0, "damping": 0, "smoothing": 0}
         options["max_iter"] = numpy_related.STEPS
     cls = CLASSES["mfedch" if name in LOSSES else name]
-    model = cls(n_components=d, head="knn", n_jobs=1, **options)  # type: ignore[call-arg]
+    model = cls(n_components=d, head="knn", n_jobs=1, **options)
     ours, _ = cpu_seconds(partial(model.fit, views, y if cls._info.needs_labels else None))
 
     def peer() -> Any:

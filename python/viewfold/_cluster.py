@@ -15,7 +15,7 @@ from . import _core
 from ._arrays import Floats
 from ._covariates import CovariatesLike
 from ._data import Dataset, to_native
-from ._estimator import Step
+from ._estimator import Estimator, Step
 from ._inputs import training_views
 from ._registry import describe_options, estimator_for
 from ._run import Seed, parameter_name, run_with, to_settings, warn_of
@@ -72,7 +72,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         data, settings, found = self._find(X, covariates)
         run = run_with(self.n_jobs, self.verbose)
         model = _core.assignment_model(to_native(data), found, settings, run)
-        self.model_ = estimator_for(model).set_params(
+        self.model_: Estimator = estimator_for(model).set_params(
             views=self.views, n_jobs=self.n_jobs, verbose=self.verbose
         )
         self.model_._adopt(model, None, data.views if isinstance(X, Dataset) else X)
