@@ -1,6 +1,6 @@
 """Time each reader beside its library's own call, and the refusal of a file past the size limit.
 
-    python -m bench.formats [NAME...]
+    python -m bench.formats [NAME...] [limit]
 
 Times are processor seconds, the least of five runs in turns, on files in the page cache. The program
 is compared with a Python process that imports the library and makes that call.
@@ -161,11 +161,11 @@ def main(names: list[str]) -> None:
     print("| file | library | `load` | ratio | library's process | program | ratio |")
     print("|---|" + "--:|" * 6)
     with tempfile.TemporaryDirectory() as folder:
-        for name in names or CASES:
+        for name in (name for name in CASES if not names or name in names):
             write, call = CASES[name]
             write(Path(folder, name))
             print(f"| {name} | {compare(f'{folder}/{name}', call)} |", flush=True)
-        for name in () if names else ("bomb.csv.gz", "bomb.rds"):
+        for name in ("bomb.csv.gz", "bomb.rds") if not names or "limit" in names else ():
             bomb = Path(folder, name)
             bomb.write_bytes(gzip.compress(b"0," * 2**23) * 640)
             start = time.perf_counter()

@@ -50,6 +50,7 @@ requirements:
   run:
     - python
     - libgfortran5
+    - libopenblas  # for the program; the extension holds its own
     - joblib >=1.3
     - numpy >=1.26
     - scikit-learn >=1.6
