@@ -3,7 +3,7 @@
     python -m bench.formats [NAME...] [limit]
 
 Times are processor seconds, the least of five runs in turns, on files in the page cache. The program
-is compared with a Python process that imports the library and makes that call.
+is run twice, beside a Python process that imports the library and makes that call.
 """
 
 import gzip
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -157,6 +158,11 @@ def compare(path: str, call: str) -> str:
     return " | ".join(cells)
 
 
+def refuse(path: Path) -> None:
+    said = subprocess.run([PROGRAM, "inspect", path], capture_output=True, check=False)
+    assert b"over the limit" in said.stderr, said.stderr
+
+
 def main(names: list[str]) -> None:
     print("| file | library | `load` | ratio | library's process | program | ratio |")
     print("|---|" + "--:|" * 6)
@@ -168,10 +174,7 @@ def main(names: list[str]) -> None:
         for name in ("bomb.csv.gz", "bomb.rds") if not names or "limit" in names else ():
             bomb = Path(folder, name)
             bomb.write_bytes(gzip.compress(b"0," * 2**23) * 640)
-            start = time.perf_counter()
-            said = subprocess.run([PROGRAM, "inspect", bomb], capture_output=True, check=False)
-            assert b"over the limit" in said.stderr, said.stderr
-            print(f"{name}, 10 GiB unpacked: refused in {time.perf_counter() - start:.2f} s")
+            print(f"{name}, 10 GiB unpacked: refused in {seconds(partial(refuse, bomb)):.2f} s")
 
 
 if __name__ == "__main__":
