@@ -329,6 +329,8 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
             views = training_views(self._info, X, self.views)
             data = given_data(views, None, None, groups, sample_weight, covariates)
         labels, classes = training_labels(self._info, y, data.views)
+        if classes is None and np.ndim(y) == 1:
+            raise ValueError("every label in y is missing; to fit without labels, give no y")
         return data.views, to_native(data, labels), classes
 
     def _predictions(

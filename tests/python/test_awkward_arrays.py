@@ -239,10 +239,9 @@ def test_types_and_layouts(method):
         assert all((view != old).sum() == 0 for view, old in zip(views, before, strict=True))
 
 
-@pytest.mark.parametrize("value", [np.nan, -np.inf])
-def test_values_that_are_not_finite(method, value):
+def test_infinity_is_refused(method):
     bad = B.copy()
-    bad[6, 2] = value
+    bad[6, 2] = -np.inf
     for call in (method.fit, lambda views: method.transform(method.fit([A, B]), views)):
         with pytest.raises(ValueError, match=r"(?s)(?=.*view2)(?=.*row 7)(?=.*column 3)"):
             call([A, bad])

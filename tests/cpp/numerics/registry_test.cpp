@@ -74,7 +74,8 @@ TEST_P(Contract, SavesLoadsAndTransformsNewRows) {
   EXPECT_TRUE(close(model.fuse(model.transform_views(test)), embedded, 1e-14));
   EXPECT_TRUE(
       close(model.transform(take_rows(test, std::vector<Index>{7})), embedded.row(7), 1e-10));
-  EXPECT_EQ(model.transform({test[1]}), model.transform_views(test)[1]);
+  // GFA's factors given one view are no part of a sum.
+  EXPECT_EQ(model.transform({test[1]}) == model.transform_views(test)[1], model.method != "gfa");
 
   const Predictions predicted = loaded.predict(test);
   int right = 0;
@@ -117,9 +118,10 @@ TEST_P(Contract, ReportsThePearsonCorrelationsOfItsScores) {
   const std::vector<Matrix> scores = model.transform_views(tall);
   EXPECT_TRUE(close(model.summary.correlations,
                     product_tn(standard(scores[0]), standard(scores[1])).diagonal(), 1e-7));
-  EXPECT_TRUE(close(model.views[0].loadings,
-                    product_tn(standard(tall[0].to_dense()), standard(scores[0])), 1e-7));
-  EXPECT_TRUE(close(model.views[0].score_correlations, gram(standard(scores[0])), 1e-7));
+  const Matrix described = standard(model.method == "gfa" ? model.transform(tall) : scores[0]);
+  EXPECT_TRUE(
+      close(model.views[0].loadings, product_tn(standard(tall[0].to_dense()), described), 1e-7));
+  EXPECT_TRUE(close(model.views[0].score_correlations, gram(described), 1e-7));
 }
 
 TEST_P(Contract, RefusesBadOptionsAndBadData) {
@@ -137,13 +139,31 @@ TEST_P(Contract, RefusesBadOptionsAndBadData) {
     EXPECT_TRUE(refuses([&] { (void)fitted(train, {{"n_components", 500}}); }, "allows at most"));
   }
   Matrix broken = train[1].to_dense();
-  broken(4, 2) = std::nan("");
+  broken(4, 2) = HUGE_VAL;
+  EXPECT_TRUE(refuses([&] { (void)fitted({train[0], broken}); },
+                      "'view2' has infinity at row 5, column 3"));
   EXPECT_TRUE(
-      refuses([&] { (void)fitted({train[0], broken}); }, "'view2' has NaN at row 5, column 3"));
-  EXPECT_TRUE(refuses([&] { (void)fitted(train).transform({View(), broken}); }, "NaN at row 5"));
+      refuses([&] { (void)fitted(train).transform({View(), broken}); }, "infinity at row 5"));
   EXPECT_TRUE(
       refuses([&] { (void)fitted({train[0], Matrix(Matrix::Ones(kRows, 2))}); }, "is constant"));
   EXPECT_TRUE(refuses([&] { (void)fitted({train[0], test[1]}); }, "has 15 rows"));
+}
+
+TEST_P(Contract, TakesHolesUnlabelledRowsAndCovariates) {
+  Matrix holed = train[1].to_dense();
+  holed(4, 2) = std::nan("");
+  holed.row(9).setConstant(std::nan(""));
+  Dataset data{.views = {train[0], holed},
+               .labels = labels,
+               .covariates = {{.name = "age", .values = Vector::LinSpaced(kRows, 0.5, 9)}}};
+  std::fill_n(data.labels.codes.begin(), 6, Labels::kUnlabelled);
+  const Model model =
+      Model::from_bytes(fit(data, GetParam().method, GetParam().settings).to_bytes());
+  const Views rows = with_covariates(data.views, data.covariates);
+  EXPECT_TRUE(model.transform(rows).allFinite());
+  EXPECT_TRUE(model.impute(rows)[1].allFinite());
+  EXPECT_EQ(model.summary.missing[1].rows, 1);
+  EXPECT_EQ(model.summary.n_unlabelled, 6);
 }
 
 TEST_P(Contract, TakesThreeViewsOrSaysThatItCannot) {
