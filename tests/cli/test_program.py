@@ -55,7 +55,7 @@ def test_transform_streams_and_counts_rows_from_the_start_of_the_file(cli, tmp_p
     cli("fit x.npy -m raw --scale none -o m.npz")
     cli("transform m.npz x.npy -o e.npy")
     np.testing.assert_allclose(np.load(tmp_path / "e.npy"), rows - rows.mean(axis=0), atol=1e-5)
-    rows[44_000, 2] = np.nan
+    rows[44_000, 2] = np.inf
     np.save(tmp_path / "x.npy", rows)
     before = (tmp_path / "e.npy").read_bytes()
     assert "44001" in cli("transform m.npz x.npy -o e.npy", status=2).stderr

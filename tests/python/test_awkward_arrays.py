@@ -315,7 +315,8 @@ def test_a_wide_sparse_view_is_never_made_dense(method, little_memory):
 def test_a_size_that_cannot_fit_is_refused_with_the_estimate(method, little_memory):
     rows = 50_000
     options = {"landmarks": rows} if method.cls in (vf.KernelCCA, vf.KMSA) else {}
-    if method.cls in (vf.MFEDCH, vf.PCA, vf.SparseCCA, vf.SparseDA):  # they hold only weights
+    matrix_free = (vf.CCA, vf.PLS, vf.PCA, vf.LPCCA, vf.ALPCCA, vf.DCLMP, vf.CDCLMP)
+    if method.cls in (*matrix_free, vf.MFEDCH, vf.GFA, vf.SparseCCA, vf.SparseDA):  # only weights
         options = {"n_components": rows // 2}
     if method.cls is vf.Raw:  # which is large only if it keeps its rows
         options = {"head": "knn"}
