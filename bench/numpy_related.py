@@ -176,7 +176,7 @@ def cmsre(xs: list[View], _: Array, d: int) -> Array:
         return np.array([optimize.nnls(a.T, b[:, 0])[0] for a, b in zip(lower, targets)])
 
     errors, order = [reconstruction_error(x, weigh) for x in xs], turns(xs)
-    start = lowest(errors[order[1]], d + 1)  # its span holds the constant vector
+    start = lowest(errors[0] + errors[1], d + 1)  # its span holds the constant vector
     ys = [np.linalg.svd(start - start.mean(axis=0), full_matrices=False)[0][:, :d]] * 2
     for m in np.tile(order, ROUNDS):
         ys[m] = lowest(errors[m], d, ys[m].sum(axis=1), np.sqrt(0.5) * ys[1 - m])

@@ -42,7 +42,7 @@ struct UomvscOptions : ClusterOptions {
   /// Neighbours of each row in the graphs; at least 1.
   Index n_neighbors = 15;
 
-  void declare(OptionTable& table);
+  void declare(OptionTable& table);  // NOLINT(bugprone-derived-method-shadowing-base-method)
 };
 
 /// Efficient and effective one-step multiview clustering.
@@ -56,7 +56,7 @@ struct E2omvcOptions : ClusterOptions {
   /// instead. Empty is 0 up to 2,000 rows, and 0.05 beyond.
   std::optional<double> anchor_share;
 
-  void declare(OptionTable& table);
+  void declare(OptionTable& table);  // NOLINT(bugprone-derived-method-shadowing-base-method)
 };
 
 struct Clusters {

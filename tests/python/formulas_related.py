@@ -172,7 +172,7 @@ def cmsre(xs, y, d, rounds=10):
 
     rest = linalg.null_space(np.ones((1, len(y))))
     errors = [reconstruction_error(x, weigh) for x in xs]
-    ys = [rest @ leading(-rest.T @ own @ rest, None, d) for own in errors]
+    ys = [rest @ leading(-rest.T @ sum(errors) @ rest, None, d)] * len(xs)
     for _ in range(rounds):
         for m in turns(xs):
             pull = sum(own @ own.T for v, own in enumerate(ys) if v != m)

@@ -25,9 +25,12 @@ def sparse_views(rows, widths, share):
 @pytest.mark.parametrize("cls", LEARNED)
 def test_very_sparse_views_give_the_model_of_dense_ones(cls, widths):
     views, labels = sparse_views(320, widths, 0.015)
+    # Ten neighbours rebuild these rows exactly, which leaves MRPE's lowest eigenvalues tied at 0.
+    options = {"n_neighbors": 30} if cls is vf.MRPE else {}
     fits = []
     for given in (views, list(map(sparse.csr_array, views))):
-        model = cls(n_components=2, scale="view").fit([view[:300] for view in given], labels[:300])
+        model = cls(n_components=2, scale="view", **options)
+        model.fit([view[:300] for view in given], labels[:300])
         fits.append((model.transform([view[300:] for view in given]), model.correlations_))
     for dense, found in zip(*fits, strict=True):
         np.testing.assert_allclose(found, dense, atol=1e-6 * np.abs(dense).max())

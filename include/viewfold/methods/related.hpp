@@ -104,7 +104,7 @@ struct MseOptions : NeighbourhoodOptions {
   /// Exponent r of the view weights, from 1.1 to 100; larger makes them more equal.
   double exponent = 5;
 
-  void declare(OptionTable& table);
+  void declare(OptionTable& table);  // NOLINT(bugprone-derived-method-shadowing-base-method)
   static Method method();
 };
 
@@ -112,7 +112,7 @@ struct MseOptions : NeighbourhoodOptions {
 struct MrpeOptions : MseOptions {
   static constexpr std::string_view kMethod = "mrpe";
 
-  static Method method();
+  static Method method();  // NOLINT(bugprone-derived-method-shadowing-base-method)
 };
 
 /// Co-regularised multi-view sparse reconstruction embedding, with a ridge regression for new rows.
@@ -123,7 +123,7 @@ struct CmsreOptions : NeighbourhoodOptions {
   /// The L1 penalty, as a share of the one that would leave no weight; from 0 to 0.99.
   double sparsity = 0.1;
 
-  void declare(OptionTable& table);
+  void declare(OptionTable& table);  // NOLINT(bugprone-derived-method-shadowing-base-method)
   static Method method();
 };
 

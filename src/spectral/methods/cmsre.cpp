@@ -51,8 +51,18 @@ Solution fit_cmsre(TrainingSet& data, const CmsreOptions& options) {
   const std::vector<SymmetricOperator> errors = reconstruction_errors(
       data, options, false,
       [&](const Matrix& products) { return sparse_weights(products, options.sparsity); });
-  std::vector<LowestVectors> lowest(errors.size(), {data.rows(), count});
-  std::vector<Matrix> embeddings(errors.size());
+  // A view's sparse graph often falls into many parts, and its own eigenvectors are then arbitrary.
+  // So all start from those of the sum.
+  LowestVectors joint(data.rows(), count);
+  const Eigenpairs start = joint.of_nonconstant([&](ConstBlock block) {
+    Matrix image = Matrix::Zero(block.rows(), block.cols());
+    for (const SymmetricOperator& error : errors) {
+      image += error(block) / static_cast<double>(errors.size());
+    }
+    return image;
+  });
+  std::vector<LowestVectors> lowest(errors.size(), joint);
+  std::vector<Matrix> embeddings(errors.size(), start.vectors);
   const auto coupled = [&](std::size_t m, ConstBlock block, double coupling) {
     Matrix image = errors[m](block);
     for (std::size_t v = 0; v < errors.size(); ++v) {
@@ -70,8 +80,6 @@ Solution fit_cmsre(TrainingSet& data, const CmsreOptions& options) {
     }
     return sum;
   };
-  parallel_for(std::ssize(errors),
-               [&](Index m) { embeddings[m] = lowest[m].of_nonconstant(errors[m]).vectors; });
 
   Summary summary{.shrinkage = regress.shrinkage()};
   // The alternation creeps on for hundreds of rounds, so they are a schedule.
