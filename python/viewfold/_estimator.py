@@ -287,8 +287,9 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         tags = super().__sklearn_tags__()
         # As for scikit-learn's own LDA; it makes cross-validation keep the classes in every fold.
         tags.estimator_type = "classifier"
-        # The checks' two columns make two views of one, whose single component cannot part 3 classes.
-        tags.classifier_tags = ClassifierTags(poor_score=not self._info.yardstick)
+        # The checks' two columns make two views of one, or one factor: too few to part 3 classes.
+        one_component = not self._info.yardstick or self._info.name == "gfa"
+        tags.classifier_tags = ClassifierTags(poor_score=one_component)
         tags.target_tags.required = self._info.needs_labels
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]

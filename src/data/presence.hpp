@@ -24,9 +24,9 @@ Vector share_factors(const Matrix& presence, const Vector& shares);
 /// Sets the rows of `embedding` that lack view m to `value`.
 void set_absent(Matrix& embedding, const Matrix& presence, Index m, double value);
 
-/// Per row, the mean of `terms` over the pairs of views that it has. `terms` gives a row for each
-/// of the rows that have the pair. A row with no pair gets the mean of the others; nothing is
-/// returned if no two rows share a pair.
+/// Each row's part in the mean of `terms` over all rows and the pairs of views that they have.
+/// `terms` gives a row for each of the rows that have the pair. Nothing is returned if no two rows
+/// share a pair.
 Matrix mean_over_pairs(
     const Matrix& presence,
     const std::function<Matrix(const std::vector<Index>& rows, Index first, Index second)>& terms);

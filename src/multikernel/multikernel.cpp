@@ -12,6 +12,7 @@
 #include "linalg/products.hpp"
 #include "multikernel/large_ridge.hpp"
 #include "multikernel/problems.hpp"
+#include "training/estimates.hpp"
 #include "training/subspace.hpp"
 
 namespace viewfold {
@@ -47,6 +48,10 @@ class KernelRidge {
         outputs_(data, options.loss),
         sample_(choose_sample()) {
     for (std::size_t m = 0; m < data.view_count(); ++m) {
+      // Known now, so that the refusal does not wait for the choice of a kernel.
+      if (is_large(data.views()[m]) && !options.random_features) {
+        require_regression(outputs_.count(), data.views()[m].cols(), data.rows());
+      }
       linear_maps_.push_back({data.view(m)});
       draws_.push_back(options.kernel == RidgeKernel::linear ? Matrix() : draw_frequencies(m));
     }

@@ -314,14 +314,14 @@ def test_a_wide_sparse_view_is_never_made_dense(method, little_memory):
 
 def test_a_size_that_cannot_fit_is_refused_with_the_estimate(method, little_memory):
     rows = 50_000
-    options = {"landmarks": rows} if method.cls in (vf.KernelCCA, vf.KMSA) else {}
-    matrix_free = (vf.CCA, vf.PLS, vf.PCA, vf.LPCCA, vf.ALPCCA, vf.DCLMP, vf.CDCLMP)
-    if method.cls in (*matrix_free, vf.MFEDCH, vf.GFA, vf.SparseCCA, vf.SparseDA):  # only weights
-        options = {"n_components": rows // 2}
+    # On sparse views, most methods hold little but their weights.
+    options = {"n_components": rows // 4} if hasattr(method.cls(), "n_components") else {}
+    if method.cls in (vf.KernelCCA, vf.KMSA):
+        options = {"landmarks": rows}
     if method.cls is vf.Raw:  # which is large only if it keeps its rows
         options = {"head": "knn"}
     if is_random(method):
         options = {"random_features": rows}
-    y = np.arange(rows) % (rows // 2 if method.cls is vf.DCA else 4)  # it holds only class means
+    y = np.arange(rows) % (rows // 2 if method.info.needs_labels and is_linear(method) else 4)
     with pytest.raises(ValueError, match=r"needs about [\d.]+ GiB of memory"):
-        method.fit([sparse.eye_array(rows, format="csr")] * 2, y, **options)
+        method.fit([sparse.eye_array(rows, format="csr")] * 2, y, target="classes", **options)

@@ -55,8 +55,7 @@ def test_labels_of_python_objects_and_options_by_view_name(client, data):
     for labels in (y.astype(object), y.tolist(), pd.Series(y), da.from_array(y.astype(object), 99)):
         model = vd.fit(vf.LDA(), named, labels)
         assert model.predict(views).tolist() == expected.predict(views).tolist()
-    with pytest.raises(ValueError, match="y is missing"):
-        vd.fit(vf.LDA(), named, [np.nan, *y[1:].tolist()])
+    assert list(vd.fit(vf.LDA(), named, [np.nan, *y[1:].tolist()]).classes_) == sorted(set(y))
     assert vd.fit(vf.CCA(shrinkage={"b": 0.9, "a": 0.1}), named).shrinkage_ == [0.1, 0.9]
 
 
@@ -169,8 +168,8 @@ def test_what_cannot_be_distributed_says_so(client, data):
     with pytest.raises(ValueError, match="cmc or simclr"):
         vd.fit(vf.MFEDCH(sample_loss="moco"), lazy(views))
     broken = views[0].copy()
-    broken[260, 2] = np.nan
-    with pytest.raises(ValueError, match=r"after the first 251 rows.*NaN at row 10, column 3"):
+    broken[260, 2] = np.inf
+    with pytest.raises(ValueError, match=r"after the first 251 rows.*infinity at row 10, column 3"):
         vd.fit(vf.CCA(), lazy([broken, views[1]]))
     with pytest.raises(ValueError, match="a row per sample"):
         vd.fit(vf.CCA(), [views[0], views[1][1:]])

@@ -84,7 +84,7 @@ def test_partial_fit_refusals_lose_nothing():
     assert not hasattr(vf.KernelCCA(), "partial_fit")
     model = vf.CCA(2).partial_fit([a[:24], b[:24]])
     assert model.n_samples_seen_ == 24
-    for bad in ([a, b[:, 1:]], [a * np.nan, b], [a, None]):
+    for bad in ([a, b[:, 1:]], [a * np.inf, b], [a, None]):
         with pytest.raises(ValueError, match="view"):
             model.partial_fit(bad)
     model.partial_fit([a[24:], b[24:]])

@@ -27,8 +27,12 @@ def assert_runs_as_transform(model, path, view=None):
 @pytest.mark.parametrize("cls", CLASSES)
 def test_every_method_runs_in_onnxruntime(cls, tmp_path):
     model = cls().fit(VIEWS, LABELS)
-    for view in ("new", None):
-        assert_runs_as_transform(model, tmp_path / "encoder.onnx", view)
+    assert_runs_as_transform(model, tmp_path / "encoder.onnx", None)
+    if cls is vf.GFA:
+        with pytest.raises(ValueError, match="only with all its views"):
+            model.export(tmp_path / "encoder.onnx", view="new")
+    else:
+        assert_runs_as_transform(model, tmp_path / "encoder.onnx", "new")
 
 
 @pytest.mark.parametrize(

@@ -197,10 +197,14 @@ def test_sparse_frames():
     for frame in (as_nan, pd.DataFrame.sparse.from_spmatrix(sparse.csr_array(a))):
         assert sparse.issparse(vf.Views([frame]).arrays[0])
         assert_allclose(embed([frame, b]), embed([a, b]), atol=1e-9)
-    for values, message in ((a, "has NaN at row 1"), (a + 1, "zeros or missing")):
-        holed = pd.DataFrame(values).mask(np.eye(48, 6, dtype=bool)).astype("Sparse[float]")
-        with pytest.raises(ValueError, match=message):
-            embed([holed, b])
+    with_zeros, holed = (pd.DataFrame(own).mask(np.eye(48, 6, dtype=bool)) for own in (a, a + 1))
+    with pytest.warns(vf.MissingDataWarning):  # zeros are stored, so the gaps are no zeros
+        assert_allclose(
+            embed([with_zeros.astype("Sparse[float]"), b]), embed([with_zeros, b]), atol=1e-9
+        )
+    holed = holed.astype("Sparse[float]")
+    with pytest.raises(ValueError, match="zeros or missing"):
+        embed([holed, b])
     assert_allclose(
         embed([holed.fillna(0), b]), embed([(a + 1) * (1 - np.eye(48, 6)), b]), atol=1e-9
     )
@@ -263,8 +267,10 @@ def test_labels_in_pandas_types():
 @pytest.mark.parametrize("present", ["a", 1])
 def test_a_missing_label_is_not_a_class(present, missing):
     views, _ = make_views()
-    with pytest.raises(ValueError, match="row 48 of y is missing"):
-        vf.CCA().fit(views, [present] * 47 + [missing])
+    other = present * 2
+    assert list(vf.CCA().fit(views, [present, other, missing] * 16).classes_) == [present, other]
+    with pytest.raises(ValueError, match="every label in y is missing"):
+        vf.CCA().fit(views, [missing] * 48)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -327,8 +333,8 @@ BAD_INDICES.indices[-1] = 99
         ([A, B + 1j], "Complex"),
         ([A, np.full((48, 2), "x")], "view 'view2'.*string"),
         ([A, np.zeros((48, 2), "datetime64[D]")], "datetime64"),
-        ([A, np.ma.masked_greater(B, 5)], "masked"),
-        ([A, pd.DataFrame([[1, None]] * 48, dtype="Int64")], "NaN"),
+        ([A, np.ma.masked_all(B.shape)], "no value in any"),
+        ([A, pd.DataFrame([[1, None]] * 48, dtype="Int64")], "constant"),
         ([BAD_INDICES, B], "out of range"),
         ([A, sparse.csr_array((48, 2**40))], "limit"),
         ("data.csv", "view 'X'"),

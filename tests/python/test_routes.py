@@ -73,7 +73,8 @@ def test_a_wide_fit_describes_the_scores_that_transform_gives(cls, tmp_path):
     model.save(tmp_path / "model.npz")
     saved = np.load(tmp_path / "model.npz")
     np.testing.assert_allclose(saved["view0_reference"], first, atol=1e-9 * np.abs(first).max())
-    expected = np.corrcoef(views[0].T, first.T)[:-2, -2:]
+    described = model.transform(views) if cls is vf.GFA else first
+    expected = np.corrcoef(views[0].T, described.T)[:-2, -2:]
     np.testing.assert_allclose(saved["view0_loadings"], expected, atol=1e-9)
 
 

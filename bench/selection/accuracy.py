@@ -1,6 +1,6 @@
 """The sparse methods' errors on real data, and the bootstrap's coverage on planted columns.
 
-Run it from the top of the repository, as python -m bench.sparse.accuracy [DATA].
+Run it from the top of the repository, as python -m bench.selection.accuracy [DATA].
 """
 
 import argparse
