@@ -121,7 +121,7 @@ template <class T>
 Softmax<T>::~Softmax() = default;
 
 template <class T>
-typename Softmax<T>::LogSums Softmax<T>::log_sums() const {
+auto Softmax<T>::log_sums() const -> LogSums {
   const Packed& packed = *packed_;
   const double start = packed.shared_shift ? 0 : -kHugeShift;
   const Buffer<T> row_shifts(packed.rows.count, 1, start);

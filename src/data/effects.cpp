@@ -49,7 +49,7 @@ Vector recoded(const CovariateCoding& coding, const Covariate& given) {
       continue;
     }
     const bool is_level = !given.levels.empty();
-    if (is_level ? !(value >= 0 && value < static_cast<double>(given.levels.size()))
+    if (is_level ? value < 0 || value >= static_cast<double>(given.levels.size())
                  : std::isinf(value)) {
       fail("the covariate '{}' holds {}", given.name, is_level ? "a code of no level" : "infinity");
     }

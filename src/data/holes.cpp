@@ -40,32 +40,42 @@ View filled_dense(const DenseData<T>& data, const Vector& values) {
   return result;
 }
 
+template <class T>
+bool row_is_finite(const DenseData<T>& data, Index row) {
+  if (data.col_stride == 1) {
+    return all_finite(data.values + (row * data.row_stride), data.cols);
+  }
+  for (Index col = 0; col < data.cols; ++col) {
+    if (!std::isfinite(data(row, col))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool is_finite(const View& view) {
   if (const SparseMatrix* matrix = view.sparse()) {
     return all_finite(matrix->values.data(), std::ssize(matrix->values));
   }
-  return view.absent() || with_dense(view, [&](const auto& data) {
-           if (data.col_stride != 1 && data.row_stride == 1) {
-             return is_finite(view.transposed());
-           }
-           std::atomic<bool> finite = true;
-           parallel_ranges(data.rows, 1 + ((Index{1} << 18) / (data.cols + 1)), [&](Range rows) {
-             bool own = finite;
-             for (Index row = rows.first; own && row < rows.end(); ++row) {
-               own = data.col_stride != 1 ||
-                     all_finite(data.values + (row * data.row_stride), data.cols);
-               for (Index col = 0; own && data.col_stride != 1 && col < data.cols; ++col) {
-                 own = std::isfinite(data(row, col));
-               }
-             }
-             if (!own) {
-               finite = false;
-             }
-           });
-           return finite.load();
-         });
+  if (view.absent()) {
+    return true;
+  }
+  return with_dense(view, [&](const auto& data) {
+    if (data.col_stride != 1 && data.row_stride == 1) {
+      return is_finite(view.transposed());
+    }
+    std::atomic<bool> finite = true;
+    parallel_ranges(data.rows, 1 + ((Index{1} << 18) / (data.cols + 1)), [&](Range rows) {
+      for (Index row = rows.first; finite && row < rows.end(); ++row) {
+        if (!row_is_finite(data, row)) {
+          finite = false;
+        }
+      }
+    });
+    return finite.load();
+  });
 }
 
 void require_finite(const View& view, const std::string& name) {

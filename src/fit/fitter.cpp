@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "base/system.hpp"
 #include "data/dense.hpp"
+#include "data/preprocess.hpp"
 #include "fit/assemble.hpp"
 #include "fit/checks.hpp"
 #include "fit/registry.hpp"

@@ -297,8 +297,9 @@ Labels find_groups(Loading& loading, const std::vector<Rows*>& parts, const Labe
   std::vector<Subjects> found;
   for (const FileRows& rows : loading.file_rows) {
     const Rows& part = part_of(rows, parts);
+    const Identifier* key = rows.key ? &rows.identifiers[*rows.key] : nullptr;
     for (const Identifier& identifier : rows.identifiers) {
-      if ((rows.key && &identifier == &rows.identifiers[*rows.key]) ||
+      if (&identifier == key ||
           (identifier.numeric && !may_name_subjects(identifier.heading) && !part.names.empty())) {
         continue;
       }

@@ -210,6 +210,29 @@ bool settled(const FileRows& one, const FileRows& other) {
   return text_key(one) && text_key(other) && rivals(one) == 1 && rivals(other) == 1;
 }
 
+/// Gives the rows the names of their partners.
+void rename_by(const KeyMatch& match, FileRows& rows) {
+  const FileRows& other = *match.other->rows;
+  if (!other.matched) {
+    adopt(*match.other);
+  }
+  adopt(*match.own);
+  // The other file may be tied to a third by another column, whose names then hold for all.
+  const bool same_key =
+      other.key == static_cast<std::size_t>(match.other->identifier - other.identifiers.data());
+  for (std::size_t row = 0; row < rows.names.size(); ++row) {
+    if (const Index partner = match.partners[row]; partner >= 0) {
+      // The join restores the names that R rewrote, for all files at once.
+      if (rows.names[row] != other.names[partner] &&
+          as_r_name(rows.names[row]) != as_r_name(other.names[partner])) {
+        rows.names[row] = other.names[partner];
+      }
+    } else if (!same_key) {
+      rows.names[row].insert(0, match.own->identifier->heading + ' ');
+    }
+  }
+}
+
 }  // namespace
 
 void match_keys(Loading& loading, FileRows& rows) {
@@ -236,27 +259,8 @@ void match_keys(Loading& loading, FileRows& rows) {
   }
   const std::optional<KeyMatch> match =
       matches.empty() ? std::nullopt : choose(loading, std::move(matches));
-  if (!match) {
-    return;
-  }
-  const FileRows& other = *match->other->rows;
-  if (!other.matched) {
-    adopt(*match->other);
-  }
-  adopt(*match->own);
-  // The other file may be tied to a third by another column, whose names then hold for all.
-  const bool same_key =
-      other.key == static_cast<std::size_t>(match->other->identifier - other.identifiers.data());
-  for (std::size_t row = 0; row < rows.names.size(); ++row) {
-    if (const Index partner = match->partners[row]; partner >= 0) {
-      // The join restores the names that R rewrote, for all files at once.
-      if (rows.names[row] != other.names[partner] &&
-          as_r_name(rows.names[row]) != as_r_name(other.names[partner])) {
-        rows.names[row] = other.names[partner];
-      }
-    } else if (!same_key) {
-      rows.names[row].insert(0, match->own->identifier->heading + ' ');
-    }
+  if (match) {
+    rename_by(*match, rows);
   }
 }
 

@@ -93,7 +93,9 @@ std::vector<std::filesystem::path> write_imputed(const std::filesystem::path& pa
   }
   for (EmbeddingWriter::Part& part : parts) {
     for (std::string& heading : part.headings) {
-      heading = names.count(heading) > 1 ? part.name + '_' + heading : heading;
+      if (names.count(heading) > 1) {
+        heading.insert(0, part.name + '_');
+      }
     }
   }
   return write_blocks(path, data, model.match(with_covariates(data.views, data.covariates)),

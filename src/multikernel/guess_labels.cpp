@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "base/fail.hpp"
 #include "data/dense.hpp"
@@ -170,7 +171,7 @@ class Guesser {
     const double spread =
         std::max(std::sqrt(scores.squaredNorm() / static_cast<double>(scores.size())), 1e-300);
     double low = std::log(0.3);
-    double high = std::log(10.0);
+    double high = std::numbers::ln10;
     Matrix chances;
     for (int step = 0; step < kHalvings; ++step) {
       chances = std::exp((low + high) / 2) / spread * scores;

@@ -30,7 +30,7 @@ void orthonormalise(Matrix& tall) {
 Matrix class_directions(TrainingSet& data, std::size_t m) {
   const Index classes = data.labels().class_count();
   if (!data.scaling().guided || classes > kSubspaceAxes) {
-    return Matrix(data.view(m).cols(), 0);
+    return Matrix::Zero(data.view(m).cols(), 0);
   }
   const auto features = static_cast<double>(data.feature_count(m));
   const double shrinkage = shrinkage_for_large(static_cast<double>(data.rows()), features);

@@ -198,9 +198,9 @@ ScaledView TrainingSet::rows_or_means(std::size_t m) {
   if (!class_means_) {
     return view(m);
   }
+  const Matrix& means = class_means_->means;
   const Range own = compact_columns()[m];
-  return {Matrix(class_means_->means.middleCols(own.first, own.count)), view(m).mean(),
-          view(m).scale()};
+  return {Matrix(means.middleCols(own.first, own.count)), view(m).mean(), view(m).scale()};
 }
 
 Vector TrainingSet::column_squares(std::size_t m) {
@@ -309,8 +309,9 @@ Vector TrainingSet::class_counts() const {
 Matrix TrainingSet::class_sums(std::size_t m, const ScaledView& rows) {
   Matrix sums;
   if (class_means_) {
+    const Vector& counts = class_means_->counts;
     const ScaledView means = rows_or_means(m);
-    sums = class_means_->counts.asDiagonal() * means.load(means.all_rows());
+    sums = counts.asDiagonal() * means.load(means.all_rows());
   } else {
     sums = rows.combine(class_membership(labels_), {0, labels_.class_count()});
   }
