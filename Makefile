@@ -136,12 +136,13 @@ test-install: program
 	build/installed/bin/viewfold inspect build/consumer/model.npz
 	cd build/consumer && ./predict predictor.npz kind left=table.csv:a right=table.csv:b
 
+# The tests that it leaves out repeat many fits to compare their bits, which takes minutes here.
 test-sanitize:
 	@scripts/install-packages build test
 	$(CONFIGURE) -B build-sanitize -DVIEWFOLD_CLI=OFF -DVIEWFOLD_TESTS=ON -DVIEWFOLD_UNITY=$(UNITY) \
 		-DVIEWFOLD_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O0 -g1'
 	$(BUILD) build-sanitize -j $(JOBS)
-	$(CTEST) --test-dir build-sanitize
+	$(CTEST) --test-dir build-sanitize -E 'SharesNothingStale|GivesTheSameBits|NotDependOnTheThreads'
 
 .cache/arm/unpacked: scripts/arm-sysroot scripts/install-packages
 	@echo "Unpacking Debian's libraries for 64-bit ARM into .cache/arm"

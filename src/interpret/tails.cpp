@@ -50,9 +50,9 @@ Vector Tails::Least::at_rank(double rank, Index length) const {
   const Index size = std::min(length, heaps.cols());
   const auto below = static_cast<Index>(rank) - 1;
   Vector found(heaps.rows());
-  Vector sorted;
+  Vector sorted(size);
   for (Index series = 0; series < found.size(); ++series) {
-    sorted = heaps.row(series).head(size);
+    sorted.head(size) = heaps.row(series).head(size);
     std::sort_heap(sorted.data(), sorted.data() + size);
     found(series) =
         std::lerp(sorted(below), sorted(std::min(below + 1, size - 1)), rank - std::floor(rank));
