@@ -1,7 +1,7 @@
 """The MFEDCH paper's combination experiment: does the structural head help each sample loss?"""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 import viewfold as vf
 
@@ -10,19 +10,7 @@ from .study import Study, Tuned
 from .tables import STAR, cell, gain, percent, table
 
 SIZES = {"COIL-20 distorted": 20, "ORL distorted": 4, "Corel-1k": 20}
-LOSSES = (
-    "cmc",
-    "simclr",
-    "moco",
-    "invp",
-    "mochi",
-    "pcl",
-    "hcsc",
-    "byol",
-    "simsiam",
-    "instdisc",
-    "pirl",
-)
+LOSSES = get_args(vf.MFEDCH.__annotations__["sample_loss"])
 
 # At the default anchor the weights hardly leave their start, and every loss scores the same.
 _SETTINGS: dict[str, Any] = {"anchor": 0.5, "smoothing": 0, "n_components": 32, "max_iter": 50}

@@ -18,7 +18,7 @@ from ._data import Dataset, to_native
 from ._estimator import Estimator, Step
 from ._inputs import training_views
 from ._registry import describe_options, estimator_for
-from ._run import Seed, parameter_name, run_with, to_settings, warn_of
+from ._run import Seed, run_with, settings_of, warn_of
 from ._views import ViewsLike, ViewSpec
 
 _ATTRIBUTES = """\
@@ -105,8 +105,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return tags
 
     def _settings(self, view_names: list[str] | None) -> dict[str, Any]:
-        names = [parameter_name(option.name) for option in self._info.options]
-        return to_settings({name: getattr(self, name) for name in names}, view_names)
+        return settings_of(self, self._info, view_names)
 
     def _find(
         self, X: Dataset | ViewsLike, covariates: CovariatesLike | None

@@ -47,14 +47,9 @@ def tidy(ax: Axes, x: str = "", y: str = "") -> Axes:
     return ax
 
 
-def coded(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The classes, and each row's place among them; -1 for a row without a label."""
-    return distinct(labels)
-
-
 def look_like_numbers(labels: NDArray[Any]) -> bool:
     """Fractions, or more values than have a colour each, unless all are as common, as codes are."""
-    classes, codes = coded(labels)
+    classes, codes = distinct(labels)
     if classes.dtype.kind not in "iuf":
         return False
     counts = np.bincount(codes[codes >= 0])
@@ -82,7 +77,7 @@ def scatter(
     if labels is None:
         ax.scatter(x, y, **look)
         return
-    classes, codes = coded(labels)
+    classes, codes = distinct(labels)
     if (codes < 0).any():
         ax.scatter(x[codes < 0], y[codes < 0], color="0.8", label="no label", **look)
     if numbers:

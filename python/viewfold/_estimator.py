@@ -26,9 +26,8 @@ from ._retrieval import AcrossViews, in_precision_of
 from ._run import (
     MissingDataWarning,
     Seed,
-    parameter_name,
     run_with,
-    to_settings,
+    settings_of,
     warn_of,
     warn_of_missing,
     warn_unless_converged,
@@ -306,8 +305,7 @@ class Estimator(AcrossViews, TransformerMixin, BaseEstimator, auto_wrap_output_k
         return super()._fitted
 
     def _settings(self, view_names: list[str] | None) -> dict[str, Any]:
-        names = [parameter_name(option.name) for option in self._info.options]
-        return to_settings({name: getattr(self, name) for name in names}, view_names)
+        return settings_of(self, self._info, view_names)
 
     def _run_for(self, views: Views) -> _core.Run:
         return _ONE_THREAD if len(views) <= _FEW_ROWS else run_with(self.n_jobs, self.verbose)

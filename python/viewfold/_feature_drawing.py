@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 
 from ._arrays import Floats
-from ._drawing import MOST_IN_LEGEND, coded, plain, short, style, tidy
+from ._drawing import MOST_IN_LEGEND, plain, short, style, tidy
+from ._labels import distinct
 from ._model_tables import Clustered
 from ._tabular import Table
 
@@ -96,7 +97,7 @@ def _label_strip(ax: Axes, strip: Axes, labels: NDArray[Any], numbers: bool) -> 
         bar = ax.inset_axes((0.56, -0.05, 0.3, 0.018))
         ax.figure.colorbar(image, bar, orientation="horizontal", label="label")
         return []
-    classes, codes = coded(labels)
+    classes, codes = distinct(labels)
     colours = [style(code)["color"] if code >= 0 else (1, 1, 1, 1) for code in codes]
     strip.imshow([colours], aspect="auto", interpolation="none")
     if len(classes) > MOST_IN_LEGEND // 2:  # the colours would repeat

@@ -204,3 +204,11 @@ def tune_options(
         for name, values in (grid or {}).items()
     }
     return options
+
+
+def settings_of(
+    estimator: object, info: _core.MethodInfo, view_names: list[str] | None
+) -> dict[str, Any]:
+    """Each of the method's options, from the estimator's parameter for it."""
+    names = [parameter_name(option.name) for option in info.options]
+    return to_settings({name: getattr(estimator, name) for name in names}, view_names)

@@ -19,9 +19,9 @@ from . import _core, _feature_drawing, _model_tables
 from ._bootstrap import Bootstrap
 from ._covariates import CovariatesLike
 from ._data import Dataset
-from ._drawing import coded, look_like_numbers, plain, scatter, short, tidy
+from ._drawing import look_like_numbers, plain, scatter, short, tidy
 from ._estimator import Estimator
-from ._labels import aligned
+from ._labels import aligned, distinct
 from ._model_tables import Clustered, Features, chosen_columns, column_of
 from ._views import Views, ViewsLike
 
@@ -245,7 +245,7 @@ def _labels(
     if y is None:
         return None, False
     labels = aligned(y, model._new_views(X))
-    values = coded(labels)[0]
+    values = distinct(labels)[0]
     if values.dtype.kind not in "iuf":
         return labels, False
     # A head has settled what its own labels are; these may be others.

@@ -15,7 +15,6 @@
 #include "fit/stand_ins.hpp"
 #include "model/correlation_terms.hpp"
 #include "model/needed_columns.hpp"
-#include "viewfold/correlations.hpp"
 #include "viewfold/evaluate.hpp"
 
 namespace viewfold {

@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "evaluate/scoring.hpp"
 #include "evaluate/statistics.hpp"
+#include "fit/checks.hpp"
 #include "interpret/resampling.hpp"
 #include "interpret/tails.hpp"
 #include "model/match.hpp"
@@ -161,7 +162,7 @@ Dataset resampled_data(const Model& model, const Dataset& given) {
   Dataset data = given;
   data.views =
       match_every_column(model, with_covariates(given.views, given.covariates), "bootstrap");
-  (void)Fitter(data);  // checks the shapes
+  check_shapes(data);
   data = usable_rows(data);
   if (const Index units = data.groups.empty() ? data.rows() : data.groups.class_count();
       units < kLeastUnits) {

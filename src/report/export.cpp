@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "archive/csv_field.hpp"
+#include "model/needed_columns.hpp"
 #include "viewfold/interpret.hpp"
 #include "viewfold/tune.hpp"
 
@@ -234,7 +235,7 @@ std::string to_json(const Model& model, bool loadings) {
       const Missing& own = summary.missing[json["views"].size() - 1];
       entry["missing"] = {{"rows", own.rows}, {"cells", own.cells}, {"columns", own.columns}};
     }
-    if (model.settings.contains("n_features")) {
+    if (is_sparse(model)) {
       for (const std::vector<Index>& columns : selected_features(view)) {
         Json& names = entry["selected_features"].emplace_back(Json::array());
         for (const Index column : columns) {
